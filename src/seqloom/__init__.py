@@ -1,0 +1,43 @@
+"""An encoder-decoder Transformer that is an ordinary Hugging Face model.
+
+The names here are the public ones. They load on first use, so that `seqloom --help` answers
+without importing torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .configuration.errors import InputError as InputError
+    from .modeling import SeqloomConfig as SeqloomConfig
+    from .modeling import SeqloomForConditionalGeneration as SeqloomForConditionalGeneration
+    from .training.metrics import TranslationMetric as TranslationMetric
+    from .training.trainer import SeqloomTrainer as SeqloomTrainer
+    from .workflows.demo import demo as demo
+    from .workflows.evaluate import evaluate as evaluate
+    from .workflows.train import train as train
+    from .workflows.translate import translate as translate
+
+_HOMES = {
+    "InputError": "configuration.errors",
+    "SeqloomConfig": "modeling",
+    "SeqloomForConditionalGeneration": "modeling",
+    "SeqloomTrainer": "training.trainer",
+    "TranslationMetric": "training.metrics",
+    "demo": "workflows.demo",
+    "evaluate": "workflows.evaluate",
+    "train": "workflows.train",
+    "translate": "workflows.translate",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

@@ -1,0 +1,91 @@
+"""The command line's grammar. Each flag is a keyword of the function that its command calls."""
+
+import argparse
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Flags left out are not passed on, so the functions hold the defaults. Abbreviations are
+        # off, because each new flag would break some.
+        super().__init__(argument_default=argparse.SUPPRESS, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="seqloom", description="From a file of text pairs to your own model.")
+    parser.add_argument("--version", action="version", version=f"seqloom {version('seqloom')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_flags in (
+        ("train", "train a model on pairs of texts", _train),
+        ("translate", "turn line N of the input into line N of the output", _translate),
+        ("evaluate", "score a model with BLEU and chrF", _evaluate),
+        ("demo", "train on a synthetic task, and translate unseen inputs", _demo),
+    ):
+        add_flags(commands.add_parser(name, help=summary, description=summary))
+    return parser
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    _pairs(parser)
+    add = parser.add_argument
+    add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
+    add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
+    add("--seed", metavar="N", type=int, help="default: 0")
+
+    add = parser.add_argument_group("the model").add_argument
+    add("--preset", metavar="NAME", help="tiny (the default), small, base or big")
+    add("--from", dest="from_", metavar="MODEL", help="fine-tune this model")
+    add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
+    add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
+
+    add = parser.add_argument_group("how long: one of these, or 30 epochs").add_argument
+    add("--minutes", metavar="N", type=float, help="by the clock")
+    add("--epochs", metavar="N", type=float, help="passes over the pairs")
+    add("--steps", metavar="N", type=int, help="updates")
+
+    add = parser.add_argument_group("tuning").add_argument
+    add("--batch-tokens", metavar="N", type=int, help="default: follows the corpus")
+    add("--learning-rate", metavar="X", type=float, help="default: 0.005, or 0.001 with --from")
+    add("--dropout", metavar="X", type=float, help="default: 0.2, or the model's with --from")
+
+
+def _translate(parser: argparse.ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument("--input", metavar="FILE", help="default: standard input")
+    parser.add_argument("--output", metavar="FILE", help="default: standard output")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    _model(parser)
+    _pairs(parser)
+    add = parser.add_argument
+    add(
+        "--tokenize",
+        metavar="NAME",
+        help="for BLEU: 13a, intl, zh, char or none; default: by script",
+    )
+    add("--json", action="store_true", help="print the scores as JSON")
+
+
+def _demo(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output", metavar="DIR", help="keep the model in this folder")
+    parser.add_argument("--minutes", metavar="N", type=float, help="default: 2")
+
+
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model's folder")
+    parser.add_argument("--beams", metavar="N", type=int, help="default: 5; 1 is greedy search")
+
+
+def _pairs(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="tab-separated pairs, or the sources, one a line")
+    add("target_file", metavar="TARGET_FILE", nargs="?", help="the targets, line for line")
+    for side in ("source", "target"):
+        add(
+            f"--{side}", metavar="COL", help=f"the {side} column: a name, language or number from 1"
+        )

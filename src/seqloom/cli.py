@@ -1,0 +1,82 @@
+"""The command line: parse, call one public function, print its result."""
+
+import io
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import seqloom
+
+from .arguments import build_parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = vars(build_parser().parse_args(argv))
+    command = {"train": _train, "translate": _translate, "evaluate": _evaluate, "demo": _demo}
+    run = command[options.pop("command")]
+    _set_up_streams()
+    try:
+        for line in run(**options):
+            print(line)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (seqloom.InputError, OSError) as error:
+        print(f"seqloom: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("seqloom: interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _set_up_streams() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    logger = logging.getLogger("seqloom")
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO)
+    # The libraries' bars for loading and saving a few megabytes would bury our own.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+
+
+def _train(**options: Any) -> Iterable[str]:
+    result = seqloom.train(**options)
+    yield f"Saved a model of {result.parameters:,} parameters to {result.output}"
+    yield f"Validation: BLEU {result.scores['bleu']:.1f}, chrF {result.scores['chrf']:.1f}"
+    for sample in result.samples:
+        yield ""
+        yield f"  source     {sample.source}"
+        yield f"  reference  {sample.reference}"
+        yield f"  model      {sample.translation}"
+
+
+def _translate(**options: Any) -> Iterable[str]:
+    options.setdefault("input", "-")
+    translations = seqloom.translate(**options)
+    return [] if "output" in options else translations
+
+
+def _evaluate(**options: Any) -> Iterable[str]:
+    as_json = options.pop("json", False)
+    scores = seqloom.evaluate(**options)
+    if as_json:
+        return [json.dumps(scores)]
+    return [
+        f"BLEU {scores['bleu']:6.2f}  {scores['bleu_signature']}",
+        f"chrF {scores['chrf']:6.2f}  {scores['chrf_signature']}",
+    ]
+
+
+def _demo(**options: Any) -> Iterable[str]:
+    result = seqloom.demo(**options)
+    for sample in result.samples[:12]:
+        verdict = "" if sample.translation == sample.reference else f"  (not: {sample.reference})"
+        yield f"{sample.source}  ->  {sample.translation}{verdict}"
+    yield ""
+    yield f"{result.accuracy:.1%} of {len(result.samples)} unseen synthetic inputs are exactly right."

@@ -1,0 +1,142 @@
+"""Finds a table's header, and the columns that hold the source and the target."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from babel import Locale
+
+from seqloom.configuration.errors import InputError
+
+from .tables import Row
+
+Column = str | int  # a name, a language code, or a number counted from 1
+
+_ROWS_SEARCHED = 10  # for a header below a title
+_SOURCE_NAMES = {"source", "src", "input", "original", "question", "prompt"}
+_TARGET_NAMES = {"target", "tgt", "trg", "output", "translation", "reference", "answer", "response"}
+
+
+class Layout(NamedTuple):
+    header: Row | None
+    source: int  # counted from 0
+    target: int
+
+
+def find_layout(
+    name: str, rows: list[Row], width: int, source: Column | None, target: Column | None
+) -> Layout:
+    """Take the columns asked for, else those that the header names, else the first two."""
+    asked = [str(column).strip() for column in (source, target) if column is not None]
+    header = _find_header(rows, [column for column in asked if not column.isdecimal()])
+    table = _Table(name, header, rows, width)
+    first = None if source is None else table.index(str(source).strip())
+    second = None if target is None else table.index(str(target).strip())
+    if first is None or second is None:
+        guesses = [index for index in table.text_columns() if index not in (first, second)]
+        if len(guesses) != 2 - len(asked):
+            raise table.error("It is not clear which columns hold the pairs")
+        first = guesses[0] if first is None else first
+        second = guesses[-1] if second is None else second
+    if first == second:
+        raise table.error(f"The source and the target are both column {first + 1}")
+    return Layout(header, first, second)
+
+
+@dataclass
+class _Table:
+    name: str
+    header: Row | None
+    rows: list[Row]
+    width: int
+
+    @property
+    def titles(self) -> list[str]:
+        return [] if self.header is None else self.header.cells
+
+    def index(self, column: str) -> int:
+        if column.isdecimal():
+            found = [int(column) - 1] if 1 <= int(column) <= self.width else []
+        else:
+            found = _matches(self.titles, column)
+        if len(found) != 1:
+            raise self.error(f"There is {'more than one' if found else 'no'} column {column!r}")
+        return found[0]
+
+    def text_columns(self) -> list[int]:
+        """The candidates for source and target, in that order."""
+        if self.header is not None:
+            for kinds in (("source", "target"), ("language",)):
+                named = [i for k in kinds for i, t in enumerate(self.titles) if _kind(t) == k]
+                if len(named) == 2:
+                    return named
+        filled = [i for i in range(self.width) if any(_cell(row, i) for row in self.rows)]
+        if len(filled) <= 2 or self.header is not None:
+            return filled
+        # Further columns are notes, such as Tatoeba's credits, unless the first ones are ids.
+        body = self.rows[_ROWS_SEARCHED:] or self.rows[1:]
+        numbered = any(all(_cell(row, i).isdecimal() for row in body) for i in filled[:2])
+        return filled if numbered else filled[:2]
+
+    def error(self, problem: str) -> InputError:
+        shown = self.header or max(self.rows[:_ROWS_SEARCHED], key=lambda row: row.width)
+        listing = ", ".join(f"{i} {cell[:30]!r}" for i, cell in enumerate(shown.cells[:20], 1))
+        return InputError(
+            f"{self.name}: {problem}. Line {shown.line} has {listing}; "
+            "choose two with --source and --target."
+        )
+
+
+def _cell(row: Row, index: int) -> str:
+    return row.cells[index].strip() if index < len(row.cells) else ""
+
+
+def _find_header(rows: list[Row], names: list[str]) -> Row | None:
+    """The first row with the names asked for or, failing that, with two well-known names."""
+    top = rows[:_ROWS_SEARCHED]
+    for row in top if names else []:
+        if row.width > 1 and all(_matches(row.cells, name) for name in names):
+            return row
+    for row in top:
+        if len({_language(cell) or _plain(cell) for cell in row.cells if _kind(cell)}) > 1:
+            return row
+    return None
+
+
+def _matches(titles: list[str], name: str) -> list[int]:
+    """The columns of that name or, failing that, of that language."""
+    exact = [index for index, title in enumerate(titles) if _plain(title) == _plain(name)]
+    language = _language(name)
+    return exact or [
+        i for i, title in enumerate(titles) if language and _language(title) == language
+    ]
+
+
+def _kind(title: str) -> str | None:
+    word = re.sub(r"[ _-](text|sentence)$", "", _plain(title))
+    if word in _SOURCE_NAMES:
+        return "source"
+    if word in _TARGET_NAMES:
+        return "target"
+    # As a title, "id" is hardly ever Indonesian.
+    return "language" if word != "id" and _language(word) else None
+
+
+def _plain(title: str) -> str:
+    return title.strip().casefold()
+
+
+def _language(title: str) -> str | None:
+    """The code of the language that "de", "de-AT" or "German" names."""
+    name = _plain(title)
+    tagged = re.fullmatch(r"([a-z]{2,3})[-_](?:[a-z]{2}|hans|hant|latn|cyrl)", name)
+    return _languages().get(tagged[1] if tagged else name)
+
+
+@cache
+def _languages() -> dict[str, str]:
+    names: dict[str, str] = dict(Locale("en").languages)
+    # Most three-letter codes are ordinary words too, which would turn pairs into headers.
+    codes = {code: code for code in names if len(code) == 2}
+    return {name.casefold(): code for code, name in names.items()} | codes

@@ -1,0 +1,61 @@
+"""The output layer and its loss in one step, without ever holding all the logits.
+
+For a small model the logits are the largest tensor of a step by far, and the plain loss passes
+over them many times. Here a few rows at a time go from hidden states to gradients.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from seqloom.modeling.labels import IGNORED
+
+# A CPU wants the logits to stay in its cache; a GPU wants few, large kernels.
+_CPU_CHUNK_LOGITS = 2**21
+_GPU_CHUNK_LOGITS = 2**27
+
+
+def fused_cross_entropy(hidden: Tensor, weight: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    """The summed, label-smoothed cross-entropy of `hidden @ weight.T` over the real labels."""
+    real = labels != IGNORED
+    loss: Tensor = _FusedCrossEntropy.apply(hidden[real], weight, labels[real], smoothing)
+    return loss
+
+
+class _FusedCrossEntropy(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, hidden: Tensor, weight: Tensor, labels: Tensor, smoothing: float
+    ) -> Tensor:
+        device = hidden.device.type
+        autocast = torch.is_autocast_enabled(device)
+        narrow = torch.get_autocast_dtype(device) if autocast else weight.dtype
+        wide = torch.promote_types(weight.dtype, torch.float32)
+        vocab_size = len(weight)
+        rows = max(1, (_CPU_CHUNK_LOGITS if hidden.is_cpu else _GPU_CHUNK_LOGITS) // vocab_size)
+
+        loss = hidden.new_zeros((), dtype=wide)
+        hidden_grad = torch.empty_like(hidden)
+        weight_grad = torch.zeros_like(weight, dtype=wide)
+        with torch.autocast(device, enabled=False):
+            matrix = weight.to(narrow)
+            chunks = (hidden.to(narrow).split(rows), labels.split(rows), hidden_grad.split(rows))
+            for x, label, x_grad in zip(*chunks, strict=True):
+                log_probs = (x @ matrix.T).log_softmax(-1, dtype=wide)
+                right = (torch.arange(len(x), device=x.device), label)
+                loss -= (1 - smoothing) * log_probs[right].sum()
+                loss -= smoothing / vocab_size * log_probs.sum()
+                # The gradient by the logits is the softmax less the smoothed target.
+                grad = log_probs.exp_().sub_(smoothing / vocab_size)
+                grad[right] -= 1 - smoothing
+                grad = grad.to(narrow)
+                x_grad.copy_(grad @ matrix)
+                weight_grad += grad.T @ x
+        ctx.save_for_backward(hidden_grad, weight_grad)
+        return loss
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        hidden_grad, weight_grad = ctx.saved_tensors
+        return hidden_grad * scale, weight_grad * scale, None, None

@@ -1,0 +1,50 @@
+"""Refuses settings of `train` that can't work, before any time is spent on them."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from seqloom.configuration.configuration_seqloom import PRESETS
+from seqloom.configuration.errors import InputError
+
+from .tokenizer import LARGEST_VOCABULARY, SMALLEST_VOCABULARY
+
+_EXCLUSIVE = (
+    ("minutes", "epochs", "steps"),
+    ("from_", "preset"),
+    ("from_", "tokenizer", "vocab_size"),
+)
+_POSITIVE = ("a number above 0", lambda value: 0 < value < math.inf)
+_COUNT = ("a whole number above 0", lambda value: isinstance(value, int) and value > 0)
+_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "minutes": _POSITIVE,
+    "epochs": _POSITIVE,
+    "learning_rate": _POSITIVE,
+    "steps": _COUNT,
+    "batch_tokens": _COUNT,
+    "dropout": ("at least 0 and below 1", lambda value: 0 <= value < 1),
+    "seed": (f"from 0 to {2**32 - 1}", lambda value: 0 <= value < 2**32),
+    "preset": (f"one of {', '.join(PRESETS)}", lambda value: value in PRESETS),
+    "valid": ("one file or two", lambda value: len(value) <= 2),
+    "vocab_size": (
+        f"from {SMALLEST_VOCABULARY} to {LARGEST_VOCABULARY}",
+        lambda value: SMALLEST_VOCABULARY <= value <= LARGEST_VOCABULARY,
+    ),
+}
+
+
+def check_settings(settings: Mapping[str, Any]) -> None:
+    for names in _EXCLUSIVE:
+        given = [_flag(name) for name in names if settings[name] is not None]
+        if len(given) > 1:
+            raise InputError(f"{' and '.join(given)} don't go together. Give one of them.")
+    for name, (expectation, holds) in _RULES.items():
+        if settings[name] is not None and not holds(settings[name]):
+            raise InputError(f"{_flag(name)} must be {expectation}, but is {settings[name]!r}.")
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise InputError("seqloom train runs as one process. For several, use SeqloomTrainer.")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.rstrip("_").replace("_", "-")

@@ -1,0 +1,109 @@
+"""Trains a lossless subword tokenizer, or readies the user's own."""
+
+import math
+from collections.abc import Iterator
+from copy import deepcopy
+from pathlib import Path
+
+from datasets import Dataset
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from tokenizers.trainers import BpeTrainer
+from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedTokenizerFast
+
+from seqloom.configuration.errors import InputError
+
+from .lines import StrPath
+
+START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
+PLACEHOLDERS = [f"<placeholder_{number}>" for number in range(16)]
+SMALLEST_VOCABULARY = 3 + len(PLACEHOLDERS) + 256
+LARGEST_AUTOMATIC_VOCABULARY = 32_000
+LARGEST_VOCABULARY = 1_000_000
+
+# No token crosses these pieces. Marks stay with their letters, as Indic scripts need. Digits stand
+# alone, so that unseen numbers can be copied. The bounds keep text without spaces quick to merge.
+_PIECES = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,32}(?!\S)|\s"
+
+
+def vocabulary_size(pairs: Dataset) -> int:
+    """Four times the square root of the corpus's bytes, as distinct words grow about that way."""
+    size = 4 * math.sqrt(sum(len(text.encode()) for text in _texts(pairs)))
+    return min(LARGEST_AUTOMATIC_VOCABULARY, max(512, 64 * round(size / 64)))
+
+
+def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrainedTokenizerBase:
+    """Byte-level BPE over both sides. Any text can be encoded, and decodes to itself."""
+    tokenizer = Tokenizer(models.BPE())
+    # With a space before it, a text's first word gets the same tokens as anywhere else.
+    tokenizer.normalizer = normalizers.Prepend(" ")
+    tokenizer.decoder = decoders.Sequence(
+        [decoders.ByteLevel(), decoders.Replace(Regex(r"\A "), "")]
+    )
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [
+            pre_tokenizers.Split(Regex(_PIECES), "isolated"),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
+    )
+    trainer = BpeTrainer(
+        vocab_size=vocab_size,
+        min_frequency=2,
+        special_tokens=[START, PAD, END, *PLACEHOLDERS],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(_texts(pairs), trainer)
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single=f"$A {END}", special_tokens=[(END, tokenizer.token_to_id(END))]
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        bos_token=START,
+        pad_token=PAD,
+        eos_token=END,
+        extra_special_tokens=PLACEHOLDERS,
+        split_special_tokens=True,  # a literal "</s>" in a text stays text
+        clean_up_tokenization_spaces=False,
+        model_max_length=max_length,
+        model_input_names=["input_ids", "attention_mask"],
+    )
+
+
+def adopt_tokenizer(
+    given: StrPath | PreTrainedTokenizerBase, max_length: int
+) -> PreTrainedTokenizerBase:
+    """A copy of the user's tokenizer, with an end token and a pad token of its own."""
+    tokenizer = deepcopy(given) if isinstance(given, PreTrainedTokenizerBase) else _load(given)
+    if tokenizer.eos_token is None:
+        tokenizer.add_special_tokens({"eos_token": tokenizer.sep_token or END})
+    if tokenizer.pad_token in (None, tokenizer.eos_token):
+        tokenizer.add_special_tokens({"pad_token": PAD})
+    settings = {
+        "model_max_length": max_length,
+        "model_input_names": ["input_ids", "attention_mask"],
+    }
+    for name, value in settings.items():
+        setattr(tokenizer, name, value)
+        tokenizer.init_kwargs[name] = value  # which is what gets saved
+    return tokenizer
+
+
+def _load(name: StrPath) -> PreTrainedTokenizerBase:
+    try:
+        if Path(name).is_file():
+            return PreTrainedTokenizerFast(tokenizer_file=str(name))
+        tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False
+        )
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise InputError(
+            f"Can't load a tokenizer from {name} ({str(error).splitlines()[0]}). "
+            "Give a folder, a tokenizer.json or a Hub id."
+        ) from error
+    return tokenizer
+
+
+def _texts(pairs: Dataset) -> Iterator[str]:
+    for batch in pairs.iter(batch_size=10_000):
+        yield from batch["source"]
+        yield from batch["target"]

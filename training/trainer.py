@@ -1,0 +1,103 @@
+"""`Seq2SeqTrainer`, made faster."""
+
+import inspect
+from functools import partial
+from typing import Any
+
+from datasets import Dataset
+from torch import nn
+from torch.utils.data import DataLoader
+from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerBase, Seq2SeqTrainer
+from transformers.trainer_utils import seed_worker
+
+from .batching import TokenBudgetSampler, example_lengths
+from .loss import fused_cross_entropy
+
+
+class SeqloomTrainer(Seq2SeqTrainer):
+    """Takes the arguments of `Seq2SeqTrainer`, and computes the same loss in less time and memory.
+
+    Given a tokenizer and no collator, it uses `DataCollatorForSeq2Seq`.
+
+    Args:
+        batch_tokens: Form training batches from examples of like length, with at most this many
+            tokens a side on each device, in place of `per_device_train_batch_size` examples.
+    """
+
+    def __init__(
+        self,
+        model: Any = None,
+        args: Any = None,
+        data_collator: Any = None,
+        *others: Any,
+        batch_tokens: int | None = None,
+        **named: Any,
+    ) -> None:
+        if batch_tokens is not None and batch_tokens < 1:
+            raise ValueError(f"batch_tokens must be above 0, but is {batch_tokens}.")
+        super().__init__(model, args, data_collator, *others, **named)
+        self.batch_tokens = batch_tokens
+        if data_collator is None and isinstance(self.processing_class, PreTrainedTokenizerBase):
+            self.data_collator = DataCollatorForSeq2Seq(self.processing_class, self.model)
+
+    def get_train_dataloader(self) -> DataLoader[Any]:
+        examples, collator, args = self.train_dataset, self.data_collator, self.args
+        if self.batch_tokens is None or examples is None:
+            return super().get_train_dataloader()
+        if not hasattr(examples, "__len__"):
+            raise ValueError(
+                "batch_tokens sorts the examples by length, so they can't be a stream."
+            )
+        seed = args.seed if args.data_seed is None else args.data_seed
+        sampler = TokenBudgetSampler(
+            example_lengths(examples), self.batch_tokens, seed, args.world_size
+        )
+        if isinstance(examples, Dataset):
+            examples = self._remove_unused_columns(examples, "training")
+        else:
+            collator = self._get_collator_with_removed_columns(collator, "training")
+        loader = DataLoader(
+            examples,
+            batch_sampler=sampler,
+            collate_fn=collator,
+            num_workers=args.dataloader_num_workers,
+            pin_memory=args.dataloader_pin_memory,
+            persistent_workers=args.dataloader_persistent_workers,
+            prefetch_factor=args.dataloader_prefetch_factor,
+            worker_init_fn=partial(
+                seed_worker, num_workers=args.dataloader_num_workers, rank=args.process_index
+            ),
+        )
+        prepared: DataLoader[Any] = self.accelerator.prepare(loader)
+        return prepared
+
+    def compute_loss(
+        self,
+        model: nn.Module,
+        inputs: dict[str, Any],
+        return_outputs: bool = False,
+        num_items_in_batch: Any = None,
+    ) -> Any:
+        if return_outputs or "labels" not in inputs or not self._can_fuse_loss():
+            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+        fused = partial(fused_cross_entropy, smoothing=self.args.label_smoothing_factor)
+        # The stock smoother would take the labels away from the model, and need all the logits.
+        smoother, self.label_smoother = self.label_smoother, None
+        try:
+            inputs = {**inputs, "_fused_loss": fused}
+            return super().compute_loss(model, inputs, False, num_items_in_batch)
+        finally:
+            self.label_smoother = smoother
+
+    def _can_fuse_loss(self) -> bool:
+        """The fused loss reads the output layer's weight, so nothing may wrap or hook the layer."""
+        model = self.accelerator.unwrap_model(self.model, keep_torch_compile=False)
+        head = getattr(model, "lm_head", None)
+        return (
+            self.compute_loss_func is None
+            # A subclass with a forward of its own may want the logits.
+            and "_fused_loss" in inspect.signature(type(model).forward).parameters
+            and type(head) is nn.Linear
+            and head.bias is None
+            and not (head._forward_hooks or head._forward_pre_hooks or hasattr(head, "_hf_hook"))
+        )
