@@ -52,5 +52,6 @@ def new_model_folder(folder: Path) -> Iterator[Path]:
     if taken := [file.name for file in files if (folder / file.name).exists()]:
         raise InputError(f"{folder / taken[0]} appeared during the run. The model is in {staging}.")
     for file in files:
+        shutil.copymode(files[-1], file)  # safetensors writes its file for the owner alone
         file.rename(folder / file.name)
     staging.rmdir()

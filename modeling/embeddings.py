@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_seqloom import SeqloomConfig
+from .dropout import Dropout
 
 
 class SinusoidalPositions(nn.Module):
@@ -29,7 +30,7 @@ class Embeddings(nn.Module):
         self.scale = config.d_model**0.5 if config.scale_embedding else 1.0
         self.positions = SinusoidalPositions(config.d_model)
         rate = config.embedding_dropout
-        self.dropout = nn.Dropout(config.dropout if rate is None else rate)
+        self.dropout = Dropout(config.dropout if rate is None else rate)
 
     def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
         x: Tensor = self.dropout(tokens * self.scale + self.positions(positions).to(tokens))

@@ -8,6 +8,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from .attention import CrossAttention, SelfAttention
 from .cache import LayerCache
 from .configuration_seqloom import SeqloomConfig
+from .dropout import Dropout
 from .outputs import Trace
 
 
@@ -35,7 +36,7 @@ class Residual(nn.Module):
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
         self.norm: Callable[[Tensor], Tensor] = layer_norm(config)
-        self.dropout: Callable[[Tensor], Tensor] = nn.Dropout(config.dropout)
+        self.dropout: Callable[[Tensor], Tensor] = Dropout(config.dropout)
 
 
 class PostNormResidual(Residual):

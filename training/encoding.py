@@ -10,23 +10,21 @@ from seqloom.configuration.errors import InputError
 from .batching import example_lengths
 from .readers import report_left_out
 
-_IDS = Features({"input_ids": List(Value("int32")), "labels": List(Value("int32"))})
+_IDS = {"input_ids": List(Value("int32")), "labels": List(Value("int32"))}
 
 
 def encode_pairs(
     pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str
 ) -> Dataset:
     """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
-    parts = [
-        Dataset.from_dict(_encode(batch, tokenizer), _IDS) for batch in pairs.iter(batch_size=2000)
-    ]
-    ids = concatenate_datasets(parts)
-    fits = example_lengths(ids) <= max_length
+    batches = (batch | _encode(batch, tokenizer) for batch in pairs.iter(batch_size=2000))
+    features = Features(pairs.features | _IDS)
+    encoded = concatenate_datasets([Dataset.from_dict(batch, features) for batch in batches])
+    fits = example_lengths(encoded) <= max_length
     reason = f"over the model's limit of {max_length} tokens"
     report_left_out(name, reason, pairs.select((~fits).nonzero()[0])["line"][:])
     if not fits.any():
         raise InputError(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
-    encoded = concatenate_datasets([pairs.flatten_indices(), ids], axis=1)
     return encoded if fits.all() else encoded.select(fits.nonzero()[0])
 
 

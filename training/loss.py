@@ -38,20 +38,20 @@ class _FusedCrossEntropy(torch.autograd.Function):
         loss = hidden.new_zeros((), dtype=wide)
         hidden_grad = torch.empty_like(hidden)
         weight_grad = torch.zeros_like(weight, dtype=wide)
+        # Reused by every chunk: fresh memory of this size costs a CPU more than the arithmetic.
+        narrow_buffer = hidden.new_empty(min(rows, len(hidden)), vocab_size, dtype=narrow)
+        wide_buffer = torch.empty_like(narrow_buffer, dtype=wide)
+        product = torch.empty_like(weight, dtype=narrow)
         with torch.autocast(device, enabled=False):
             matrix = weight.to(narrow)
             chunks = (hidden.to(narrow).split(rows), labels.split(rows), hidden_grad.split(rows))
             for x, label, x_grad in zip(*chunks, strict=True):
-                log_probs = (x @ matrix.T).log_softmax(-1, dtype=wide)
-                right = (torch.arange(len(x), device=x.device), label)
-                loss -= (1 - smoothing) * log_probs[right].sum()
-                loss -= smoothing / vocab_size * log_probs.sum()
-                # The gradient by the logits is the softmax less the smoothed target.
-                grad = log_probs.exp_().sub_(smoothing / vocab_size)
-                grad[right] -= 1 - smoothing
-                grad = grad.to(narrow)
+                logits = torch.mm(x, matrix.T, out=narrow_buffer[: len(x)])
+                scores = wide_buffer[: len(x)].copy_(logits)
+                loss += _loss_and_gradient(scores, label, smoothing)
+                grad = logits.copy_(scores)
                 x_grad.copy_(grad @ matrix)
-                weight_grad += grad.T @ x
+                weight_grad += torch.mm(grad.T, x, out=product)
         ctx.save_for_backward(hidden_grad, weight_grad)
         return loss
 
@@ -59,3 +59,16 @@ class _FusedCrossEntropy(torch.autograd.Function):
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
         hidden_grad, weight_grad = ctx.saved_tensors
         return hidden_grad * scale, weight_grad * scale, None, None
+
+
+def _loss_and_gradient(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    """Return the summed loss, and overwrite `logits` with its gradient by them."""
+    right = (torch.arange(len(labels), device=labels.device), labels)
+    expected = (1 - smoothing) * logits[right] + smoothing * logits.mean(-1)
+    largest = logits.amax(-1)
+    probabilities = torch.softmax(logits, -1, out=logits)
+    log_sum_exp = largest - probabilities.amax(-1).log()
+    # The gradient is the softmax less the smoothed target.
+    probabilities -= smoothing / logits.size(-1)
+    probabilities[right] -= 1 - smoothing
+    return (log_sum_exp - expected).sum()

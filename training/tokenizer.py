@@ -47,7 +47,7 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
     )
     trainer = BpeTrainer(
         vocab_size=vocab_size,
-        min_frequency=2,
+        min_frequency=10,  # a rarer piece would be memorised, where its parts can be learnt
         special_tokens=[START, PAD, END, *PLACEHOLDERS],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,

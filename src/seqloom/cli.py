@@ -79,4 +79,4 @@ def _demo(**options: Any) -> Iterable[str]:
         verdict = "" if sample.translation == sample.reference else f"  (not: {sample.reference})"
         yield f"{sample.source}  ->  {sample.translation}{verdict}"
     yield ""
-    yield f"{result.accuracy:.1%} of {len(result.samples)} unseen synthetic inputs are exactly right."
+    yield f"{result.accuracy:.1%} of {len(result.samples)} unseen inputs are exactly right."
