@@ -9,12 +9,12 @@ def token_vectors(
 ) -> Tensor:
     """Look up `ids`, or take the caller's `embeds`: (batch, length, d_model)."""
     if ids is not None and embeds is None:
-        _check_shape(ids, f"{prefix}input_ids", "batch", "length")
+        check_shape(ids, f"{prefix}input_ids", "batch", "length")
         check_ids(ids, table.num_embeddings, f"{prefix}input_ids")
         vectors: Tensor = table(ids)
         return vectors
     if embeds is not None and ids is None:
-        _check_shape(embeds, f"{prefix}inputs_embeds", "batch", "length", "d_model")
+        check_shape(embeds, f"{prefix}inputs_embeds", "batch", "length", "d_model")
         return embeds
     raise ValueError(f"Give exactly one of {prefix}input_ids and {prefix}inputs_embeds.")
 
@@ -36,6 +36,11 @@ def check_mask(padding: Tensor | None, x: Tensor, name: str, past: int = 0) -> N
         raise ValueError(f"{name} has the shape {tuple(padding.shape)}, but must have {expected}.")
 
 
+def check_pairs(source: Tensor, target: Tensor) -> None:
+    if len(source) != len(target):
+        raise ValueError(f"The batch has {len(source)} sources and {len(target)} targets.")
+
+
 def check_length(padding: Tensor | None, width: int, limit: int, side: str) -> None:
     if width <= limit:
         return
@@ -47,7 +52,7 @@ def check_length(padding: Tensor | None, width: int, limit: int, side: str) -> N
         )
 
 
-def _check_shape(tensor: Tensor, name: str, *axes: str) -> None:
+def check_shape(tensor: Tensor, name: str, *axes: str) -> None:
     shape = tuple(tensor.shape)
     if tensor.numel() == 0:
         raise ValueError(f"{name} is empty, with the shape {shape}: give at least one token.")

@@ -12,7 +12,7 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 from transformers.utils.generic import can_return_tuple
 
 from .cache import check_cache, new_cache
-from .checks import check_ids, token_vectors
+from .checks import check_ids, check_shape, token_vectors
 from .configuration_seqloom import SeqloomConfig
 from .labels import IGNORED, per_token, shift_right, summed_cross_entropy, unmark_left_padding
 from .outputs import CACHE_FIELD, Trace, as_tuple
@@ -133,6 +133,7 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
     ) -> tuple[Tensor, Tensor | None]:
         """The decoder's token vectors and their padding mask."""
         if labels is not None:
+            check_shape(labels, "labels", "batch", "length")
             check_ids(labels.masked_fill(labels == IGNORED, 0), self.config.vocab_size, "labels")
         if ids is None and embeds is None:
             if labels is None:

@@ -6,7 +6,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils.generic import can_return_tuple
 
 from .cache import LayerCache
-from .checks import check_length, check_mask, token_vectors
+from .checks import check_length, check_mask, check_pairs, token_vectors
 from .configuration_seqloom import SeqloomConfig
 from .embeddings import Embeddings
 from .layers import DecoderLayer, EncoderLayer, final_norm
@@ -67,6 +67,7 @@ class Decoder(nn.Module):
         cache: EncoderDecoderCache | None,
     ) -> Tensor:
         past = 0 if cache is None else cache.get_seq_length()
+        check_pairs(memory, x)
         check_mask(padding, x, "decoder_attention_mask", past)
         check_mask(memory_padding, memory, "attention_mask")
         check_length(padding, past + x.size(1), self.config.max_position_embeddings, "target")
