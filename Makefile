@@ -1,0 +1,29 @@
+PYTHON ?= python3
+# The torch release that the tests run on. seqloom itself takes any later one too.
+TORCH ?= 2.13.0
+# A transformers release, for an environment of its own. Empty means the latest.
+TRANSFORMERS ?=
+
+VENV := .venv$(TRANSFORMERS:%=-%)
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint pytest
+
+demo: $(VENV)/installed
+	$(BIN)/seqloom demo
+
+test: lint pytest
+
+pytest: $(VENV)/installed
+	$(BIN)/pytest
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet torch==$(TORCH)
+	$(BIN)/pip install --quiet --editable '.[dev]' transformers$(if $(TRANSFORMERS),==$(TRANSFORMERS))
+	touch $@

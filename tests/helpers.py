@@ -1,0 +1,116 @@
+"""Small models, batches and fresh processes, for tests in every folder."""
+
+import os
+import random
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import torch
+
+from seqloom import SeqloomConfig, SeqloomForConditionalGeneration
+
+ROOT = Path(__file__).parent.parent
+PAD, END = 1, 2
+
+FORMS = {
+    "post": {"norm_placement": "post"},
+    "pre": {"norm_placement": "pre"},
+    "pre-plain": {
+        "norm_placement": "pre",
+        "linear_bias": False,
+        "tie_word_embeddings": False,
+        "scale_embedding": False,
+        "init_std": 0.02,
+    },
+}
+
+
+def small_config(**overrides):
+    shape = {"d_model": 16, "num_attention_heads": 2, "ffn_dim": 24, "vocab_size": 40}
+    # Unequal depths catch code that takes one for the other.
+    rest = {"encoder_layers": 2, "decoder_layers": 3, "max_position_embeddings": 32, "dropout": 0.0}
+    return SeqloomConfig(**shape | rest | overrides)
+
+
+def random_model(seed=0, **overrides):
+    """Biases and norms are random too, so that a misplaced one shows."""
+    torch.manual_seed(seed)
+    model = SeqloomForConditionalGeneration(small_config(**overrides)).eval()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.2 * torch.randn_like(parameter)
+    return model
+
+
+def random_rows(seed, count, longest=9):
+    rng = random.Random(seed)
+    return [[rng.randrange(3, 40) for _ in range(rng.randint(1, longest))] for _ in range(count)]
+
+
+def pad(rows, side="right", value=PAD):
+    """The padded ids and their mask."""
+
+    def padded(rows, value):
+        tensors = [torch.tensor(row) for row in rows]
+        return torch.nn.utils.rnn.pad_sequence(tensors, True, value, side)
+
+    return padded(rows, value), padded([[1] * len(row) for row in rows], 0)
+
+
+def random_batch(seed=0, count=4):
+    input_ids, attention_mask = pad(random_rows(seed, count))
+    labels, _ = pad(random_rows(seed + 1000, count), value=-100)
+    return {"input_ids": input_ids, "attention_mask": attention_mask, "labels": labels}
+
+
+def gradients(model, loss):
+    model.zero_grad()
+    loss.backward()
+    return {name: parameter.grad.clone() for name, parameter in model.named_parameters()}
+
+
+WORDS = dict(
+    zip(
+        "red green blue cat dog bird big small sees likes one two".split(),
+        "rot grün blau Katze Hund Vogel groß klein sieht mag eins zwei".split(),
+        strict=True,
+    )
+)
+
+
+def word_pairs(count, seed=0):
+    """A toy language: each word translated, and the order reversed. No source comes twice."""
+    rng, pairs = random.Random(seed), {}
+    while len(pairs) < count:
+        words = rng.sample(list(WORDS), rng.randint(2, 4))
+        pairs[" ".join(words)] = " ".join(WORDS[word] for word in reversed(words))
+    return list(pairs.items())
+
+
+def write_pairs(path, pairs):
+    path.write_text("".join(f"{source}\t{target}\n" for source, target in pairs), "utf-8")
+    return path
+
+
+def run(*command, cwd, **environment):
+    """Run a command that must succeed, and return its standard output."""
+    done = subprocess.run(
+        [str(part) for part in command],
+        cwd=cwd,
+        env=os.environ | environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def run_without_seqloom(code, cwd, **environment):
+    """Run Python where importing seqloom fails, with no remote code cached."""
+    script = "import sys; sys.modules['seqloom'] = None\n" + textwrap.dedent(code)
+    cache = str(cwd / "modules")
+    return run(sys.executable, "-c", script, cwd=cwd, HF_MODULES_CACHE=cache, **environment)

@@ -1,0 +1,29 @@
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+from torch.testing import assert_close
+
+from seqloom.training.loss import fused_cross_entropy
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+@pytest.mark.parametrize(("vocab_size", "scale"), [(11, 1), (11, 300), (50_000, 1)])
+def test_loss_and_gradients_equal_the_plain_ones(vocab_size, scale, smoothing):
+    torch.manual_seed(0)
+    hidden = (scale * torch.randn(5, 30, 8, dtype=torch.float64)).requires_grad_()
+    weight = torch.randn(vocab_size, 8, dtype=torch.float64, requires_grad=True)
+    labels = torch.randint(vocab_size, (5, 30)).masked_fill(torch.rand(5, 30) < 0.3, -100)
+    logits = (hidden @ weight.T).transpose(1, 2)
+    plain = cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
+    fused = fused_cross_entropy(hidden, weight, labels, smoothing)
+    assert_close(fused, plain)
+    assert_close(*(torch.autograd.grad(loss / 7, (hidden, weight)) for loss in (fused, plain)))
+
+
+def test_no_real_label_gives_no_loss_and_no_gradient():
+    hidden, weight = torch.ones(2, 3, 8, requires_grad=True), torch.ones(5, 8, requires_grad=True)
+    loss = fused_cross_entropy(hidden, weight, torch.full((2, 3), -100), 0.1)
+    loss.backward()
+    assert loss == 0
+    assert not hidden.grad.any()
+    assert not weight.grad.any()

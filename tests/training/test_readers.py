@@ -1,0 +1,136 @@
+import csv
+import io
+import random
+
+import pytest
+from datasets import Dataset
+
+from seqloom import InputError
+from seqloom.training.readers import read_pairs
+from seqloom.training.split import hold_out
+
+CLEAN = [("Good day", "Guten Tag"), ("Yes, please", "Ja, bitte"), ("Größe", "size")]
+BODY = "".join(f"{source}\t{target}\n" for source, target in CLEAN)
+AWKWARD = ["null", "NA", "007", '"open', '"Whole."', "a\u2028b", "a\rb", "a\x85b", "</s>", " x "]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*contents, suffix=".tsv", **options):
+        files = [tmp_path / f"{name}{suffix}" for name in "ab"[: len(contents)]]
+        for file, content in zip(files, contents, strict=True):
+            file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [(pair["source"], pair["target"]) for pair in read_pairs(*files, **options)]
+
+    return read
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BODY,
+        BODY.rstrip(),
+        "\ufeff" + BODY.replace("\n", "\r\n"),
+        "\n" + BODY.replace("\n", "\n\t\n\n"),
+        BODY.replace("\n", "\t\t\n"),
+        BODY.replace("\n", "\tCC-BY\n"),
+        "".join(f"\t{line}\n" for line in BODY.splitlines()),
+        "source\ttarget\n" + BODY,
+        " EN \tde-AT\n" + BODY,
+        "My corpus\n\nEnglish\tGERMAN\n" + BODY,
+        "Exported\t2026\nSource text\tTranslation\n" + BODY,
+        as_csv([("id", "Target", "Source"), *((n, t, s) for n, (s, t) in enumerate(CLEAN))]),
+        as_csv(CLEAN, delimiter=";"),
+        as_csv(CLEAN, delimiter="\t", quoting=csv.QUOTE_ALL),
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(read, text):
+    assert read(text) == CLEAN
+
+
+def test_text_comes_through_exactly(read):
+    expected = list(zip(AWKWARD, reversed(AWKWARD), strict=True))
+    assert read("".join(f"{source}\t{target}\n" for source, target in expected)) == expected
+    lines = "\n".join([*AWKWARD, "a\tb"])
+    assert read(lines, lines) == [(text, text) for text in [*AWKWARD, "a\tb"]]
+
+
+def test_quoted_dialogue_keeps_its_marks(read):
+    assert read('"Hello."\t„Hallo.“\n' + BODY)[0] == ('"Hello."', "„Hallo.“")
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+@pytest.mark.parametrize("seed", range(5))
+def test_what_a_spreadsheet_writes_comes_back(read, separator, seed):
+    rng = random.Random(seed)
+    parts = ["word", " ", '"', ",", ";", "\n", "书"]
+    rows = [tuple("x" + "".join(rng.choices(parts, k=3)) for _ in "st") for _ in range(40)]
+    assert read(as_csv(rows, delimiter=separator)) == rows
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"source": 2, "target": "1"},
+        {"source": "GERMAN", "target": "en"},
+        {"source": "de"},
+        {"target": "english"},
+    ],
+)
+def test_columns_are_chosen_by_number_name_or_language(read, columns):
+    assert read("English\tGerman\n" + BODY, **columns) == [pair[::-1] for pair in CLEAN]
+
+
+def test_a_header_of_any_words_is_found_by_the_names_given(read):
+    assert read("before\tafter\n" + BODY, source="Before", target="after") == CLEAN
+
+
+def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
+    assert read("a\n\nc\nd\n\n\n", "1\n2\n \n4") == [("a", "1"), ("d", "4")]
+    assert "left out 2 lines with an empty side (lines 2, 3)" in caplog.text
+    assert read(BODY + "no tab\nan\textra\ttab\n") == CLEAN
+    assert "left out 2 lines without the usual 2 columns (lines 4, 5)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "message"),
+    [
+        (["a\nb\nc\n", "1\n2\n"], {}, r"a\.tsv has 3 lines, but .*b\.tsv has 2"),
+        ([BODY.encode("latin-1")], {}, "line 3 is not UTF-8"),
+        ([BODY.encode("utf-16")], {}, "line 1 is not UTF-8"),
+        (["a\tb\n".encode("utf-16-le")], {}, "line 1 is not UTF-8"),
+        ([BODY.replace("\n", "\r")], {}, "CR alone"),
+        (["a\tb\n" + "x" * 1_000_001], {}, "line 2 is over the limit"),
+        ([""], {}, "no pairs"),
+        (["source\ttarget\n"], {}, "no pairs"),
+        (["One, two.\nThree, four.\n"], {"suffix": ".en"}, "no tab"),
+        (['a,b\nc,d\n"open,e\nf,g\n'], {}, "line 3: .*quotation marks"),
+        (["en\tde\tfr\na\tb\tc\n"], {}, "not clear.* 1 'en', 2 'de', 3 'fr'"),
+        (["1\ta\tb\n2\tc\td\n"], {}, "not clear"),
+        ([BODY], {"source": "fr"}, "no column 'fr'"),
+        ([BODY], {"source": 0}, "no column '0'"),
+        ([BODY], {"target": 3}, "no column '3'"),
+        ([BODY], {"source": 1, "target": 1}, "both column 1"),
+    ],
+)
+def test_a_file_that_cannot_be_read_gets_the_cause(read, contents, options, message):
+    with pytest.raises(InputError, match=message):
+        read(*contents, **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_held_out_pairs_share_no_source_and_none_is_lost(seed):
+    rng = random.Random(seed)
+    sources = [str(rng.randrange(150)) for _ in range(400)]
+    training, validation = hold_out(
+        Dataset.from_dict({"line": range(400), "source": sources}), seed
+    )
+    assert not set(training["source"]) & set(validation["source"])
+    assert sorted([*training["line"], *validation["line"]]) == list(range(400))
+    assert len(validation) == 20

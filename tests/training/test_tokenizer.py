@@ -1,0 +1,67 @@
+import random
+
+import pytest
+from datasets import Dataset
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import AutoTokenizer
+
+from seqloom import InputError
+from seqloom.training.encoding import encode_pairs
+from seqloom.training.tokenizer import adopt_tokenizer, train_tokenizer, vocabulary_size
+
+PIECES = [
+    *("red", " ", "  ", "\t", "\n", "\r", "\u2028", "\u00a0", "\0", " .", " n't", "▁", "Ġ", "007"),
+    *("</s>", "<pad>", "<placeholder_3>", "e\u0301", "é", "ﬁ", "书包", "हिन्दी", "عربي", "👩‍👩‍👧"),
+]
+
+
+def pairs(sources, targets=None):
+    lines = range(1, len(sources) + 1)
+    return Dataset.from_dict({"line": lines, "source": sources, "target": targets or sources})
+
+
+def test_any_text_comes_back_exactly_from_a_saved_tokenizer(tokenizer, tmp_path):
+    tokenizer.save_pretrained(tmp_path)
+    loaded, rng = AutoTokenizer.from_pretrained(tmp_path), random.Random(0)
+    for _ in range(500):
+        parts = [*rng.choices(PIECES, k=5), chr(rng.randrange(0xD800))]
+        text = "".join(rng.sample(parts, rng.randrange(7)))
+        *ids, last = loaded(text).input_ids
+        assert last == loaded.eos_token_id
+        assert not set(ids) & set(loaded.all_special_ids)
+        assert loaded.decode([0, *ids, last, 1], skip_special_tokens=True) == text
+
+
+def test_special_ids_are_those_of_the_default_config(tokenizer):
+    assert (tokenizer.bos_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id) == (0, 1, 2)
+    assert tokenizer.convert_tokens_to_ids("<placeholder_15>") == 18
+    assert tokenizer.unk_token is None
+
+
+def test_words_with_marks_can_be_one_token_and_numbers_cannot():
+    learnt = train_tokenizer(pairs(["हिन्दी 2026"] * 20), 400, 32)
+    assert len(learnt.tokenize("हिन्दी")) == 1
+    assert len(learnt.tokenize("2026")) == 4
+
+
+def test_the_vocabulary_grows_with_the_corpus():
+    sizes = [vocabulary_size(pairs(["x" * 500] * count)) for count in (1, 1000, 4000)]
+    assert sizes == [512, 3968, 8000]
+
+
+def test_a_bare_tokenizer_gains_an_end_and_a_pad_token(tmp_path):
+    bare = Tokenizer(models.WordLevel({"a": 0, "b": 1, "?": 2}, unk_token="?"))
+    bare.pre_tokenizer = pre_tokenizers.Whitespace()
+    bare.save(str(tmp_path / "tokenizer.json"))
+    adopted = adopt_tokenizer(tmp_path / "tokenizer.json", 32)
+    assert (adopted.eos_token_id, adopted.pad_token_id) == (3, 4)
+    assert encode_pairs(pairs(["a b"]), adopted, 32, "pairs")[0]["labels"] == [0, 1, 3]
+
+
+def test_a_long_pair_is_left_out_aloud_and_never_cut(tokenizer, caplog):
+    long = "red " * 40
+    encoded = encode_pairs(pairs(["red", long, "dog"], ["rot", "rot", long]), tokenizer, 32, "f")
+    assert encoded["source"][:] == ["red"]
+    assert "f: left out 2 lines over the model's limit of 32 tokens (lines 2, 3)" in caplog.text
+    with pytest.raises(InputError, match="every pair is over"):
+        encode_pairs(pairs([long]), tokenizer, 32, "f")
