@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from seqloom.configuration.errors import InputError
@@ -21,7 +20,7 @@ def load_checkpoint(
             folder, use_safetensors=True, output_loading_info=True, **overrides
         )
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except Exception as error:  # the loaders raise whatever a damaged file leads them to
         raise _damaged(folder, str(error).splitlines()[0]) from error
     if unmatched := sorted([*report["missing_keys"], *report["unexpected_keys"]]):
         raise _damaged(folder, f"its weights and config.json disagree on {unmatched[0]}")

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from .cache import LayerCache
 from .configuration_seqloom import SeqloomConfig
+from .outputs import Record
 
 
 def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None) -> Tensor:
@@ -59,9 +60,9 @@ class MultiHeadAttention(nn.Module):
         key: Tensor,
         value: Tensor,
         mask: Tensor | None,
-        record: list[Tensor] | None,
+        record: Record | None,
     ) -> Tensor:
-        """Attend from `x`. If `record` is a list, the attention weights are appended to it."""
+        """Attend from `x`. The attention weights go into `record`, if there is one."""
         query = self.split_heads(self.q_proj(x))
         dropout = self.config.attention_dropout if self.training else 0.0
         if record is None and self.config._attn_implementation == "sdpa":
@@ -82,7 +83,7 @@ class SelfAttention(MultiHeadAttention):
         self,
         x: Tensor,
         mask: Tensor | None,
-        record: list[Tensor] | None = None,
+        record: Record | None = None,
         cache: LayerCache | None = None,
     ) -> Tensor:
         key, value = self.keys_and_values(x)
@@ -99,7 +100,7 @@ class CrossAttention(MultiHeadAttention):
         x: Tensor,
         memory: Tensor,
         mask: Tensor | None,
-        record: list[Tensor] | None = None,
+        record: Record | None = None,
         cache: LayerCache | None = None,
     ) -> Tensor:
         if cache is None:

@@ -31,7 +31,10 @@ def layer_norm(config: SeqloomConfig) -> nn.Module:
 
 
 class Residual(nn.Module):
-    """The connection around a sublayer: the paper's "Add & Norm"."""
+    """The connection around a sublayer: the paper's "Add & Norm".
+
+    Pass the sublayer as a function. Offloading hooks would try to move a module to a device.
+    """
 
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
@@ -68,7 +71,7 @@ class EncoderLayer(GradientCheckpointingLayer):
 
     def forward(self, x: Tensor, mask: Tensor | None, trace: Trace) -> Tensor:
         x = self.self_residual(x, lambda h: self.self_attention(h, mask, trace.self_weights))
-        x = self.ffn_residual(x, self.feed_forward)
+        x = self.ffn_residual(x, lambda h: self.feed_forward(h))
         return x
 
 
@@ -96,5 +99,5 @@ class DecoderLayer(GradientCheckpointingLayer):
         x = self.cross_residual(
             x, lambda h: self.cross_attention(h, memory, memory_mask, trace.cross_weights, cache)
         )
-        x = self.ffn_residual(x, self.feed_forward)
+        x = self.ffn_residual(x, lambda h: self.feed_forward(h))
         return x

@@ -11,6 +11,16 @@ from .configuration_seqloom import SeqloomConfig
 CACHE_FIELD = "cache" if "cache" in {f.name for f in fields(Seq2SeqLMOutput)} else "past_key_values"
 
 
+class Record:
+    """Tensors in the order they came. Device hooks would copy a bare list, and lose its news."""
+
+    def __init__(self) -> None:
+        self.tensors: list[Tensor] = []
+
+    def append(self, tensor: Tensor) -> None:
+        self.tensors.append(tensor)
+
+
 class Trace:
     """Collects a stack's hidden states and attention weights. What nobody asked for is `None`."""
 
@@ -21,9 +31,9 @@ class Trace:
             attentions = config.output_attentions
         if hidden_states is None:
             hidden_states = config.output_hidden_states
-        self.self_weights: list[Tensor] | None = [] if attentions else None
-        self.cross_weights: list[Tensor] | None = [] if attentions else None
-        self.states: list[Tensor] | None = [] if hidden_states else None
+        self.self_weights = Record() if attentions else None
+        self.cross_weights = Record() if attentions else None
+        self.states = Record() if hidden_states else None
 
     def state(self, x: Tensor) -> Tensor:
         if self.states is not None:
@@ -31,5 +41,5 @@ class Trace:
         return x
 
 
-def as_tuple(collected: list[Tensor] | None) -> tuple[Tensor, ...] | None:
-    return None if collected is None else tuple(collected)
+def as_tuple(record: Record | None) -> tuple[Tensor, ...] | None:
+    return None if record is None else tuple(record.tensors)

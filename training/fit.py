@@ -48,7 +48,8 @@ def fit(
     model.to(recipe.device)
     optimizer = MuonWithAdamW(model, recipe.learning_rate, recipe.weight_decay, dtype)
     lengths = example_lengths(validation)
-    validation_rows = max(1, 2 * recipe.batch_tokens // int(lengths.max()))
+    # Validation holds all of a batch's logits, several times over, so its batches are smaller.
+    validation_rows = max(1, recipe.batch_tokens // 2 // int(lengths.max()))
     progress = ProgressBar(budget)
     with tempfile.TemporaryDirectory() as unused, progress.bar:
         trainer = SeqloomTrainer(
