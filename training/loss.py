@@ -8,12 +8,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from seqloom.modeling.labels import IGNORED
 
 # A CPU wants the logits to stay in its cache; a GPU wants few, large kernels.
 _CPU_CHUNK_LOGITS = 2**21
 _GPU_CHUNK_LOGITS = 2**27
+# A CPU compiles and keeps a kernel for each shape of product, so chunks come in few sizes.
+_ROW_MULTIPLE = 32
 
 
 def fused_cross_entropy(hidden: Tensor, weight: Tensor, labels: Tensor, smoothing: float) -> Tensor:
@@ -33,25 +36,28 @@ class _FusedCrossEntropy(torch.autograd.Function):
         narrow = torch.get_autocast_dtype(device) if autocast else weight.dtype
         wide = torch.promote_types(weight.dtype, torch.float32)
         vocab_size = len(weight)
-        rows = max(1, (_CPU_CHUNK_LOGITS if hidden.is_cpu else _GPU_CHUNK_LOGITS) // vocab_size)
+        rows = (_CPU_CHUNK_LOGITS if hidden.is_cpu else _GPU_CHUNK_LOGITS) // vocab_size
+        rows = max(1, rows // _ROW_MULTIPLE) * _ROW_MULTIPLE
+        # Rows of zeros give logits of zeros, which then pass for a gradient that adds nothing.
+        padded = functional.pad(hidden.to(narrow), (0, 0, 0, -len(hidden) % _ROW_MULTIPLE))
 
         loss = hidden.new_zeros((), dtype=wide)
         hidden_grad = torch.empty_like(hidden)
         weight_grad = torch.zeros_like(weight, dtype=wide)
         # Reused by every chunk: fresh memory of this size costs a CPU more than the arithmetic.
-        narrow_buffer = hidden.new_empty(min(rows, len(hidden)), vocab_size, dtype=narrow)
+        narrow_buffer = hidden.new_empty(min(rows, len(padded)), vocab_size, dtype=narrow)
         wide_buffer = torch.empty_like(narrow_buffer, dtype=wide)
         product = torch.empty_like(weight, dtype=narrow)
         with torch.autocast(device, enabled=False):
             matrix = weight.to(narrow)
-            chunks = (hidden.to(narrow).split(rows), labels.split(rows), hidden_grad.split(rows))
+            chunks = (padded.split(rows), labels.split(rows), hidden_grad.split(rows))
             for x, label, x_grad in zip(*chunks, strict=True):
                 logits = torch.mm(x, matrix.T, out=narrow_buffer[: len(x)])
-                scores = wide_buffer[: len(x)].copy_(logits)
+                scores = wide_buffer[: len(label)].copy_(logits[: len(label)])
                 loss += _loss_and_gradient(scores, label, smoothing)
-                grad = logits.copy_(scores)
-                x_grad.copy_(grad @ matrix)
-                weight_grad += torch.mm(grad.T, x, out=product)
+                logits[: len(label)] = scores
+                x_grad.copy_((logits @ matrix)[: len(label)])
+                weight_grad += torch.mm(logits.T, x, out=product)
         ctx.save_for_backward(hidden_grad, weight_grad)
         return loss
 
