@@ -16,7 +16,7 @@ from .checks import check_ids, check_shape, token_vectors
 from .configuration_seqloom import SeqloomConfig
 from .labels import IGNORED, per_token, shift_right, summed_cross_entropy, unmark_left_padding
 from .outputs import CACHE_FIELD, Trace, as_tuple
-from .remote_code import AUTO_MAP, copy_code
+from .remote_code import code_files, copy_code, declare_code
 from .stacks import Decoder, Encoder
 
 
@@ -193,10 +193,15 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
         **kwargs: Any,
     ) -> None:
         """Save as any model does, and add the code that loads the result without seqloom."""
-        self.config.auto_map = dict(AUTO_MAP)
+        declare_code(self.config)
         if self.should_save_on_this_rank(is_main_process):
             copy_code(Path(save_directory))
         super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
+
+    def _get_files_timestamps(self, working_dir: str | os.PathLike[str]) -> dict[str, float]:
+        """What `save_pretrained(push_to_hub=True)` takes for old files, and doesn't upload."""
+        found, code = super()._get_files_timestamps(working_dir), code_files()
+        return {name: time for name, time in found.items() if name not in code}
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = "AutoModel") -> None:

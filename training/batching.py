@@ -8,6 +8,8 @@ import numpy as np
 from datasets import Dataset
 from numpy.typing import NDArray
 
+from seqloom.modeling.length_batches import batch_bounds
+
 Lengths = NDArray[np.int64]
 
 
@@ -24,18 +26,6 @@ def example_lengths(examples: Any) -> Lengths:
     return np.maximum(column_lengths(examples, "input_ids"), column_lengths(examples, "labels"))
 
 
-def batch_bounds(ascending: Lengths, budget: int) -> list[int]:
-    """Where to cut sorted lengths so that no batch, once padded, holds over `budget` tokens.
-
-    An example that is over the budget by itself gets a batch of its own.
-    """
-    bounds = [0]
-    for index, length in enumerate(ascending.tolist()):
-        if index > bounds[-1] and (index - bounds[-1] + 1) * length > budget:
-            bounds.append(index)
-    return [*bounds, len(ascending)] if len(ascending) else bounds
-
-
 class TokenBudgetSampler:
     """Yields batches of row numbers. The seed and the epoch decide them, so a run can resume.
 
@@ -45,7 +35,7 @@ class TokenBudgetSampler:
 
     def __init__(self, lengths: Lengths, budget: int, seed: int, processes: int = 1) -> None:
         self.lengths = lengths
-        self.spans = list(pairwise(batch_bounds(np.sort(lengths), budget)))
+        self.spans = list(pairwise(batch_bounds(np.sort(lengths).tolist(), budget)))
         self.processes = processes
         self.seed = seed
         self.epoch = 0

@@ -99,7 +99,7 @@ def _find_header(rows: list[Row], names: list[str]) -> Row | None:
         if row.width > 1 and all(_matches(row.cells, name) for name in names):
             return row
     for row in top:
-        if len({_language(cell) or _plain(cell) for cell in row.cells if _kind(cell)}) > 1:
+        if len({language_code(cell) or _plain(cell) for cell in row.cells if _kind(cell)}) > 1:
             return row
     return None
 
@@ -107,9 +107,9 @@ def _find_header(rows: list[Row], names: list[str]) -> Row | None:
 def _matches(titles: list[str], name: str) -> list[int]:
     """The columns of that name or, failing that, of that language."""
     exact = [index for index, title in enumerate(titles) if _plain(title) == _plain(name)]
-    language = _language(name)
+    language = language_code(name)
     return exact or [
-        i for i, title in enumerate(titles) if language and _language(title) == language
+        i for i, title in enumerate(titles) if language and language_code(title) == language
     ]
 
 
@@ -120,14 +120,14 @@ def _kind(title: str) -> str | None:
     if word in _TARGET_NAMES:
         return "target"
     # As a title, "id" is hardly ever Indonesian.
-    return "language" if word != "id" and _language(word) else None
+    return "language" if word != "id" and language_code(word) else None
 
 
 def _plain(title: str) -> str:
     return title.strip().casefold()
 
 
-def _language(title: str) -> str | None:
+def language_code(title: str) -> str | None:
     """The code of the language that "de", "de-AT" or "German" names."""
     name = _plain(title)
     tagged = re.fullmatch(r"([a-z]{2,3})[-_](?:[a-z]{2}|hans|hant|latn|cyrl)", name)

@@ -26,6 +26,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "dropout": ("at least 0 and below 1", lambda value: 0 <= value < 1),
     "seed": (f"from 0 to {2**32 - 1}", lambda value: 0 <= value < 2**32),
     "preset": (f"one of {', '.join(PRESETS)}", lambda value: value in PRESETS),
+    "card_examples": ("from 0 to 100", lambda value: isinstance(value, int) and 0 <= value <= 100),
     "valid": ("one file or two", lambda value: len(value) <= 2),
     "vocab_size": (
         f"from {SMALLEST_VOCABULARY} to {LARGEST_VOCABULARY}",

@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from .modeling import SeqloomForConditionalGeneration as SeqloomForConditionalGeneration
     from .training.metrics import TranslationMetric as TranslationMetric
     from .training.trainer import SeqloomTrainer as SeqloomTrainer
+    from .workflows.attention import attention as attention
     from .workflows.demo import demo as demo
     from .workflows.evaluate import evaluate as evaluate
+    from .workflows.push import push as push
     from .workflows.train import train as train
     from .workflows.translate import translate as translate
 
@@ -24,8 +26,10 @@ _HOMES = {
     "SeqloomForConditionalGeneration": "modeling",
     "SeqloomTrainer": "training.trainer",
     "TranslationMetric": "training.metrics",
+    "attention": "workflows.attention",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "push": "workflows.push",
     "train": "workflows.train",
     "translate": "workflows.translate",
 }

@@ -23,6 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
         ("train", "train a model on pairs of texts", _train),
         ("translate", "turn line N of the input into line N of the output", _translate),
         ("evaluate", "score a model with BLEU and chrF", _evaluate),
+        ("attention", "write a page that shows what a model attends to", _attention),
+        ("push", "upload a model to the Hub", _push),
         ("demo", "train on a synthetic task, and translate unseen inputs", _demo),
     ):
         add_flags(commands.add_parser(name, help=summary, description=summary))
@@ -38,7 +40,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the model").add_argument
     add("--preset", metavar="NAME", help="tiny (the default), small, base or big")
-    add("--from", dest="from_", metavar="MODEL", help="fine-tune this model")
+    add("--from", dest="from_", metavar="MODEL", help="fine-tune this model: a folder or a Hub id")
     add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
     add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
 
@@ -51,6 +53,13 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--batch-tokens", metavar="N", type=int, help="default: follows the corpus")
     add("--learning-rate", metavar="X", type=float, help="default: 0.005, or 0.001 with --from")
     add("--dropout", metavar="X", type=float, help="default: 0.2, or the model's with --from")
+
+    add = parser.add_argument_group("the model card").add_argument
+    add("--task", metavar="TEXT", help="what the model is for, if not translation")
+    for side in ("source", "target"):
+        add(f"--{side}-language", metavar="CODE", help="such as de, pt-BR or German")
+    add("--license", metavar="NAME", help="such as apache-2.0 or cc-by-4.0")
+    add("--card-examples", metavar="N", type=int, help="show N validation pairs; default: none")
 
 
 def _translate(parser: argparse.ArgumentParser) -> None:
@@ -71,13 +80,29 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the scores as JSON")
 
 
+def _attention(parser: argparse.ArgumentParser) -> None:
+    _model(parser)
+    parser.add_argument("text", metavar="TEXT", help="what to translate")
+    parser.add_argument("--output", metavar="FILE.html", required=True, help="the page")
+
+
+def _push(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="the model's folder")
+    add("repo_id", metavar="REPO_ID", help="user/name; created if it doesn't exist")
+    add("--private", action="store_true", help="create it as private, and refuse a public one")
+    add("--revision", metavar="BRANCH", help="default: main")
+
+
 def _demo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="DIR", help="keep the model in this folder")
     parser.add_argument("--minutes", metavar="N", type=float, help="default: 2")
 
 
 def _model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model's folder")
+    parser.add_argument(
+        "model", metavar="MODEL", help="a folder, or a Hub id: user/name[@revision]"
+    )
     parser.add_argument("--beams", metavar="N", type=int, help="default: 5; 1 is greedy search")
 
 

@@ -15,8 +15,8 @@ from .arguments import build_parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(argv))
-    command = {"train": _train, "translate": _translate, "evaluate": _evaluate, "demo": _demo}
-    run = command[options.pop("command")]
+    commands = (_train, _translate, _evaluate, _attention, _push, _demo)
+    run = {command.__name__[1:]: command for command in commands}[options.pop("command")]
     _set_up_streams()
     try:
         for line in run(**options):
@@ -71,6 +71,15 @@ def _evaluate(**options: Any) -> Iterable[str]:
         f"BLEU {scores['bleu']:6.2f}  {scores['bleu_signature']}",
         f"chrF {scores['chrf']:6.2f}  {scores['chrf_signature']}",
     ]
+
+
+def _attention(**options: Any) -> Iterable[str]:
+    return [seqloom.attention(**options).translation]
+
+
+def _push(**options: Any) -> Iterable[str]:
+    result = seqloom.push(**options)
+    return [f"Pushed to {result.repo_id}: {result.url}"]
 
 
 def _demo(**options: Any) -> Iterable[str]:

@@ -10,7 +10,7 @@ from tests.helpers import run
 
 
 def test_line_n_becomes_line_n_whatever_the_batches(trained, unseen, tmp_path, monkeypatch):
-    monkeypatch.setattr("seqloom.translator._CPU_BATCH_TOKENS", 200)
+    monkeypatch.setattr("seqloom.modeling.translation._CPU_BATCH_TOKENS", 200)
     lines = ["", *(source for source, _ in unseen[:8]), " ", "red\u2028dog\rcat", "cat dog", ""]
     (tmp_path / "in").write_bytes("".join(f"{line}\r\n" for line in lines).encode("utf-8-sig"))
     result = seqloom.translate(trained.output, input=tmp_path / "in", output=tmp_path / "out")

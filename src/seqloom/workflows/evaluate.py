@@ -6,11 +6,12 @@ from datasets import Dataset
 
 from seqloom.configuration.errors import InputError
 from seqloom.hub.loading import load_checkpoint
+from seqloom.modeling.translation import DEFAULT_BEAMS
 from seqloom.training.columns import Column
 from seqloom.training.lines import StrPath
 from seqloom.training.metrics import TranslationMetric
 from seqloom.training.readers import check_column_choice, read_pairs
-from seqloom.translator import DEFAULT_BEAMS, Sample, Translator, check_beams
+from seqloom.translator import Sample, Translator, check_beams
 
 # sacreBLEU's other tokenisers need a download or another package.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
@@ -29,7 +30,7 @@ def evaluate(
     """Translate the sources and score them: `bleu`, `chrf`, their signatures, and `pairs`.
 
     Args:
-        model: A model's folder.
+        model: A model's folder or Hub id.
         file: Pairs in one table or, with `target_file`, the sources.
         target_file: The references, line for line.
         source: The table's source column: a name, a language code or a number from 1.

@@ -1,8 +1,6 @@
 """`seqloom train`"""
 
-import json
 import logging
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -13,11 +11,14 @@ import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, set_seed
 
-from seqloom.hub.loading import load_checkpoint
+from seqloom.hub.about import About
+from seqloom.hub.card import write_card
+from seqloom.hub.loading import hub_source, load_checkpoint
+from seqloom.hub.record import write_record
 from seqloom.hub.writing import new_model_folder
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 from seqloom.training.batching import column_lengths
-from seqloom.training.columns import Column
+from seqloom.training.columns import Column, language_code
 from seqloom.training.encoding import encode_pairs
 from seqloom.training.fit import fit
 from seqloom.training.fresh_model import fresh_model
@@ -36,8 +37,6 @@ from seqloom.translator import Sample, Translator
 from .evaluate import score, translate_pairs
 
 logger = logging.getLogger(__name__)
-
-RECORD = "training_record.json"
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,11 @@ def train(
     learning_rate: float | None = None,
     dropout: float | None = None,
     seed: int = 0,
+    task: str | None = None,
+    source_language: str | None = None,
+    target_language: str | None = None,
+    license: str | None = None,
+    card_examples: int = 0,
 ) -> TrainResult:
     """Train a model on pairs of texts, save it in `output`, and score it.
 
@@ -79,7 +83,7 @@ def train(
         source: A table's source column: a name, a language code or a number from 1.
         target: Its target column.
         preset: The model's shape: "tiny" (the default), "small", "base" or "big".
-        from_: A model to fine-tune, in place of a preset.
+        from_: A model to fine-tune, in place of a preset: a folder or a Hub id.
         tokenizer: Your own, as an object, a folder, a tokenizer.json or a Hub id.
         vocab_size: The most tokens that the trained tokenizer may have.
         minutes: How long to train. Give at most one of `minutes`, `epochs` and `steps`.
@@ -89,11 +93,19 @@ def train(
         learning_rate: The rate at the end of the warm-up.
         dropout: On the embeddings and the residual connections.
         seed: Decides the split, the first weights, the batches and dropout.
+        task: For the card: what the model is for, such as "restoring punctuation".
+        source_language: For the card: a code or an English name; by default, `source` if it is one.
+        target_language: The same for the target.
+        license: For the card, such as "apache-2.0".
+        card_examples: How many validation pairs to show in the card, with their translations.
     """
     files = [file] if target_file is None else [file, target_file]
     valid_files = [valid] if isinstance(valid, str | os.PathLike) else list(valid or [])
     check_column_choice((source, target), files, valid_files)
     check_settings(locals() | {"valid": valid_files})
+    source_language = source_language or language_code(str(source or ""))
+    target_language = target_language or language_code(str(target or ""))
+    about = About.checked(task, source_language, target_language, license)
 
     with new_model_folder(Path(output)) as folder:
         set_seed(seed)
@@ -132,21 +144,34 @@ def train(
         tokenizer.save_pretrained(folder)
 
     # The model is in its place by now, so that nothing which goes wrong in scoring can lose it.
-    samples = translate_pairs(Translator(model, tokenizer), validation, valid_name)
+    translator = Translator(model, tokenizer)
+    samples = translate_pairs(translator, validation, valid_name)
     scores = score(samples)
+    hub_base = from_ and hub_source(from_)
     record = {
+        "about": asdict(about),
         "files": [Path(name).name for name in files],
         "validation_files": [Path(name).name for name in valid_files],
         "pairs": len(pairs),
         "fine_tuned_from": from_ and Path(from_).resolve().name,
+        "base_model": hub_base and hub_base[0],
         "parameters": model.num_parameters(),
+        "dropout": model.config.dropout,
         "recipe": asdict(recipe),
         "run": asdict(run),
         "scores": scores,
+        "beams": translator.beams,
+        "examples": [asdict(sample) for sample in _spread(samples, card_examples)],
     }
-    Path(output, RECORD).write_text(json.dumps(record, indent=2) + "\n", "utf-8")
-    shown = samples[len(samples) // 8 :: math.ceil(len(samples) / 4)]
-    return TrainResult(Path(output), model.num_parameters(), run.steps, scores, shown)
+    write_record(Path(output), record)
+    write_card(Path(output), record, Path(output).resolve().name)
+    return TrainResult(Path(output), model.num_parameters(), run.steps, scores, _spread(samples, 4))
+
+
+def _spread(samples: list[Sample], count: int) -> list[Sample]:
+    """Up to `count` at even distances, for a corpus is often sorted by length or topic."""
+    count = min(count, len(samples))
+    return [samples[(2 * n + 1) * len(samples) // (2 * count)] for n in range(count)]
 
 
 def _from_scratch(

@@ -1,0 +1,192 @@
+"""The model card: a folder's README.md, written from its config and its record."""
+
+import hashlib
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from safetensors import safe_open
+
+from .about import About, language_name
+from .curve import CURVE, draw_curve
+from .markdown import code, one_line, plain
+from .record import Record, weight_files
+
+CARD = "README.md"
+_METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+_SEAL = "<!-- Written by seqloom, which leaves the card alone once it is edited. {} -->"
+
+
+def write_card(folder: Path, record: Record, name: str, revision: str | None = None) -> None:
+    """`name` is what the snippet loads: the folder's name, or the repository's id."""
+    about, title = About(**record.get("about", {})), one_line(name.rpartition("/")[2])
+    sections = [
+        f"# {plain(title)}",
+        _summary(about),
+        _usage(name, revision, record),
+        _scores(record) if "scores" in record else "",
+        _model(folder, about, record),
+        _training(record) if "run" in record else "",
+    ]
+    body = "\n\n".join(filter(None, sections))
+    text = str(ModelCard(f"---\n{_metadata(title, about, record).to_yaml()}\n---\n\n{body}\n\n"))
+    if "run" in record:
+        draw_curve(record["run"]["history"], folder / CURVE)
+    (folder / CARD).write_text(f"{text}{_seal(text)}\n", "utf-8", newline="\n")
+
+
+def is_edited(card: str) -> bool:
+    """Whether the text is anything but what `write_card` wrote."""
+    text, _, seal = card.rstrip().rpartition("\n")
+    return seal != _seal(text + "\n")
+
+
+def loaded_name(card: str) -> str | None:
+    """What the snippet loads, if the card still has it."""
+    found = re.search(r'^translate = pipeline\("translation", model="(.*?)",', card, re.MULTILINE)
+    return found and found[1]
+
+
+def _seal(text: str) -> str:
+    return _SEAL.format(hashlib.sha256(text.encode()).hexdigest()[:16])
+
+
+def _metadata(title: str, about: About, record: Record) -> ModelCardData:
+    scores = record.get("scores", {})
+    results = [
+        EvalResult(
+            task_type="translation",
+            task_name=one_line(about.task or "Translation"),
+            dataset_type="custom",
+            dataset_name=one_line(", ".join(record["validation_files"] or record["files"])),
+            dataset_split="validation",
+            metric_type=metric,
+            metric_name=label,
+            metric_value=round(scores[metric], 2),
+            metric_args={"signature": scores[f"{metric}_signature"]},
+        )
+        for metric, label in _METRICS.items()
+        if metric in scores
+    ]
+    fields: dict[str, Any] = about.hub_fields()
+    return ModelCardData(
+        library_name="transformers",
+        pipeline_tag="translation",
+        tags=["seqloom"],
+        base_model=record.get("base_model"),
+        metrics=[result.metric_type for result in results] or None,
+        model_name=title if results else None,
+        eval_results=results or None,
+        **fields,
+    )
+
+
+def _summary(about: About) -> str:
+    sides = (("from", about.source_language), ("into", about.target_language))
+    direction = "".join(f" {word} {language_name(tag)}" for word, tag in sides if tag)
+    task = plain(about.task.rstrip(". ")) if about.task else ""
+    purpose = task or ("translation" if direction else "turning one text into another")
+    return f"An encoder-decoder Transformer for {purpose}{direction}, made with seqloom."
+
+
+def _usage(name: str, revision: str | None, record: Record) -> str:
+    def literal(text: str) -> str:
+        return json.dumps(one_line(text), ensure_ascii=False)
+
+    examples = record.get("examples", [])
+    pinned = "" if revision in (None, "main") else f" revision={literal(str(revision))},"
+    return f"""## Use
+
+It needs `torch` and `transformers` 5.17 or later. Its code comes with its weights.
+
+```python
+from transformers import pipeline
+
+translate = pipeline("translation", model={literal(name)},{pinned} trust_remote_code=True)
+print(translate({literal(examples[0]["source"] if examples else "Hello!")}))
+```
+
+`AutoModel.from_pretrained` and `AutoTokenizer.from_pretrained` load it too, for `generate()` and \
+for fine-tuning."""
+
+
+def _scores(record: Record) -> str:
+    scores, files = record["scores"], record["validation_files"]
+    origin = f"of {_names(files)}" if files else "held out from the training data"
+    lines = [
+        "## Scores",
+        "",
+        f"By sacreBLEU, after {record['beams']} beams, on {_count(scores['pairs'], 'pair')} "
+        f"{origin}. Expect less on text that is unlike the training data.",
+        "",
+        *(
+            f"- {label} **{scores[metric]:.2f}** {code(scores[f'{metric}_signature'])}"
+            for metric, label in _METRICS.items()
+        ),
+    ]
+    if examples := record["examples"]:
+        lines += ["", "### Examples", ""]
+    for example in examples:
+        lines += [
+            f"- Source: {code(example['source'])}",
+            f"  - Model: {code(example['translation'])}",
+            f"  - Reference: {code(example['reference'])}",
+        ]
+    return "\n".join(lines)
+
+
+def _model(folder: Path, about: About, record: Record) -> str:
+    config = json.loads((folder / "config.json").read_bytes())
+    base = record.get("base_model") or record.get("fine_tuned_from")
+    facts = {
+        "Size": f"{_parameters(folder):,} parameters",
+        "Shape": "{encoder_layers} encoder and {decoder_layers} decoder layers, width {d_model}, "
+        "{num_attention_heads} heads, feed-forward {ffn_dim}, {norm_placement}-norm".format_map(
+            config
+        ),
+        "Vocabulary": f"{config['vocab_size']:,} tokens",
+        "Longest text": f"{config['max_position_embeddings']:,} tokens",
+        "Fine-tuned from": base and code(base),
+        "Licence": about.license and plain(about.license),
+    }
+    return f"## Model\n\n{_bullets(facts)}"
+
+
+def _training(record: Record) -> str:
+    recipe, run = record["recipe"], record["run"]
+    facts = {
+        "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
+        "Length": f"{_count(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
+        f"{run['seconds'] / 60:.1f} minutes on {recipe['device']} in {recipe['precision']}",
+        "Batches": f"up to {recipe['batch_tokens']:,} tokens a side",
+        "Optimiser": f"Muon and AdamW, peak rate {recipe['learning_rate']}, "
+        f"weight decay {recipe['weight_decay']}",
+        "Regularisation": f"dropout {record['dropout']}, "
+        f"label smoothing {recipe['label_smoothing']}",
+        "Seed": str(recipe["seed"]),
+    }
+    return f"## Training\n\n{_bullets(facts)}\n\n![Training and validation loss by step]({CURVE})"
+
+
+def _parameters(folder: Path) -> int:
+    count = 0
+    for file in weight_files(folder):
+        with safe_open(file, "pt") as weights:
+            names = weights.keys()
+            count += sum(math.prod(weights.get_slice(name).get_shape()) for name in names)
+    return count
+
+
+def _bullets(facts: dict[str, str | None]) -> str:
+    return "\n".join(f"- {label}: {fact}" for label, fact in facts.items() if fact)
+
+
+def _names(files: list[str]) -> str:
+    return " and ".join(map(code, files))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

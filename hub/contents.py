@@ -1,0 +1,69 @@
+"""Which of a folder's files make up the model. Only what is named here can leave the machine."""
+
+from pathlib import Path
+from typing import Any
+
+from transformers import PreTrainedTokenizerBase
+from transformers.dynamic_module_utils import get_relative_import_files
+
+from seqloom.configuration.errors import InputError
+
+from .record import weight_files
+
+_SETTINGS = (
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+)
+_LEGAL = {"LICENSE", "LICENCE", "NOTICE"}
+_PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
+
+
+def model_files(folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase) -> set[Path]:
+    weights = weight_files(folder)
+    names = [*_SETTINGS, *tokenizer.vocab_files_names.values()]
+    if weights[0].name != "model.safetensors":
+        names.append("model.safetensors.index.json")
+    legal = [f for f in folder.iterdir() if f.stem in _LEGAL and f.suffix in ("", ".md", ".txt")]
+    found = {*weights, *_code(folder, config), *legal, *(folder / name for name in names)}
+    return {file for file in found if file.is_file()}
+
+
+def pictures(folder: Path, card: str) -> set[Path]:
+    """Those in the folder that the card shows."""
+    return {
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in _PICTURES
+        and any(
+            f"{opening}{prefix}{file.relative_to(folder).as_posix()}" in card
+            for opening in ("](", 'src="')
+            for prefix in ("", "./")
+        )
+    }
+
+
+def is_loaded_if_present(name: str) -> bool:
+    """Whether a file of this name, left over in a repository, would spoil the next model."""
+    path = Path(name)
+    return path.name == name and (name in _SETTINGS or path.match("model*.safetensors*"))
+
+
+def _code(folder: Path, config: Any) -> set[Path]:
+    """The files that the config points to, and their imports: not a user's other scripts."""
+    classes = [
+        *getattr(config, "auto_map", {}).values(),
+        *(task["impl"] for task in getattr(config, "custom_pipelines", {}).values()),
+    ]
+    entries = {folder / f"{name.partition('.')[0]}.py" for name in classes}
+    try:
+        imported = {Path(file) for entry in entries for file in get_relative_import_files(entry)}
+    except FileNotFoundError as error:
+        raise InputError(
+            f"{folder} lacks {Path(error.filename).name}, a part of the model's code. Load the "
+            "model with seqloom imported, and save it again."
+        ) from error
+    return {file for file in entries | imported if file.parent == folder}

@@ -1,0 +1,51 @@
+"""The record of a run, kept as JSON beside the weights that it describes."""
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from seqloom.configuration.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+RECORD = "training_record.json"
+Record = dict[str, Any]
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """Those that transformers would load: the single file, else the shards of the index."""
+    single, index = folder / "model.safetensors", folder / "model.safetensors.index.json"
+    if single.is_file():
+        return [single]
+    shards = set(json.loads(index.read_bytes())["weight_map"].values())
+    return [file for file in sorted(folder.glob("*.safetensors")) if file.name in shards]
+
+
+def write_record(folder: Path, record: Record) -> None:
+    text = json.dumps(record | {"weights_sha256": _digest(folder)}, indent=2)
+    (folder / RECORD).write_text(text + "\n", "utf-8")
+
+
+def read_record(folder: Path) -> Record:
+    """Empty if there is none. Of a record for other weights, only what the user said is left."""
+    if not (folder / RECORD).is_file():
+        return {}
+    try:
+        record: Record = json.loads((folder / RECORD).read_bytes())
+        digest, about = record["weights_sha256"], record["about"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / RECORD} is damaged. Restore or remove it.") from error
+    if digest == _digest(folder):
+        return record
+    logger.warning("%s: the weights changed after training, so its scores no longer hold.", folder)
+    return {"about": about}
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in weight_files(folder):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -1,0 +1,97 @@
+"""`seqloom push`"""
+
+import logging
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import get_token
+
+from seqloom.configuration.errors import InputError
+from seqloom.hub.access import LOG_IN, explained, is_repo_id
+from seqloom.hub.card import CARD, is_edited, loaded_name, write_card
+from seqloom.hub.contents import model_files, pictures
+from seqloom.hub.curve import CURVE
+from seqloom.hub.loading import load_checkpoint
+from seqloom.hub.proof import prove
+from seqloom.hub.record import RECORD, Record, read_record
+from seqloom.hub.upload import Branch
+from seqloom.training.lines import StrPath
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PushResult:
+    repo_id: str
+    commit: str  # its hash, which pins this very model as a revision
+    url: str
+
+
+def push(
+    folder: StrPath, repo_id: str, *, private: bool = False, revision: str | None = None
+) -> PushResult:
+    """Prove that a model's folder works without seqloom, and upload it in one commit.
+
+    Args:
+        folder: The model's folder. The proof runs the code in it.
+        repo_id: "user/name". The repository is created if it doesn't exist.
+        private: Create it as private, and refuse one that is public.
+        revision: The branch to commit to, created if need be; by default, main.
+    """
+    folder = Path(folder)
+    if not is_repo_id(repo_id):
+        raise InputError(f"{repo_id!r} is not a repository's id. Give one like user/name.")
+    if revision is not None and not revision.strip():
+        raise InputError("--revision is empty. Give a branch's name, or leave it out.")
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the one that seqloom train wrote.")
+    if get_token() is None:
+        raise InputError(f"There is no token for the Hub. {LOG_IN}, with write access.")
+    model, tokenizer = load_checkpoint(folder)
+    record = read_record(folder)
+    files = model_files(folder, model.config, tokenizer)
+    if "run" in record:
+        files.add(folder / RECORD)
+
+    # What is proved and what is uploaded are one copy, whatever happens to the folder meanwhile.
+    with tempfile.TemporaryDirectory() as scratch:
+        staged = Path(scratch)
+        _copy(files, folder, staged)
+        logger.info("Checking that the model works without seqloom.")
+        prove(staged, model, tokenizer, folder)
+        with explained(f"Can't push to {repo_id}", "write"):
+            branch = Branch(repo_id, revision, private)
+            _stage_card(folder, staged, record, branch)
+            sent = {CARD, CURVE, *(file.name for file in staged.iterdir())}
+            if rest := sorted(file.name for file in folder.iterdir() if file.name not in sent):
+                logger.info("Not part of the model, and not pushed: %s.", ", ".join(rest))
+            commit = branch.commit(staged)
+    return PushResult(branch.repo_id, commit.oid, commit.commit_url)
+
+
+def _stage_card(folder: Path, staged: Path, record: Record, branch: Branch) -> None:
+    """The card that the user edited, here or on the Hub, or else one that names the repository."""
+    own = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else None
+    if own is not None and is_edited(own):
+        _copy({folder / CARD, *pictures(folder, own)}, folder, staged)
+        if (name := loaded_name(own)) not in (None, branch.repo_id):
+            logger.warning(
+                "%s goes up as you edited it, but its snippet loads %r. Change that to %r.",
+                *(folder / CARD, name, branch.repo_id),
+            )
+        if branch.has_edited_card():
+            logger.warning("Your %s replaces the edited one on the Hub.", CARD)
+    elif branch.has_edited_card():
+        logger.warning("The card on the Hub was edited, so it stays. Check that it still holds.")
+    else:
+        write_card(staged, record, branch.repo_id, branch.revision)
+
+
+def _copy(files: Iterable[Path], folder: Path, staged: Path) -> None:
+    for file in files:
+        copy = staged / file.relative_to(folder)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
