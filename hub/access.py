@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from huggingface_hub import constants, errors
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.utils import httpx, validate_repo_id  # type: ignore[attr-defined]
 
 from seqloom.configuration.errors import InputError
 
@@ -30,7 +30,7 @@ def explained(failure: str, access: str) -> Iterator[None]:
     """Turn the client's errors into `failure` and a remedy. `access` is "read" or "write"."""
     try:
         yield
-    except (errors.HTTPError, errors.OfflineModeIsEnabled, errors.EntryNotFoundError) as error:
+    except (httpx.HTTPError, errors.OfflineModeIsEnabled, errors.EntryNotFoundError) as error:
         raise InputError(f"{failure}: {_remedy(error, access)}.") from error
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -180,7 +181,7 @@ def _parameters(folder: Path) -> int:
     return count
 
 
-def _bullets(facts: dict[str, str | None]) -> str:
+def _bullets(facts: Mapping[str, str | None]) -> str:
     return "\n".join(f"- {label}: {fact}" for label, fact in facts.items() if fact)
 
 

@@ -25,7 +25,7 @@ def load_checkpoint(
     if not (folder / "tokenizer_config.json").is_file():
         raise InputError(f"{name} has no tokenizer. Add it with tokenizer.save_pretrained().")
     try:
-        model, report = SeqloomForConditionalGeneration.from_pretrained(
+        loaded: Any = SeqloomForConditionalGeneration.from_pretrained(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
@@ -36,6 +36,7 @@ def load_checkpoint(
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:  # the loaders raise whatever a damaged file leads them to
         raise _damaged(name, str(error).partition("\n")[0]) from error
+    model, report = loaded
     if unmatched := sorted([*report["missing_keys"], *report["unexpected_keys"]]):
         raise _damaged(name, f"its weights and config.json disagree on {unmatched[0]}")
     return model, tokenizer

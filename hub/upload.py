@@ -53,7 +53,7 @@ class Branch:
             logger.info("Replacing the model in %s, whose history keeps the old one.", self.repo_id)
         if outdated:
             logger.warning("Removing with the old model: %s.", ", ".join(outdated))
-        operations = [
+        operations: list[CommitOperationAdd | CommitOperationDelete] = [
             *(CommitOperationAdd(name, file) for name, file in sorted(files.items())),
             *map(CommitOperationDelete, outdated),
         ]

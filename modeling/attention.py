@@ -72,8 +72,7 @@ class MultiHeadAttention(nn.Module):
             heads = functional.dropout(weights, dropout) @ value
             if record is not None:
                 record.append(weights)
-        output: Tensor = self.out_proj(heads.transpose(1, 2).flatten(2))
-        return output
+        return self.out_proj(heads.transpose(1, 2).flatten(2))
 
 
 class SelfAttention(MultiHeadAttention):

@@ -1,6 +1,7 @@
 """The key-value cache: transformers' own, so that its searches can reorder and crop it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from torch import Tensor
 from transformers import DynamicCache, EncoderDecoderCache
@@ -32,7 +33,7 @@ class LayerCache:
 
     def memory(self, compute: Callable[[], tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
         """The keys and values of the encoder's output, computed at the first step only."""
-        stored = self.cache.cross_attention_cache
+        stored: Any = self.cache.cross_attention_cache
         if not self.cache.is_updated.get(self.layer):
             self.cache.is_updated[self.layer] = True
             return stored.update(*compute(), self.layer)

@@ -33,5 +33,4 @@ class Embeddings(nn.Module):
         self.dropout = Dropout(config.dropout if rate is None else rate)
 
     def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
-        x: Tensor = self.dropout(tokens * self.scale + self.positions(positions).to(tokens))
-        return x
+        return self.dropout(tokens * self.scale + self.positions(positions).to(tokens))

@@ -22,8 +22,7 @@ class FeedForward(nn.Module):
         self.down_proj = nn.Linear(config.ffn_dim, config.d_model, config.linear_bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = self.down_proj(self.activation(self.up_proj(x)))
-        return output
+        return self.down_proj(self.activation(self.up_proj(x)))
 
 
 def layer_norm(config: SeqloomConfig) -> nn.Module:
@@ -38,8 +37,8 @@ class Residual(nn.Module):
 
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
-        self.norm: Callable[[Tensor], Tensor] = layer_norm(config)
-        self.dropout: Callable[[Tensor], Tensor] = Dropout(config.dropout)
+        self.norm = layer_norm(config)
+        self.dropout = Dropout(config.dropout)
 
 
 class PostNormResidual(Residual):
@@ -71,8 +70,7 @@ class EncoderLayer(GradientCheckpointingLayer):
 
     def forward(self, x: Tensor, mask: Tensor | None, trace: Trace) -> Tensor:
         x = self.self_residual(x, lambda h: self.self_attention(h, mask, trace.self_weights))
-        x = self.ffn_residual(x, lambda h: self.feed_forward(h))
-        return x
+        return self.ffn_residual(x, lambda h: self.feed_forward(h))
 
 
 class DecoderLayer(GradientCheckpointingLayer):
@@ -99,5 +97,4 @@ class DecoderLayer(GradientCheckpointingLayer):
         x = self.cross_residual(
             x, lambda h: self.cross_attention(h, memory, memory_mask, trace.cross_weights, cache)
         )
-        x = self.ffn_residual(x, lambda h: self.feed_forward(h))
-        return x
+        return self.ffn_residual(x, lambda h: self.feed_forward(h))

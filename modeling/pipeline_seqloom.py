@@ -34,9 +34,12 @@ class SeqloomPipeline(Pipeline):
     """
 
     tokenizer: PreTrainedTokenizerBase
-    _load_tokenizer = True
-    _load_processor = _load_image_processor = _load_video_processor = False
-    _load_feature_extractor = _pipeline_calls_generate = False
+    _load_tokenizer: Any = True
+    _pipeline_calls_generate: Any = False
+    _load_processor: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -1,12 +1,32 @@
+# ruff: noqa: E402
 import os
+import tempfile
 
-# Before any Hugging Face import: no test may reach the network.
-os.environ["HF_HUB_OFFLINE"] = "1"
+from tests.stand_in_hub import StandInHub
+
+# Before any Hugging Face import: no test may reach the network, or the user's token and cache.
+HUB, HOME = StandInHub(), tempfile.TemporaryDirectory()
+for name in [name for name in os.environ if name.startswith(("HF_", "HUGGING"))]:
+    del os.environ[name]
+os.environ |= {
+    "HF_HUB_OFFLINE": "1",
+    "HF_ENDPOINT": HUB.url,
+    "HF_HOME": HOME.name,
+    "HF_HUB_DISABLE_XET": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "no_proxy": "127.0.0.1",
+}
+
+import io
+import logging
+import sys
 
 import pytest
 from datasets import Dataset
+from huggingface_hub import constants
 
 import seqloom
+from seqloom.cli import main
 from seqloom.training.tokenizer import train_tokenizer
 from tests.helpers import word_pairs, write_pairs
 
@@ -28,3 +48,26 @@ def trained(tmp_path_factory):
 @pytest.fixture(scope="session")
 def unseen():
     return word_pairs(2060)[2000:]
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs a command, and returns its status, its output and its errors."""
+    monkeypatch.setattr(logging.getLogger("seqloom"), "handlers", [])
+
+    def cli(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        return main([str(argument) for argument in arguments]), *capsys.readouterr()
+
+    return cli
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """An empty stand-in for the Hub, with a user logged in and nothing cached."""
+    HUB.reset()
+    for name, value in (("HF_HUB_OFFLINE", False), ("HF_HUB_CACHE", str(tmp_path / "hub-cache"))):
+        monkeypatch.setattr(constants, name, value)
+        monkeypatch.setenv(name, value or "0")
+    monkeypatch.setenv("HF_TOKEN", HUB.TOKEN)
+    return HUB

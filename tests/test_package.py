@@ -1,14 +1,13 @@
-"""The project as it is installed and as its manual shows it."""
+"""The project as it is installed."""
 
 import ast
-import re
 import shutil
 import sys
 import zipfile
 
 import pytest
 
-from tests.helpers import ROOT, run, run_without_seqloom, word_pairs, write_pairs
+from tests.helpers import ROOT, run
 
 FOLDERS = ("configuration", "modeling", "training", "hub")
 
@@ -27,7 +26,8 @@ def test_the_wheel_holds_the_tree_and_runs_the_demo(tmp_path):
     names = [
         f.relative_to(base).as_posix() for base, top in tree for f in (base / top).rglob("*.py")
     ]
-    assert packed == {"seqloom/" + name.removeprefix("seqloom/") for name in [*names, "py.typed"]}
+    names += ["py.typed", *(f"attention_page/page.{kind}" for kind in ("css", "html", "js"))]
+    assert packed == {"seqloom/" + name.removeprefix("seqloom/") for name in names}
 
     script = """if True:
         import seqloom.cli, seqloom.modeling
@@ -52,24 +52,3 @@ def test_imports_run_one_way(folder, allowed):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("seqloom"):
                 assert node.module.split(".")[1] in allowed, file
-
-
-def snippets(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-
-
-def test_the_readmes_code_runs_without_seqloom(trained, tmp_path):
-    shutil.copytree(trained.output, tmp_path / "my-model")
-    printed = run_without_seqloom("\n".join(snippets("README.md")), tmp_path)
-    assert "train_loss" in printed
-    assert (tmp_path / "tuned" / "modeling_seqloom.py").exists()
-
-
-def test_the_python_pages_code_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_pairs(tmp_path / "pairs.tsv", word_pairs(40))
-    write_pairs(tmp_path / "test.tsv", word_pairs(4, seed=1))
-    names = {}
-    exec("\n".join(snippets("docs/python.md")).replace("minutes=10", "steps=2"), names)
-    assert names["trainer"].state.global_step > 0
-    assert set(names["scores"]) >= {"bleu", "chrf"}

@@ -66,7 +66,7 @@ def fit(
         trainer.train()
     trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # takes autocast off again
     state = trainer.state
-    history = [
+    history: list[dict[str, float]] = [
         {key: entry[key] for key in ("step", "loss", "eval_loss") if key in entry}
         for entry in state.log_history
         if "loss" in entry or "eval_loss" in entry

@@ -1,26 +1,10 @@
 import inspect
-import io
 import json
-import logging
 import sys
-
-import pytest
 
 import seqloom
 from seqloom.arguments import build_parser
-from seqloom.cli import main
 from tests.helpers import run, word_pairs, write_pairs
-
-
-@pytest.fixture
-def cli(capsys, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("seqloom"), "handlers", [])
-
-    def cli(*arguments, stdin=""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        return main([str(argument) for argument in arguments]), *capsys.readouterr()
-
-    return cli
 
 
 def test_help_imports_no_torch(tmp_path):

@@ -33,7 +33,7 @@ def test_a_small_task_is_learnt(trained, unseen):
 
 def test_the_folder_holds_no_pickle_no_path_and_is_readable_alike(trained):
     files = list(trained.output.iterdir())
-    assert {file.suffix for file in files} == {".json", ".py", ".safetensors"}
+    assert {file.suffix for file in files} == {".json", ".md", ".png", ".py", ".safetensors"}
     assert not any(bytes(trained.output.parent) in file.read_bytes() for file in files)
     assert len({file.stat().st_mode for file in files}) == 1
     assert (record(trained)["pairs"], trained.scores["pairs"]) == (1900, 100)

@@ -1,0 +1,86 @@
+import pytest
+from datasets import Dataset
+from transformers import AutoModel, AutoTokenizer, pipeline
+from transformers.pipelines.pt_utils import KeyDataset
+
+import seqloom
+from tests.helpers import run_without_seqloom
+
+TEXTS = ["cat sees one dog", "big dog", "red bird likes"]
+RESULTS = [
+    {"translation_text": text} for text in ("Hund eins sieht Katze", "Hund groß", "mag Vogel rot")
+]
+
+
+@pytest.fixture(scope="module")
+def translate(trained):
+    return pipeline("translation", str(trained.output), trust_remote_code=True)
+
+
+def test_results_have_the_shapes_of_the_stock_pipeline(translate):
+    assert translate(TEXTS[0]) == RESULTS[:1]
+    assert translate(TEXTS) == RESULTS
+    assert translate([]) == []
+    several = translate(TEXTS, num_return_sequences=2)
+    assert [(len(row), row[0]) for row in several] == [(2, result) for result in RESULTS]
+    (found,) = translate(TEXTS[1], return_tensors=True)
+    assert found["translation_token_ids"][1:].tolist() == translate.tokenizer("Hund groß").input_ids
+
+
+def test_datasets_and_generators_give_a_result_for_each_row(translate):
+    table = Dataset.from_dict({"text": TEXTS})
+    for rows in (KeyDataset(table, "text"), table, iter(TEXTS)):
+        assert list(translate(rows)) == [[result] for result in RESULTS]
+    assert translate(table["text"]) == RESULTS
+    with pytest.raises(ValueError, match=r"columns \['text', 'id'\]"):
+        list(translate(table.add_column("id", [1, 2, 3])))
+
+
+@pytest.mark.parametrize(("size", "batches"), [(None, [3]), (1, [1, 1, 1]), (2, [2, 1])])
+def test_batching_changes_no_result(translate, size, batches):
+    seen = []
+    with translate.model.encoder.register_forward_hook(lambda *call: seen.append(len(call[2][0]))):
+        assert translate(TEXTS, batch_size=size) == RESULTS
+    assert seen == batches
+
+
+def test_generation_arguments_hold_for_the_pipeline_or_for_one_call(trained):
+    short = pipeline("translation", str(trained.output), trust_remote_code=True, max_new_tokens=1)
+    with pytest.warns(UserWarning, match="1 of the translations reached the length cap"):
+        assert short("big dog") == [{"translation_text": "Hund"}]
+    assert short("big dog", max_new_tokens=9) == RESULTS[1:2]
+    assert len(short("big dog", do_sample=True, num_return_sequences=3, max_new_tokens=9)) == 3
+    with pytest.raises(ValueError, match="no_such_setting"):
+        short("big dog", no_such_setting=1)
+
+
+def test_nothing_is_cut_unless_asked(translate):
+    with pytest.raises(ValueError, match=r"Text 2 has \d+ tokens, over the limit of 1024"):
+        translate(["big dog", "dog " * 2000])
+    assert len(translate("dog " * 2000, truncation=True, num_beams=1)) == 1
+    assert translate(["", "big dog"]) == [{"translation_text": ""}, RESULTS[1]]
+    with pytest.raises(TypeError, match="Text 1 must be a string"):
+        translate([None])
+
+
+def test_the_command_gives_the_same_translations(translate, trained, unseen):
+    texts = [source + " unheard of" for source, _ in unseen[:10]]
+    found = [result["translation_text"] for result in translate(texts)]
+    assert seqloom.translate(trained.output, texts) == found
+
+
+def test_a_model_object_takes_the_second_name_and_saves_under_the_first(trained, tmp_path):
+    parts = {"model": AutoModel, "tokenizer": AutoTokenizer}
+    loaded = {name: auto.from_pretrained(trained.output) for name, auto in parts.items()}
+    translate = pipeline("seqloom-translation", **loaded)
+    assert translate(TEXTS) == RESULTS
+    translate.save_pretrained(tmp_path / "first")
+    script = f"""
+        from transformers import pipeline
+        first = pipeline("translation", "first", trust_remote_code=True)
+        first.save_pretrained("second")
+        second = pipeline("translation", "second", trust_remote_code=True)
+        of_object = pipeline("seqloom-translation", second.model, tokenizer=second.tokenizer)
+        print(*(found({TEXTS}) == {RESULTS} for found in (first, second, of_object)))
+    """
+    assert run_without_seqloom(script, tmp_path) == "True True True\n"

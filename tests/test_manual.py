@@ -1,0 +1,83 @@
+"""The manual's code runs, and its links and names lead somewhere."""
+
+import re
+import shutil
+
+import pytest
+
+from tests.helpers import ROOT, run_without_seqloom, word_pairs, write_pairs
+
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+
+
+def code_of(page):
+    text = (ROOT / page).read_text("utf-8")
+    return "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+
+
+def run_page(page):
+    names = {}
+    exec(code_of(page).replace("minutes=10", "steps=2"), names)
+    return names
+
+
+@pytest.fixture
+def with_pairs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_pairs(tmp_path / "pairs.tsv", word_pairs(40))
+    write_pairs(tmp_path / "test.tsv", word_pairs(4, seed=1))
+
+
+@pytest.fixture
+def with_model(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(trained.output, tmp_path / "my-model")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/fine-tuning.md"])
+def test_training_without_seqloom(with_model, tmp_path, page):
+    assert "train_loss" in run_without_seqloom(code_of(page), tmp_path)
+    assert (tmp_path / "tuned" / "modeling_seqloom.py").exists()
+
+
+def test_training(with_pairs):
+    assert run_page("docs/training.md")["result"].steps == 2
+
+
+def test_python(with_pairs):
+    names = run_page("docs/python.md")
+    assert names["trainer"].state.global_step > 0
+    assert set(names["scores"]) >= {"bleu", "chrf"}
+
+
+def test_translating(with_model, capsys):
+    run_page("docs/translating.md")
+    assert capsys.readouterr().out.count("translation_text") == 3
+
+
+def test_sharing(with_model, hub, capsys):
+    assert run_page("docs/sharing.md")["pushed"].commit in hub.repos["user/my-model"].commits
+    assert "translation_text" in capsys.readouterr().out
+
+
+def test_attention(with_model):
+    assert run_page("docs/attention.md")["page"].text == "A dog runs."
+
+
+def test_the_architecture_names_what_is_in_the_code():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    rows = re.findall(r"\| `(\w+\.py)` \| (.*) \|", text)
+    assert rows
+    for file, names in rows:
+        defined = re.findall(r"(?:class|def) (\w+)", (ROOT / "modeling" / file).read_text("utf-8"))
+        assert set(re.findall(r"\w+", names)) <= set(defined)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
