@@ -78,10 +78,8 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(reply, tuple):
             status, reply = reply
         if not isinstance(reply, bytes):
-            reply, self.reply_headers["Content-Type"] = (
-                json.dumps(reply).encode(),
-                "application/json",
-            )
+            reply = json.dumps(reply).encode()
+            self.reply_headers["Content-Type"] = "application/json"
         self.send_response(status)
         for name, value in (self.reply_headers | {"Content-Length": len(reply)}).items():
             self.send_header(name, value)

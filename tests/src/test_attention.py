@@ -54,10 +54,8 @@ def test_the_page_holds_the_models_weights(trained, cli, tmp_path):
     assert (status, out) == (0, "Hund groß\n")
     model, tokenizer = load_checkpoint(trained.output)
     batch = tokenizer("big dog", text_target="Hund groß", return_tensors="pt")
-    output, data = (
-        model(**batch, output_attentions=True),
-        data_of((tmp_path / "a.html").read_text("utf-8")),
-    )
+    output = model(**batch, output_attentions=True)
+    data = data_of((tmp_path / "a.html").read_text("utf-8"))
     for kind in ("cross", "encoder", "decoder"):
         levels = np.frombuffer(base64.b64decode(data[kind]["weights"]), "<u2")
         expected = torch.cat(output[f"{kind}_attentions"]).flatten()
