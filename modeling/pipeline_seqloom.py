@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, Pipeline, PreTrainedTokenizerBase
+from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .translation import Translation, encode, translate_ids
@@ -33,7 +33,7 @@ class SeqloomPipeline(Pipeline):
         generation: All other arguments go to `generate()`.
     """
 
-    tokenizer: PreTrainedTokenizerBase
+    tokenizer: Any
     _load_tokenizer: Any = True
     _pipeline_calls_generate: Any = False
     _load_processor: Any = False
@@ -67,7 +67,7 @@ class SeqloomPipeline(Pipeline):
         while window := list(islice(numbered, size)):
             yield from self.run_single(window, *stages)
 
-    def _sanitize_parameters(self, **given: Any) -> tuple[dict[str, Any], ...]:
+    def _sanitize_parameters(self, **given: Any) -> tuple[Any, ...]:
         # These have no meaning for a model of one language pair with a lossless tokenizer.
         for name in ("src_lang", "tgt_lang", "return_text", "clean_up_tokenization_spaces"):
             given.pop(name, None)

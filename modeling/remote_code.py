@@ -20,7 +20,7 @@ def declare_code(config: SeqloomConfig) -> None:
 
 def code_files() -> dict[str, Path]:
     entry = Path(__file__).with_name("modeling_seqloom.py")
-    files = {Path(file).name: Path(file) for file in (entry, *get_relative_import_files(entry))}
+    files = {file.name: file for file in (entry, *map(Path, get_relative_import_files(entry)))}
     # In the package, the sibling of this name only re-exports the real file.
     return files | {"configuration_seqloom.py": Path(inspect.getfile(SeqloomConfig))}
 

@@ -10,8 +10,9 @@ SEARCHES = [{}, {"num_beams": 3}, {"num_beams": 3, "num_return_sequences": 2}]
 
 @pytest.fixture
 def model():
-    # Tied random weights would only repeat their input.
-    return random_model(tie_word_embeddings=False)
+    # Tied random weights would only repeat their input. With this seed, every row of the batch
+    # gets an output of its own, and one of them ends early.
+    return random_model(seed=1, tie_word_embeddings=False)
 
 
 @pytest.fixture

@@ -1,0 +1,109 @@
+"""Scaled dot-product attention and its multi-head form (section 3.2 of the paper).
+
+A mask is boolean, true where a query may look at a key, and broadcasts to
+(batch, heads, queries, keys). A query that may look nowhere gets zeros.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .cache import LayerCache
+from .configuration_seqloom import SeqloomConfig
+from .outputs import Record
+
+
+def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None) -> Tensor:
+    """softmax(Q Kᵀ / sqrt(d_k)), in at least fp32 whatever the model's precision."""
+    dtype = torch.promote_types(query.dtype, torch.float32)
+    with torch.autocast(query.device.type, enabled=False):
+        scores = query.to(dtype) @ key.to(dtype).mT * query.size(-1) ** -0.5
+    if mask is None:
+        return scores.softmax(-1)
+    return scores.masked_fill(~mask, torch.finfo(dtype).min).softmax(-1) * mask
+
+
+def fused_attention(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout: float
+) -> Tensor:
+    """The weighted values from one kernel, which keeps its softmax in fp32."""
+    if query.is_cpu and query.requires_grad and query.dtype == torch.bfloat16:
+        # A CPU runs this kernel's backward pass several times slower in bf16 than in fp32.
+        with torch.autocast("cpu", enabled=False):
+            heads = fused_attention(query.float(), key.float(), value.float(), mask, dropout)
+        return heads.to(query.dtype)
+    return functional.scaled_dot_product_attention(query, key, value, mask, dropout)
+
+
+class MultiHeadAttention(nn.Module):
+    """What self-attention and cross-attention share: the projections, and attending with them."""
+
+    def __init__(self, config: SeqloomConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.head_dim = config.head_dim or config.d_model // config.num_attention_heads
+        width = config.num_attention_heads * self.head_dim
+        self.q_proj = nn.Linear(config.d_model, width, config.linear_bias)
+        self.k_proj = nn.Linear(config.d_model, width, config.linear_bias)
+        self.v_proj = nn.Linear(config.d_model, width, config.linear_bias)
+        self.out_proj = nn.Linear(width, config.d_model, config.linear_bias)
+
+    def split_heads(self, x: Tensor) -> Tensor:
+        return x.unflatten(-1, (-1, self.head_dim)).transpose(1, 2)  # (batch, heads, length, d_k)
+
+    def keys_and_values(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        return self.split_heads(self.k_proj(x)), self.split_heads(self.v_proj(x))
+
+    def attend(
+        self,
+        x: Tensor,
+        key: Tensor,
+        value: Tensor,
+        mask: Tensor | None,
+        record: Record | None,
+    ) -> Tensor:
+        """Attend from `x`. The attention weights go into `record`, if there is one."""
+        query = self.split_heads(self.q_proj(x))
+        dropout = self.config.attention_dropout if self.training else 0.0
+        if record is None and self.config._attn_implementation == "sdpa":
+            heads = fused_attention(query, key, value, mask, dropout)
+        else:
+            weights = attention_weights(query, key, mask).to(value.dtype)
+            heads = functional.dropout(weights, dropout) @ value
+            if record is not None:
+                record.append(weights)
+        return self.out_proj(heads.transpose(1, 2).flatten(2))
+
+
+class SelfAttention(MultiHeadAttention):
+    """A sequence attends to itself, and to its earlier steps in the cache."""
+
+    def forward(
+        self,
+        x: Tensor,
+        mask: Tensor | None,
+        record: Record | None = None,
+        cache: LayerCache | None = None,
+    ) -> Tensor:
+        key, value = self.keys_and_values(x)
+        if cache is not None:
+            key, value = cache.extend(key, value)
+        return self.attend(x, key, value, mask, record)
+
+
+class CrossAttention(MultiHeadAttention):
+    """The target attends to the encoder's output, whose keys and values a cache computes once."""
+
+    def forward(
+        self,
+        x: Tensor,
+        memory: Tensor,
+        mask: Tensor | None,
+        record: Record | None = None,
+        cache: LayerCache | None = None,
+    ) -> Tensor:
+        if cache is None:
+            key, value = self.keys_and_values(memory)
+        else:
+            key, value = cache.memory(lambda: self.keys_and_values(memory))
+        return self.attend(x, key, value, mask, record)

@@ -1,0 +1,124 @@
+"""The model's settings and their presets. Every checkpoint carries a copy of this file."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+from transformers import PreTrainedConfig
+
+_SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", "ffn_dim")
+_OPTIONAL = ("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id")
+
+
+def _preset(*shape: int, **rest: Any) -> dict[str, Any]:
+    return dict(zip(_SHAPE, shape, strict=True)) | rest
+
+
+PRESETS = {
+    "tiny": _preset(4, 4, 128, 4, 256),
+    "small": _preset(6, 6, 256, 4, 1024),
+    # Table 3 of "Attention Is All You Need".
+    "base": _preset(6, 6, 512, 8, 2048, norm_placement="post"),
+    "big": _preset(6, 6, 1024, 16, 4096, norm_placement="post", dropout=0.3),
+}
+
+
+class SeqloomConfig(PreTrainedConfig):
+    """Settings of an encoder-decoder Transformer.
+
+    Args:
+        vocab_size: Tokens in the one vocabulary that source and target share.
+        d_model: Width of the embeddings and of every layer's output.
+        encoder_layers: Depth of the encoder.
+        decoder_layers: Depth of the decoder.
+        num_attention_heads: Heads in every attention.
+        head_dim: Width of one head. `None` means `d_model / num_attention_heads`.
+        ffn_dim: Inner width of the feed-forward networks.
+        max_position_embeddings: Most tokens in a source or a target, not counting padding.
+        norm_placement: "post" normalises after each residual sum, as the 2017 paper does. "pre"
+            normalises each sublayer's input, and once more after each stack.
+        layer_norm_eps: Added to the variance in every norm.
+        linear_bias: Whether the attention and feed-forward projections have biases.
+        scale_embedding: Whether token embeddings are multiplied by `sqrt(d_model)`.
+        tie_word_embeddings: Whether the output layer shares the embeddings' matrix.
+        init_std: Draw every matrix from normal(0, `init_std`). `None` means Xavier for the
+            projections and normal(0, `d_model ** -0.5`) for the embeddings.
+        dropout: Dropout on each sublayer's output, before the residual sum.
+        embedding_dropout: Dropout on embeddings plus positions. `None` means `dropout`.
+        attention_dropout: Dropout on the attention weights.
+    """
+
+    model_type = "seqloom"
+    # transformers renamed the first to the second in 5.24.
+    keys_to_ignore_at_inference: ClassVar[list[str]] = ["past_key_values", "cache"]
+    attribute_map: ClassVar[dict[str, str]] = {
+        "hidden_size": "d_model",
+        "num_hidden_layers": "encoder_layers",
+    }
+
+    vocab_size: int = 8000
+    d_model: int = 512
+    encoder_layers: int = 6
+    decoder_layers: int = 6
+    num_attention_heads: int = 8
+    head_dim: int | None = None
+    ffn_dim: int = 2048
+    max_position_embeddings: int = 1024
+    norm_placement: str = "pre"
+    layer_norm_eps: float = 1e-5
+    linear_bias: bool = True
+    scale_embedding: bool = True
+    tie_word_embeddings: bool = True
+    init_std: float | None = None
+    dropout: float = 0.1
+    embedding_dropout: float | None = None
+    attention_dropout: float = 0.0
+
+    is_encoder_decoder: bool = True
+    bos_token_id: int | None = 0
+    decoder_start_token_id: int = 0
+    pad_token_id: int = 1  # not 0, for which stock beam search pads with the end token
+    eos_token_id: int | list[int] | None = 2
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        self.check()
+
+    @classmethod
+    def from_preset(cls, name: str, **overrides: Any) -> Self:
+        """The preset "tiny", "small", "base" or "big", with any field overridden."""
+        if name not in PRESETS:
+            raise ValueError(f"There is no preset {name!r}: choose from {', '.join(PRESETS)}.")
+        return cls(**PRESETS[name] | overrides)
+
+    def check(self) -> None:
+        """Raise a `ValueError` that states the values, if no model can be built from them."""
+        for name in (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim"):
+            self._require(name, "a whole number above 0", lambda v: type(v) is int and v > 0)
+        for name in ("dropout", "embedding_dropout", "attention_dropout"):
+            self._require(name, "at least 0 and below 1", lambda v: _is_number(v) and 0 <= v < 1)
+        for name in ("layer_norm_eps", "init_std"):
+            self._require(name, "a number above 0", lambda v: _is_number(v) and v > 0)
+        for name in ("linear_bias", "scale_embedding", "tie_word_embeddings"):
+            self._require(name, "True or False", lambda v: type(v) is bool)
+        for name in ("bos_token_id", "decoder_start_token_id", "pad_token_id", "eos_token_id"):
+            self._require(name, f"an id below vocab_size={self.vocab_size}", self._in_vocabulary)
+        self._require("norm_placement", "'pre' or 'post'", lambda v: v in ("pre", "post"))
+        self._require("d_model", "even, half for sines and half for cosines", lambda v: v % 2 == 0)
+        if self.head_dim is None and self.d_model % self.num_attention_heads:
+            raise ValueError(
+                f"num_attention_heads={self.num_attention_heads} does not divide "
+                f"d_model={self.d_model}: change one of them, or give head_dim."
+            )
+
+    def _require(self, name: str, expectation: str, holds: Callable[[Any], bool]) -> None:
+        value = getattr(self, name)
+        if not (holds(value) or (value is None and name in _OPTIONAL)):
+            raise ValueError(f"{name} must be {expectation}, but is {value!r}.")
+
+    def _in_vocabulary(self, value: Any) -> bool:
+        ids = value if isinstance(value, list) else [value]
+        return all(type(token) is int and 0 <= token < self.vocab_size for token in ids)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -1,0 +1,25 @@
+"""From a padding mask, (batch, length) with 1 at real tokens, to positions and attention masks."""
+
+import torch
+from torch import Tensor
+
+
+def token_positions(x: Tensor, padding: Tensor | None, past: int = 0) -> Tensor:
+    """Where the tokens of `x` stand among the real ones, so that padding moves none of them."""
+    if padding is None:
+        return torch.arange(past, past + x.size(1), device=x.device)
+    return (padding.bool().cumsum(-1)[:, past:] - 1).clamp(min=0)
+
+
+def padding_mask(padding: Tensor | None) -> Tensor | None:
+    """Every query looks at the real tokens: (batch, 1, 1, keys)."""
+    return None if padding is None else padding.bool()[:, None, None, :]
+
+
+def causal_mask(x: Tensor, padding: Tensor | None, past: int) -> Tensor | None:
+    """Every query looks at the real tokens up to itself: (batch or 1, 1, queries, keys)."""
+    real, length = padding_mask(padding), x.size(1)
+    if length == 1:
+        return real
+    earlier = x.new_ones(1, 1, length, past + length, dtype=torch.bool).tril(past)
+    return earlier if real is None else earlier & real.to(x.device)

@@ -1,0 +1,212 @@
+"""The Transformer of "Attention Is All You Need" (Vaswani et al. 2017), as a transformers model."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import EncoderDecoderCache, GenerationMixin, PreTrainedModel
+from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
+from transformers.utils.generic import can_return_tuple
+
+from .cache import check_cache, new_cache
+from .checks import check_ids, check_shape, token_vectors
+from .configuration_seqloom import SeqloomConfig
+from .labels import IGNORED, per_token, shift_right, summed_cross_entropy, unmark_left_padding
+from .outputs import CACHE_FIELD, Trace, as_tuple
+from .remote_code import code_files, copy_code, declare_code
+from .stacks import Decoder, Encoder
+
+
+class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
+    """An encoder, a decoder and the output layer."""
+
+    config_class = SeqloomConfig
+    config: SeqloomConfig
+    supports_gradient_checkpointing = True
+    accepts_loss_kwargs = True
+    _supports_sdpa = True
+    _no_split_modules = ["EncoderLayer", "DecoderLayer"]  # noqa: RUF012
+    _skip_keys_device_placement = ["past_key_values", "cache"]  # noqa: RUF012
+    _tied_weights_keys = {"lm_head.weight": "encoder.embed_tokens.weight"}  # noqa: RUF012
+
+    def __init__(self, config: SeqloomConfig) -> None:
+        config.check()  # again, because from_pretrained sets its overrides after the first time
+        super().__init__(config)
+        self.encoder = Encoder(config)
+        self.decoder = Decoder(config)
+        self.lm_head = nn.Linear(config.d_model, config.vocab_size, bias=False)
+        # Left alone, generate() stops after 20 tokens, and takes up the use_cache=False that a
+        # Trainer writes into the config.
+        self.generation_config.max_length = config.max_position_embeddings
+        self.generation_config.use_cache = True
+        self.generation_config._from_model_config = False
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,
+        *,
+        labels: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        decoder_inputs_embeds: Tensor | None = None,
+        encoder_outputs: BaseModelOutput | tuple[Tensor, ...] | None = None,
+        cache: EncoderDecoderCache | None = None,
+        past_key_values: EncoderDecoderCache | None = None,
+        use_cache: bool | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        logits_to_keep: int = 0,
+        num_items_in_batch: Tensor | int | None = None,
+        _fused_loss: Callable[[Tensor, Tensor, Tensor], Tensor] | None = None,
+        **kwargs: Any,
+    ) -> Seq2SeqLMOutput:
+        """Score each next target token, given the source and the target so far.
+
+        The arguments are those of every encoder-decoder in transformers. Of note:
+
+        Args:
+            attention_mask: 1 at the source's real tokens. Without it every token is real,
+                whatever its id. `decoder_attention_mask` is the same for the target.
+            labels: The target's ids, unshifted, with -100 as padding on either side. They give
+                the loss, and the decoder's input if there is no other.
+            cache: Keys and values of earlier steps. `past_key_values` is its older name.
+            logits_to_keep: Compute logits for this many last positions; 0 means all.
+            num_items_in_batch: What the summed loss is divided by; by default, the real labels.
+            _fused_loss: For `SeqloomTrainer`. Takes the decoder's output, the output layer's
+                weight and the labels to the summed loss, and no logits are returned.
+        """
+        if encoder_outputs is None:
+            encoder_outputs = self.encoder(
+                input_ids,
+                attention_mask,
+                inputs_embeds,
+                output_attentions,
+                output_hidden_states,
+                return_dict=True,
+            )
+        source = encoder_outputs
+        if isinstance(source, tuple):
+            source = BaseModelOutput(*source)
+        target, padding = self._target(
+            decoder_input_ids, decoder_inputs_embeds, decoder_attention_mask, labels
+        )
+        cache = self._cache(past_key_values if cache is None else cache, use_cache, labels)
+        trace = Trace(self.config, output_attentions, output_hidden_states)
+        x = self.decoder(target, padding, source.last_hidden_state, attention_mask, trace, cache)
+
+        if labels is None:
+            logits, loss = self.lm_head(x[:, -logits_to_keep:]), None
+        elif _fused_loss is None:
+            logits = self.lm_head(x)
+            loss = per_token(summed_cross_entropy(logits, labels), labels, num_items_in_batch)
+        else:
+            logits = None
+            loss = per_token(
+                _fused_loss(x, self.lm_head.weight, labels), labels, num_items_in_batch
+            )
+
+        return Seq2SeqLMOutput(
+            loss=loss,
+            logits=logits,
+            decoder_hidden_states=as_tuple(trace.states),
+            decoder_attentions=as_tuple(trace.self_weights),
+            cross_attentions=as_tuple(trace.cross_weights),
+            encoder_last_hidden_state=source.last_hidden_state,
+            encoder_hidden_states=source.hidden_states,
+            encoder_attentions=source.attentions,
+            **{CACHE_FIELD: cache},
+        )
+
+    def _target(
+        self,
+        ids: Tensor | None,
+        embeds: Tensor | None,
+        padding: Tensor | None,
+        labels: Tensor | None,
+    ) -> tuple[Tensor, Tensor | None]:
+        """The decoder's token vectors and their padding mask."""
+        if labels is not None:
+            check_shape(labels, "labels", "batch", "length")
+            check_ids(labels.masked_fill(labels == IGNORED, 0), self.config.vocab_size, "labels")
+        if ids is None and embeds is None:
+            if labels is None:
+                raise ValueError(
+                    "The decoder has no input: give labels or decoder_input_ids, or call "
+                    "generate(). Label smoothing needs DataCollatorForSeq2Seq(tokenizer, model)."
+                )
+            ids = self.prepare_decoder_input_ids_from_labels(labels)
+        if ids is not None:
+            ids, padding = unmark_left_padding(ids, padding, self.config.pad_token_id)
+        return token_vectors(self.get_input_embeddings(), ids, embeds, "decoder_"), padding
+
+    def _cache(
+        self, given: EncoderDecoderCache | None, use_cache: bool | None, labels: Tensor | None
+    ) -> EncoderDecoderCache | None:
+        """The caller's cache, a new one, or none."""
+        if given is not None:
+            check_cache(given)
+            return given
+        if use_cache is None:
+            use_cache = self.generation_config.use_cache and labels is None and not self.training
+        # Checkpointing runs each layer twice, and would cache each step twice.
+        if not use_cache or (
+            self.training and torch.is_grad_enabled() and self.is_gradient_checkpointing
+        ):
+            return None
+        return new_cache()
+
+    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
+        return shift_right(labels, self.config.decoder_start_token_id, self.config.pad_token_id)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.embed_tokens
+
+    def set_input_embeddings(self, value: Any) -> None:
+        self.encoder.embed_tokens = value
+
+    def _init_weights(self, module: nn.Module) -> None:
+        std = self.config.init_std
+        if isinstance(module, nn.Embedding):
+            nn.init.normal_(module.weight, std=std or self.config.d_model**-0.5)
+        elif isinstance(module, nn.Linear):
+            if std is None:
+                nn.init.xavier_uniform_(module.weight)
+            else:
+                nn.init.normal_(module.weight, std=std)
+        elif isinstance(module, nn.LayerNorm):
+            nn.init.ones_(module.weight)
+        if (bias := getattr(module, "bias", None)) is not None:
+            nn.init.zeros_(bias)
+
+    def save_pretrained(
+        self,
+        save_directory: str | os.PathLike[str],
+        is_main_process: bool = True,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        """Save as any model does, and add the code that loads the result without seqloom."""
+        declare_code(self.config)
+        if self.should_save_on_this_rank(is_main_process):
+            copy_code(Path(save_directory))
+        super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
+
+    def _get_files_timestamps(self, working_dir: str | os.PathLike[str]) -> dict[str, float]:
+        """What `save_pretrained(push_to_hub=True)` takes for old files, and doesn't upload."""
+        found, code = super()._get_files_timestamps(working_dir), code_files()
+        return {name: time for name, time in found.items() if name not in code}
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = "AutoModel") -> None:
+        """Do nothing, for `save_pretrained` always saves the code.
+
+        Registering would turn on the stock copier as well. That follows the object's class, which
+        FSDP2 and subclasses replace, and would point `auto_map` at their files.
+        """

@@ -1,0 +1,123 @@
+"""`pipeline("translation", ...)`, with the results that it had before transformers 5 removed it."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import torch
+from transformers import AutoModelForSeq2SeqLM, Pipeline
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .translation import Translation, encode, translate_ids
+
+# transformers looks "translation" up in a saved config only, so a model object needs this name.
+OBJECT_TASK = "seqloom-translation"
+_WINDOW = 512  # texts of a stream that are read ahead, to batch them by length
+
+Result = list[dict[str, Any]]
+
+
+def declare_pipeline(config: Any) -> None:
+    entry = {"impl": "pipeline_seqloom.SeqloomPipeline", "pt": ["AutoModelForSeq2SeqLM"]}
+    config.custom_pipelines = getattr(config, "custom_pipelines", {}) | {"translation": entry}
+
+
+class SeqloomPipeline(Pipeline):
+    """Translates a string, a list, or a stream such as a dataset.
+
+    Args:
+        batch_size: Texts in a batch. By default a token budget decides.
+        return_tensors: Give `translation_token_ids` in place of `translation_text`.
+        truncation: Cut a text that is over the model's limit, where the default is to refuse it.
+        generation: All other arguments go to `generate()`.
+    """
+
+    tokenizer: Any
+    _load_tokenizer: Any = True
+    _pipeline_calls_generate: Any = False
+    _load_processor: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # pipeline() swaps the entry's names for classes, with which the config can't be printed.
+        declare_pipeline(self.model.config)
+
+    def __call__(self, inputs: Any, **given: Any) -> Any:  # type: ignore[override]
+        defaults = (
+            self._preprocess_params,
+            {"batch_size": self._batch_size} | self._forward_params,
+            self._postprocess_params,
+        )
+        stages = [a | b for a, b in zip(defaults, self._sanitize_parameters(**given), strict=True)]
+        if (size := stages[1]["batch_size"]) is not None and size < 1:
+            raise ValueError(f"batch_size must be above 0, but is {size}.")
+        if isinstance(inputs, str | Mapping):
+            return self.run_single([(1, inputs)], *stages)[0]
+        if not isinstance(inputs, Sequence):
+            return self._stream(inputs, max(_WINDOW, size or 0), stages)
+        results = self.run_single(enumerate(inputs, 1), *stages)
+        return [result[0] if len(result) == 1 else result for result in results]
+
+    def _stream(self, inputs: Iterable[Any], size: int, stages: list[Any]) -> Iterator[Result]:
+        numbered = enumerate(inputs, 1)
+        while window := list(islice(numbered, size)):
+            yield from self.run_single(window, *stages)
+
+    def _sanitize_parameters(self, **given: Any) -> tuple[Any, ...]:
+        # These have no meaning for a model of one language pair with a lossless tokenizer.
+        for name in ("src_lang", "tgt_lang", "return_text", "clean_up_tokenization_spaces"):
+            given.pop(name, None)
+        given.pop("num_workers", None)
+        before, after = (
+            {name: given.pop(name)} if name in given else {}
+            for name in ("truncation", "return_tensors")
+        )
+        nested = given.pop("generate_kwargs", {})
+        return before, given | nested, after
+
+    def preprocess(  # type: ignore[override]
+        self, numbered: Iterable[tuple[int, Any]], truncation: bool = False
+    ) -> list[list[int]]:
+        limit, sources = self.model.config.max_position_embeddings, []
+        for number, item in numbered:
+            text = _only_column(item) if isinstance(item, Mapping) else item
+            if truncation and isinstance(text, str) and text.strip():
+                sources.append(self.tokenizer(text, truncation=True, max_length=limit)["input_ids"])
+            else:
+                sources.append(encode(self.tokenizer, text, limit, f"Text {number}"))
+        return sources
+
+    def _forward(  # type: ignore[override]
+        self, sources: list[list[int]], **generation: Any
+    ) -> dict[int, list[Translation]]:
+        return dict(translate_ids(self.model, self.tokenizer, sources, **generation))
+
+    def postprocess(  # type: ignore[override]
+        self, translations: dict[int, list[Translation]], return_tensors: bool = False
+    ) -> list[Result]:
+        rows = [translations[row] for row in range(len(translations))]
+        if cut := sum(not translation.finished for row in rows for translation in row):
+            message = f"{cut} of the translations reached the length cap before they ended."
+            warnings.warn(message, stacklevel=1)
+        if return_tensors:
+            return [[{"translation_token_ids": torch.tensor(t.ids)} for t in row] for row in rows]
+        return [[{"translation_text": t.text} for t in row] for row in rows]
+
+
+def _only_column(row: Mapping[str, Any]) -> Any:
+    if len(row) != 1:
+        raise ValueError(
+            f"The rows have the columns {list(row)}. Choose one, as dataset[name] or "
+            "KeyDataset(dataset, name)."
+        )
+    return next(iter(row.values()))
+
+
+if OBJECT_TASK not in PIPELINE_REGISTRY.supported_tasks:
+    PIPELINE_REGISTRY.register_pipeline(OBJECT_TASK, SeqloomPipeline, AutoModelForSeq2SeqLM)
+    # With this mark, saving a pipeline would declare the second name in the config.
+    delattr(SeqloomPipeline, "_registered_impl")

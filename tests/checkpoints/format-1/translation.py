@@ -1,0 +1,95 @@
+"""From many texts to their translations. The pipeline and the commands both run this."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from transformers import PreTrainedTokenizerBase
+
+from .length_batches import batch_bounds
+
+DEFAULT_BEAMS = 5
+_CPU_BATCH_TOKENS = 3000  # source tokens times beams
+_GPU_BATCH_TOKENS = 24_000
+_SHORTEST_COUNTED = 12  # each row costs a vocabulary of scores, however short its source
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Translation:
+    ids: list[int]  # from the start token to the end token
+    text: str
+    finished: bool = True  # as against stopped by the length cap
+
+
+def encode(tokenizer: PreTrainedTokenizerBase, text: str, limit: int, place: str) -> list[int]:
+    """A source's ids; none if it is blank. `place` names the text in a message."""
+    if not isinstance(text, str):
+        raise TypeError(f"{place} must be a string, but is {text!r:.60}.")
+    if _SURROGATE.search(text):  # how Python passes on an argument's bytes that aren't UTF-8
+        raise ValueError(f"{place} is not valid Unicode. Give it as UTF-8.")
+    ids: list[int] = tokenizer(text, verbose=False)["input_ids"] if text.strip() else []
+    if len(ids) > limit:
+        raise ValueError(
+            f"{place} has {len(ids)} tokens, over the limit of {limit}. "
+            "Split it into shorter texts."
+        )
+    return ids
+
+
+def translate_ids(
+    model: Any,
+    tokenizer: PreTrainedTokenizerBase,
+    sources: Sequence[list[int]],
+    batch_size: int | None = None,
+    **generation: Any,
+) -> Iterator[tuple[int, list[Translation]]]:
+    """Yield each source's index with its translations, the shortest sources first.
+
+    Batches follow a token budget unless `batch_size` is given. `generation` goes to `generate()`.
+    """
+    settings = _settings(model, generation)
+    count = settings["num_return_sequences"]
+    rows = sorted((row for row, ids in enumerate(sources) if ids), key=lambda r: len(sources[r]))
+    if batch_size is None:
+        lengths = [max(_SHORTEST_COUNTED, len(sources[row])) for row in rows]
+        tokens = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _GPU_BATCH_TOKENS
+        bounds = batch_bounds(lengths, tokens // max(settings["num_beams"], count))
+    else:
+        bounds = [*range(0, len(rows), batch_size), len(rows)]
+    ends = settings.get("eos_token_id", model.generation_config.eos_token_id)
+
+    yield from ((row, [Translation([], "")] * count) for row, ids in enumerate(sources) if not ids)
+    for start, end in pairwise(bounds):
+        unpadded = {"input_ids": [sources[row] for row in rows[start:end]]}
+        batch = tokenizer.pad(unpadded, return_tensors="pt").to(model.device)
+        outputs = model.generate(**batch, **settings).unflatten(0, (-1, count)).tolist()
+        for row, candidates in zip(rows[start:end], outputs, strict=True):
+            yield row, [_decode(tokenizer, ids, ends) for ids in candidates]
+
+
+def _settings(model: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """The caller's arguments, with beam search unless they or the model ask for another."""
+    config = given.get("generation_config") or model.generation_config
+
+    def chosen(name: str) -> Any:
+        return given.get(name, getattr(config, name, None))
+
+    count = chosen("num_return_sequences") or 1
+    one_path = chosen("do_sample") or chosen("streamer") is not None
+    beams = chosen("num_beams") or (1 if one_path else max(DEFAULT_BEAMS, count))
+    fixed = {"num_beams": beams, "num_return_sequences": count, "return_dict_in_generate": False}
+    # Otherwise generate() warns at every batch that the model has a max_length too.
+    return ({"max_length": None} if given.get("max_new_tokens") else {}) | given | fixed
+
+
+def _decode(
+    tokenizer: PreTrainedTokenizerBase, ids: list[int], ends: int | list[int] | None
+) -> Translation:
+    end_ids = ends if isinstance(ends, list) else [ends]
+    end = next((index for index in range(1, len(ids)) if ids[index] in end_ids), None)
+    ids = ids if end is None else ids[: end + 1]
+    text = str(tokenizer.decode(ids[1:], skip_special_tokens=True))
+    return Translation(ids, text, finished=end is not None)
