@@ -10,6 +10,7 @@ from seqloom.configuration.errors import InputError
 
 from .card import CARD, is_edited
 from .contents import is_loaded_if_present
+from .curve import CURVE
 from .record import RECORD
 
 logger = logging.getLogger(__name__)
@@ -44,10 +45,11 @@ class Branch:
 
     def commit(self, folder: Path) -> CommitInfo:
         files = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
+        reports = {RECORD, CURVE} if CARD in files else {RECORD}  # a card that stays may show it
         outdated = [
             name
             for name in self.files
-            if name not in files and (is_loaded_if_present(name) or name == RECORD)
+            if name not in files and (is_loaded_if_present(name) or name in reports)
         ]
         if "config.json" in self.files:
             logger.info("Replacing the model in %s, whose history keeps the old one.", self.repo_id)

@@ -50,5 +50,5 @@ def test_the_wheel_holds_the_tree_and_runs_the_demo(tmp_path):
 def test_imports_run_one_way(folder, allowed):
     for file in (ROOT / folder).glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("seqloom"):
+            if isinstance(node, ast.ImportFrom) and not node.level and "seqloom." in node.module:
                 assert node.module.split(".")[1] in allowed, file

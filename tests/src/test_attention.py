@@ -32,7 +32,10 @@ def test_pieces_are_whole_characters_and_join_to_the_text(tokenizer):
         *pieces, end = readable_pieces(tokenizer, ids)
         assert "".join(piece.text for piece in pieces) == text
         assert [at for piece in (*pieces, end) for at in piece.positions] == list(range(len(ids)))
-        assert all(p.text == tokenizer.decode([ids[at] for at in p.positions]) for p in pieces)
+        for piece in pieces[1:]:  # decoding takes a first space for the one that encoding adds
+            assert tokenizer.decode([ids[at] for at in piece.positions]) == piece.text.removeprefix(
+                " "
+            )
         assert end.marker
     pieces = readable_pieces(tokenizer, tokenizer("因为它").input_ids)
     assert [piece.text for piece in pieces] == ["因", "为", "它", "end"]
@@ -42,7 +45,8 @@ def test_the_bytes_of_a_character_share_one_row_and_one_column(tokenizer):
     model, ids = random_model(vocab_size=len(tokenizer)), tokenizer("它 dog").input_ids
     maps = attention_maps(model, tokenizer, ids, [0, *ids])
     raw = model.encoder(torch.tensor([ids]), output_attentions=True).attentions[1][0]
-    assert_close(maps["encoder"].weights[1, :, 0, 0], raw[:, :3, :3].sum(-1).mean(-1))
+    assert len(ids) == 6  # the added space, three bytes, " dog" and the end
+    assert_close(maps["encoder"].weights[1, :, 0, 0], raw[:, :4, :4].sum(-1).mean(-1))
     for found in maps.values():
         assert found.weights.shape[2:] == (len(found.queries), len(found.keys))
         assert_close(found.weights.sum(-1), torch.ones(found.weights.shape[:3]))

@@ -93,9 +93,22 @@ function showKind(kind) {
   byId("keys").replaceChildren(...map.keys.map((piece) => pieceElement("span", piece)));
   byId("rows").replaceChildren(...map.queries.map((piece) => pieceElement("span", piece)));
   byId("columns").replaceChildren(...map.keys.map((piece) => pieceElement("span", piece)));
+  fitPieces();
   layOutMatrix(map);
   layOutOverview(layers, heads);
   showHead({});
+}
+
+const wraps = (list) => list.lastChild.offsetTop > list.firstChild.offsetTop + 8;
+const anyWraps = () => wraps(byId("queries")) || wraps(byId("keys"));
+
+// Threads are clearest between two single lines, which is worth a smaller type.
+function fitPieces() {
+  const fits = (size) => {
+    byId("loom").style.fontSize = `${size}px`;
+    return !anyWraps();
+  };
+  if (![19, 18, 17, 16, 15, 14, 13].some(fits)) fits(16);
 }
 
 function layOutMatrix(map) {
@@ -171,8 +184,7 @@ function drawThreads() {
       .map((box) => [box.left + box.width / 2 - frame.left, box[edge] - frame.top]);
   const [from, to] = [anchors(queries, "bottom"), anchors(keys, "top")];
   // The other pieces' threads show faintly, unless wrapped lines would tangle them.
-  const level = (points) => points.every(([, y]) => Math.abs(y - points[0][1]) < 8);
-  const shown = level(from) && level(to) ? range(from.length) : [view.query];
+  const shown = anyWraps() ? [view.query] : range(from.length);
 
   const threads = [];
   for (const query of shown) {
@@ -193,5 +205,9 @@ function drawThreads() {
 
 byId("kinds").append(...Object.entries(KINDS).map(([kind, { name }]) => choice(name, { kind })));
 showKind(view.kind);
+window.onresize = () => {
+  fitPieces();
+  drawThreads();
+};
 new ResizeObserver(drawThreads).observe(byId("loom"));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => showKind(view.kind);
