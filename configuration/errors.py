@@ -1,5 +1,13 @@
-"""The error that stands for a user's mistake."""
+"""What ends a command with one line, and no traceback."""
 
 
 class InputError(ValueError):
     """A file, folder or setting can't be used. The message is one line, with the remedy."""
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended a run, which was saved. The message says how to go on."""
+
+    def __init__(self, message: str, signal: int) -> None:
+        super().__init__(message)
+        self.signal = signal

@@ -161,8 +161,9 @@ def _training(record: Record) -> str:
     facts = {
         "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
         "Length": f"{_count(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
-        f"{run['seconds'] / 60:.1f} minutes on {recipe['device']} in {recipe['precision']}",
-        "Batches": f"up to {recipe['batch_tokens']:,} tokens a side",
+        f"{run['seconds'] / 60:.1f} minutes",
+        "Hardware": f"{recipe['processes']} × {recipe['device']}, in {recipe['precision']}",
+        "Batches": f"up to {recipe['batch_tokens']:,} tokens a side in each process",
         "Optimiser": f"Muon and AdamW, peak rate {recipe['learning_rate']}, "
         f"weight decay {recipe['weight_decay']}",
         "Regularisation": f"dropout {record['dropout']}, "

@@ -2,6 +2,7 @@
 
 import os
 import random
+import socket
 import subprocess
 import sys
 import textwrap
@@ -94,6 +95,10 @@ def write_pairs(path, pairs):
     return path
 
 
+def names_in(folder):
+    return {file.name for file in folder.iterdir()}
+
+
 def run(*command, cwd, **environment):
     """Run a command that must succeed, and return its standard output."""
     done = subprocess.run(
@@ -107,6 +112,20 @@ def run(*command, cwd, **environment):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def run_two_processes(*arguments, cwd):
+    launcher = (sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2")
+    rendezvous = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
+    on_cpu = {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+    return run(*launcher, *rendezvous, *arguments, cwd=cwd, PYTHONPATH=str(ROOT), **on_cpu)
+
+
+def small_model_folder(folder, tokenizer, **overrides):
+    """Something for `--from`, with which a step takes milliseconds."""
+    random_model(vocab_size=len(tokenizer), **overrides).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
 
 
 def run_without_seqloom(code, cwd, **environment):

@@ -1,9 +1,11 @@
-"""How long a run lasts, and the learning rate that fits that length."""
+"""How long a run lasts, the learning rate that fits that length, and when to validate and save."""
 
 import time
 from typing import Any
 
 from transformers import TrainerCallback, TrainerControl, TrainerState
+
+from .processes import largest
 
 WARM_UP = 0.05
 VALIDATIONS = 10
@@ -17,30 +19,37 @@ def rate_factor(progress: float) -> float:
 class Budget(TrainerCallback):
     """Follows a run from 0 to 1, by its steps or by the clock, and stops it at 1."""
 
-    def __init__(self, steps: int | None, seconds: float | None) -> None:
+    def __init__(self, steps: int | None, seconds: float | None, save_interval: float) -> None:
         self.steps = steps
         self.seconds = seconds
-        self.progress = 0.0
-        self.elapsed = 0.0
-        self._started = 0.0
+        self.save_interval = save_interval
+        self.progress = self.elapsed = 0.0
+        self._started = self._saved = 0.0
 
     def rate_factor(self, steps_done: int) -> float:
         # A step's middle, so that neither the first nor the last has a rate of zero.
         return rate_factor((steps_done + 0.5) / self.steps if self.steps else self.progress)
 
+    def advance_to(self, steps_done: int, elapsed: float) -> None:
+        self.elapsed = elapsed
+        if self.steps:
+            self.progress = steps_done / self.steps
+        elif self.seconds:
+            self.progress = min(1.0, elapsed / self.seconds)
+
     def on_train_begin(self, *_: Any, **__: Any) -> None:
-        self._started = time.monotonic()
+        self._started, self._saved = time.monotonic() - self.elapsed, self.elapsed
 
     def on_step_end(
         self, args: Any, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
-        before = self.progress
-        self.elapsed = time.monotonic() - self._started
-        if self.steps:
-            self.progress = state.global_step / self.steps
-        elif self.seconds:
-            self.progress = min(1.0, self.elapsed / self.seconds)
-        if int(self.progress * VALIDATIONS) > int(before * VALIDATIONS):
+        progress, elapsed = self.progress, self.elapsed
+        # One clock for all processes, or they would differ on the rate and on when to stop.
+        self.advance_to(state.global_step, largest(time.monotonic() - self._started))
+        if int(self.progress * VALIDATIONS) > int(progress * VALIDATIONS):
             control.should_log = control.should_evaluate = True
+        next_step_ends = 2 * self.elapsed - elapsed
+        if next_step_ends - self._saved > self.save_interval:
+            control.should_save, self._saved = True, self.elapsed
         if self.progress >= 1:
-            control.should_training_stop = True
+            control.should_save = control.should_training_stop = True

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.distributed.tensor import DTensor, distribute_tensor
 from torch.optim.adamw import adamw
 from transformers import PreTrainedModel
 
@@ -27,6 +28,17 @@ def orthogonalize(matrices: Tensor) -> Tensor:
         polynomial = torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315)
         x = torch.baddbmm(x, polynomial, x, beta=3.4445)
     return x
+
+
+def _whole(tensor: Tensor) -> Tensor:
+    """Under FSDP2 each process holds some rows of a matrix, and orthogonalising takes them all."""
+    return tensor.full_tensor() if isinstance(tensor, DTensor) else tensor
+
+
+def _sharded_like(parameter: Tensor, whole: Tensor) -> Tensor:
+    if not isinstance(parameter, DTensor):
+        return whole
+    return distribute_tensor(whole, parameter.device_mesh, parameter.placements, src_data_rank=None)
 
 
 class MuonWithAdamW(torch.optim.Optimizer):
@@ -56,11 +68,13 @@ class MuonWithAdamW(torch.optim.Optimizer):
         for parameter in parameters:
             by_shape[parameter.shape].append(parameter)
         for shape, alike in by_shape.items():
-            directions = torch.stack([self._nesterov(parameter) for parameter in alike])
+            directions = torch.stack([_whole(self._nesterov(parameter)) for parameter in alike])
             updates = orthogonalize(directions.to(self.dtype))
             for parameter, update in zip(alike, updates, strict=True):
                 parameter.mul_(1 - lr * weight_decay)
-                parameter.add_(update, alpha=-lr * 0.2 * max(shape) ** 0.5)
+                parameter.add_(
+                    _sharded_like(parameter, update), alpha=-lr * 0.2 * max(shape) ** 0.5
+                )
 
     def _nesterov(self, parameter: Any) -> Tensor:
         state = self.state[parameter]

@@ -7,6 +7,7 @@ from tqdm import tqdm
 from transformers import TrainerCallback, TrainerState
 
 from .budget import Budget
+from .processes import is_first
 
 _FORMAT = "Training {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
 
@@ -18,7 +19,14 @@ class ProgressBar(TrainerCallback):
         self.budget = budget
         self.losses: dict[str, str] = {}
         interval = 0.2 if sys.stderr.isatty() else 15  # a log file keeps every redraw
-        self.bar = tqdm(total=1000, bar_format=_FORMAT, mininterval=interval, smoothing=0)
+        self.bar = tqdm(
+            total=1000,
+            initial=int(1000 * budget.progress),
+            bar_format=_FORMAT,
+            mininterval=interval,
+            smoothing=0,
+            disable=not is_first(),
+        )
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         self.bar.set_postfix({"step": state.global_step, **self.losses}, refresh=False)

@@ -1,7 +1,6 @@
 """Refuses settings of `train` that can't work, before any time is spent on them."""
 
 import math
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -21,6 +20,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "minutes": _POSITIVE,
     "epochs": _POSITIVE,
     "learning_rate": _POSITIVE,
+    "checkpoint_seconds": _POSITIVE,
     "steps": _COUNT,
     "batch_tokens": _COUNT,
     "dropout": ("at least 0 and below 1", lambda value: 0 <= value < 1),
@@ -37,15 +37,13 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 def check_settings(settings: Mapping[str, Any]) -> None:
     for names in _EXCLUSIVE:
-        given = [_flag(name) for name in names if settings[name] is not None]
+        given = [flag(name) for name in names if settings[name] is not None]
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} don't go together. Give one of them.")
     for name, (expectation, holds) in _RULES.items():
         if settings[name] is not None and not holds(settings[name]):
-            raise InputError(f"{_flag(name)} must be {expectation}, but is {settings[name]!r}.")
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        raise InputError("seqloom train runs as one process. For several, use SeqloomTrainer.")
+            raise InputError(f"{flag(name)} must be {expectation}, but is {settings[name]!r}.")
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
     return "--" + name.rstrip("_").replace("_", "-")

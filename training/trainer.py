@@ -71,6 +71,13 @@ class SeqloomTrainer(Seq2SeqTrainer):
         prepared: DataLoader[Any] = self.accelerator.prepare(loader)
         return prepared
 
+    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
+        # Seq2SeqTrainer's own choice keeps the copies that fill the processes' last batches.
+        self.gather_function = partial(
+            self.accelerator.gather_for_metrics, use_gather_object=self.args.eval_use_gather_object
+        )
+        return super().evaluation_loop(*args, **kwargs)
+
     def compute_loss(
         self,
         model: nn.Module,

@@ -49,6 +49,10 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--epochs", metavar="N", type=float, help="passes over the pairs")
     add("--steps", metavar="N", type=int, help="updates")
 
+    add = parser.add_argument_group("stopping and going on").add_argument
+    add("--resume", action="store_true", help="go on with the run in DIR, if there is one")
+    add("--checkpoint-seconds", metavar="N", type=float, help="between saves; default: 120")
+
     add = parser.add_argument_group("tuning").add_argument
     add("--batch-tokens", metavar="N", type=int, help="default: follows the corpus")
     add("--learning-rate", metavar="X", type=float, help="default: 0.005, or 0.001 with --from")

@@ -11,6 +11,7 @@ from typing import Any
 import seqloom
 
 from .arguments import build_parser
+from .configuration.errors import Stopped
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (seqloom.InputError, OSError) as error:
         print(f"seqloom: error: {error}", file=sys.stderr)
         return 1
+    except Stopped as stop:
+        print(f"seqloom: {stop}", file=sys.stderr)
+        return 128 + stop.signal
     except KeyboardInterrupt:
         print("seqloom: interrupted.", file=sys.stderr)
         return 130
@@ -46,8 +50,12 @@ def _set_up_streams() -> None:
 
 
 def _train(**options: Any) -> Iterable[str]:
+    if silent := os.environ.get("RANK", "0") != "0":  # under a launcher, one speaks for all
+        logging.getLogger("seqloom").setLevel(logging.ERROR)
     result = seqloom.train(**options)
-    yield f"Saved a model of {result.parameters:,} parameters to {result.output}"
+    if silent:
+        return
+    yield f"A model of {result.parameters:,} parameters is in {result.output}"
     yield f"Validation: BLEU {result.scores['bleu']:.1f}, chrF {result.scores['chrf']:.1f}"
     for sample in result.samples:
         yield ""

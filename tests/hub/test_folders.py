@@ -5,7 +5,6 @@ import pytest
 
 from seqloom import InputError
 from seqloom.hub.loading import load_checkpoint
-from seqloom.hub.writing import new_model_folder
 
 
 def edit_config(folder, **changes):
@@ -38,23 +37,3 @@ def test_a_folders_own_code_is_never_run(trained, tmp_path):
     for file in folder.glob("*.py"):
         file.write_text("raise SystemExit('the folder ran')")
     assert load_checkpoint(folder)[0].num_parameters() == trained.parameters
-
-
-def test_a_second_run_cannot_take_the_same_folder(tmp_path):
-    with new_model_folder(tmp_path) as place:
-        with pytest.raises(InputError, match="Another run"), new_model_folder(tmp_path):
-            pass
-        (place / "config.json").write_text("first")
-        assert not (tmp_path / "config.json").exists()
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["first"]
-
-
-def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_model(tmp_path):
-    def write_both():
-        with new_model_folder(tmp_path) as place:
-            (place / "config.json").write_text("ours")
-            (tmp_path / "config.json").write_text("theirs")
-
-    with pytest.raises(InputError, match="The model is in"):
-        write_both()
-    assert {file.read_text() for file in tmp_path.rglob("config.json")} == {"ours", "theirs"}

@@ -30,6 +30,6 @@ def test_updates_equal_those_of_torch_muon_and_adamw():
 
 
 def test_the_rate_rises_for_a_twentieth_of_the_run_and_falls_to_zero():
-    rates = [Budget(1000, None).rate_factor(step) for step in range(1000)]
+    rates = [Budget(1000, None, 120).rate_factor(step) for step in range(1000)]
     assert rates[:50] == pytest.approx([(step + 0.5) / 50 for step in range(50)])
     assert rates[50:] == pytest.approx([(949.5 - step) / 950 for step in range(950)])

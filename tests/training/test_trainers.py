@@ -1,15 +1,11 @@
 """The stock trainers and ours, on the model."""
 
-import socket
-import sys
-
 import numpy as np
 import pytest
 import torch
 from datasets import Dataset
 from torch.testing import assert_close
 from transformers import (
-    AutoModel,
     DataCollatorForSeq2Seq,
     Seq2SeqTrainer,
     Seq2SeqTrainingArguments,
@@ -17,7 +13,7 @@ from transformers import (
 )
 
 from seqloom import SeqloomForConditionalGeneration, SeqloomTrainer
-from tests.helpers import gradients, random_batch, random_model, random_rows, run
+from tests.helpers import gradients, random_batch, random_model, random_rows
 
 
 @pytest.fixture
@@ -130,30 +126,3 @@ def test_the_fused_loss_is_used_unless_something_needs_the_logits(build):
     for model in (hooked, subclassed):
         loss = build(SeqloomTrainer, model).compute_loss(model, batch)
         assert_close(gradients(model, loss), gradients(model, model(**batch).loss))
-
-
-def test_two_processes_share_the_token_batches(build, tmp_path, tokenizer, examples):
-    random_model().save_pretrained(tmp_path / "start")
-    tokenizer.save_pretrained(tmp_path / "start")
-    examples.save_to_disk(tmp_path / "examples")
-    (tmp_path / "train.py").write_text("""if True:
-        from datasets import load_from_disk
-        from transformers import AutoModel, AutoTokenizer, Seq2SeqTrainingArguments
-        from seqloom import SeqloomTrainer
-        arguments = Seq2SeqTrainingArguments("end", max_steps=3, optim="sgd", learning_rate=0.1,
-            max_grad_norm=0, use_cpu=True, save_strategy="no")
-        assert arguments.world_size == 2
-        trainer = SeqloomTrainer(AutoModel.from_pretrained("start"), arguments, batch_tokens=18,
-            train_dataset=load_from_disk("examples"),
-            processing_class=AutoTokenizer.from_pretrained("start"))
-        trainer.train()
-        trainer.save_model()
-    """)
-    launcher = (sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2")
-    rendezvous = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
-    on_cpu = {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    run(*launcher, *rendezvous, "train.py", cwd=tmp_path, **on_cpu)
-
-    settings = {"max_steps": 3, "gradient_accumulation_steps": 2}
-    one = build(SeqloomTrainer, None, {"batch_tokens": 18}, **settings)
-    assert_close(AutoModel.from_pretrained(tmp_path / "end").state_dict(), weights_after(one))

@@ -1,14 +1,17 @@
 """`seqloom demo`"""
 
 import logging
+import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from transformers import AutoModel, AutoTokenizer
 
+from seqloom.configuration.errors import Stopped
 from seqloom.synthetic import synthetic_pairs
 from seqloom.training.lines import StrPath
+from seqloom.training.run_folder import RunFolder
 from seqloom.translator import Sample, Translator
 
 from .train import train
@@ -41,7 +44,7 @@ def demo(*, output: StrPath | None = None, minutes: float = 2) -> DemoResult:
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "synthetic.tsv")
         file.write_text("".join(f"{source}\t{target}\n" for source, target in seen), "utf-8")
-        folder = train(file, output=output or Path(scratch, "model"), minutes=minutes).output
+        folder = _train(file, Path(output or Path(scratch, "model")), minutes)
         translator = Translator(
             AutoModel.from_pretrained(folder, trust_remote_code=True),
             AutoTokenizer.from_pretrained(folder, trust_remote_code=True),
@@ -50,3 +53,11 @@ def demo(*, output: StrPath | None = None, minutes: float = 2) -> DemoResult:
     return DemoResult(
         [Sample(*pair, text) for pair, text in zip(unseen, translations, strict=True)]
     )
+
+
+def _train(file: Path, output: Path, minutes: float) -> Path:
+    try:
+        return train(file, output=output, minutes=minutes).output
+    except Stopped:  # the pairs go with the scratch folder, so there is nothing to resume
+        shutil.rmtree(RunFolder(output).workspace)
+        raise KeyboardInterrupt from None

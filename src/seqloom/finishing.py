@@ -1,0 +1,82 @@
+"""From a run's last checkpoint to the finished folder: model, scores, record and card."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from transformers import PreTrainedTokenizerBase
+
+from .hub.card import write_card
+from .hub.loading import load_checkpoint
+from .hub.record import Record, write_record
+from .modeling import SeqloomForConditionalGeneration
+from .training.batching import column_lengths
+from .training.checkpoints import Checkpoints
+from .translator import Sample, Translator
+from .workflows.evaluate import score, translate_pairs
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    output: Path
+    parameters: int
+    steps: int
+    scores: dict[str, Any]  # on the validation pairs, as `evaluate` gives them
+    samples: list[Sample]  # a few of those pairs, translated
+
+
+def finish(
+    checkpoints: Checkpoints,
+    tokenizer: PreTrainedTokenizerBase,
+    pairs: Dataset,
+    validation: Dataset,
+    origin: Record,
+    card_examples: int,
+) -> TrainResult:
+    """`origin` is the part of the record that says where the data and the model came from."""
+    last, output = checkpoints.latest(), checkpoints.folder.path
+    assert last is not None
+    model, _ = load_checkpoint(last.folder)
+    _cap_output_length(model, pairs, fine_tuned=bool(origin["fine_tuned_from"]))
+    translator = Translator(model, tokenizer)
+    samples = translate_pairs(translator, validation, "Validation")
+    record = origin | {
+        "pairs": len(pairs),
+        "parameters": model.num_parameters(),
+        "dropout": model.config.dropout,
+        "identity": last.identity,
+        "recipe": asdict(last.recipe),
+        "run": asdict(last.run),
+        "scores": score(samples),
+        "beams": translator.beams,
+        "examples": [asdict(sample) for sample in _spread(samples, card_examples)],
+    }
+    with checkpoints.folder.publishing() as place:
+        model.save_pretrained(place)
+        tokenizer.save_pretrained(place)
+        write_record(place, record)
+        write_card(place, record, output.resolve().name)
+    return result_of(output, record, _spread(samples, 4))
+
+
+def result_of(output: Path, record: Record, samples: list[Sample]) -> TrainResult:
+    return TrainResult(
+        output, record["parameters"], record["run"]["steps"], record["scores"], samples
+    )
+
+
+def _spread(samples: list[Sample], count: int) -> list[Sample]:
+    """Up to `count` at even distances, for a corpus is often sorted by length or topic."""
+    count = min(count, len(samples))
+    return [samples[(2 * n + 1) * len(samples) // (2 * count)] for n in range(count)]
+
+
+def _cap_output_length(
+    model: SeqloomForConditionalGeneration, examples: Dataset, fine_tuned: bool
+) -> None:
+    """Leave room for twice the longest target, so that a model caught in a loop stops soon."""
+    cap = max(64, 2 * int(column_lengths(examples, "labels").max()))
+    if fine_tuned:
+        cap = max(cap, model.generation_config.max_length or 0)
+    model.generation_config.max_length = min(cap, model.config.max_position_embeddings)

@@ -1,0 +1,202 @@
+"""A run that is stopped, killed or fails loses nothing."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from transformers import AutoModel
+
+import seqloom
+from seqloom.training.budget import Budget
+from seqloom.training.recipe_trainer import RecipeTrainer
+from seqloom.training.run_folder import RunFolder
+from tests.helpers import names_in, small_model_folder, word_pairs, write_pairs
+
+OFTEN = {"checkpoint_seconds": 1e-6}
+
+
+@pytest.fixture(scope="module")
+def job(tokenizer, tmp_path_factory):
+    """Five batches an epoch, with dropout."""
+    folder = tmp_path_factory.mktemp("job")
+    return {
+        "file": write_pairs(folder / "pairs.tsv", word_pairs(40)),
+        "from_": small_model_folder(folder / "base", tokenizer, dropout=0.2),
+        "batch_tokens": 120,
+        "steps": 14,
+    }
+
+
+@pytest.fixture(scope="module")
+def unbroken(job, tmp_path_factory):
+    return seqloom.train(**job, output=tmp_path_factory.mktemp("unbroken")).output
+
+
+@pytest.fixture
+def after_step(monkeypatch):
+    """Has something happen once, after a step and before its checkpoint."""
+    plans, original = {}, Budget.on_step_end
+
+    def on_step_end(self, args, state, control, **given):
+        plans.pop(state.global_step, lambda _: None)(given["model"])
+        original(self, args, state, control)
+
+    monkeypatch.setattr(Budget, "on_step_end", on_step_end)
+    return plans.__setitem__
+
+
+@pytest.fixture
+def stopped(job, tmp_path, after_step):
+    after_step(4, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train(**job, output=tmp_path / "m")
+    return tmp_path / "m"
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+def saved_steps(folder):
+    return [int(found.name.split("-")[1]) for found in RunFolder(folder).checkpoints()]
+
+
+def flags(job, output):
+    named = {key: value for key, value in job.items() if key != "file"} | {"output": output}
+    pairs = ((f"--{key.rstrip('_').replace('_', '-')}", value) for key, value in named.items())
+    return ["train", str(job["file"]), *(str(part) for pair in pairs for part in pair), "--resume"]
+
+
+def test_a_run_stopped_after_every_step_ends_with_the_same_weights(
+    job, unbroken, tmp_path, cli, after_step
+):
+    handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    for step in range(1, 15):
+        number = (signal.SIGINT, signal.SIGTERM)[step % 2]
+        after_step(step, lambda _, number=number: signal.raise_signal(number))
+        status, out, err = cli(*flags(job, tmp_path))
+        assert (status, out) == (128 + number, "")
+        assert ("starts afresh" if step == 1 else f"Going on from step {step - 1}.") in err
+        assert f"saved at step {step}. To go on, run the same command with --resume" in err
+    assert saved_steps(tmp_path) == [13, 14]
+    assert cli(*flags(job, tmp_path))[0] == 0
+    assert weights(tmp_path) == weights(unbroken)
+    assert names_in(tmp_path) == names_in(unbroken)
+    assert json.loads((tmp_path / "training_record.json").read_bytes())["run"]["epochs"] > 2
+    assert handlers == [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+
+
+def test_a_kill_during_a_save_changes_no_weight(job, tmp_path):
+    fresh = {"file": job["file"], "batch_tokens": 120, "steps": 10}
+    command = [sys.executable, "-m", "seqloom", *flags(fresh | OFTEN, tmp_path / "m")]
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    half_written = RunFolder(tmp_path / "m").scratch / "checkpoint-4"
+    with subprocess.Popen(command, env=os.environ | threads) as process:
+        while process.poll() is None and not half_written.exists():
+            time.sleep(0.001)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert saved_steps(tmp_path / "m")
+    seqloom.train(**fresh, output=tmp_path / "m", resume=True)
+    assert weights(tmp_path / "m") == weights(seqloom.train(**fresh, output=tmp_path / "n").output)
+
+
+def test_a_timed_run_goes_on_with_the_time_it_had_left(job, tmp_path, after_step, monkeypatch):
+    class Clock:  # a step takes ten seconds
+        now = 0
+
+        def monotonic(self):
+            self.now += 10
+            return self.now
+
+    monkeypatch.setattr("seqloom.training.budget.time", Clock())
+    timed, seen = job | {"steps": None, "minutes": 2, "checkpoint_seconds": 30}, []
+    unbroken = seqloom.train(**timed, output=tmp_path / "unbroken")
+    after_step(8, lambda _: seen.extend(saved_steps(tmp_path / "m")) or sys.exit())
+    with pytest.raises(SystemExit):
+        seqloom.train(**timed, output=tmp_path / "m")
+    resumed = seqloom.train(**timed, output=tmp_path / "m", resume=True)
+    assert (seen, resumed.steps) == ([3, 6], 12)
+    assert weights(resumed.output) == weights(unbroken.output)
+
+
+def test_resuming_a_finished_run_touches_nothing(job, unbroken, cli):
+    def times():
+        return {file: file.stat().st_mtime_ns for file in (unbroken, *unbroken.iterdir())}
+
+    before = times()
+    status, out, err = cli(*flags(job, unbroken))
+    assert (status, times()) == (0, before)
+    assert "nothing to do" in err
+    assert "BLEU" in out
+    assert "had --steps 14, not 15" in cli(*flags(job | {"steps": 15}, unbroken))[2]
+    assert "no known run" in cli(*flags(job, job["from_"]))[2]
+
+
+def test_another_run_is_refused_by_its_difference(job, stopped, tokenizer, tmp_path):
+    other = write_pairs(tmp_path / "other.tsv", word_pairs(41))
+    for change, message in (
+        ({"file": other}, "had other training pairs"),
+        ({"valid": other}, "had other validation pairs"),
+        ({"from_": small_model_folder(tmp_path / "b", tokenizer, seed=1)}, "had another --from"),
+        ({"seed": 3, "dropout": 0.1}, "had no --dropout; --seed 0, not 3"),
+        ({"batch_tokens": None}, r"had --batch-tokens 120\."),
+        ({"resume": False}, "holds an unfinished run. Go on with seqloom train --resume"),
+    ):
+        with pytest.raises(seqloom.InputError, match=message):
+            seqloom.train(**job | {"resume": True} | change, output=stopped)
+    assert saved_steps(stopped) == [4]
+
+
+def test_files_may_move_and_the_cards_words_may_change(job, stopped, unbroken, tmp_path):
+    moved = {"file": shutil.copy(job["file"], tmp_path), "output": stopped.rename(tmp_path / "n")}
+    result = seqloom.train(**job | moved, resume=True, license="mit")
+    assert weights(result.output) == weights(unbroken)
+
+
+def test_a_damaged_checkpoint_is_named(job, stopped):
+    (RunFolder(stopped).checkpoints()[0] / "seqloom_run.json").write_text("{")
+    with pytest.raises(seqloom.InputError, match="checkpoint-4 is damaged"):
+        seqloom.train(**job, output=stopped, resume=True)
+
+
+@pytest.mark.parametrize("room", [100, 60_000, 100_000])  # for no code, no weights, no optimiser
+def test_a_full_disk_keeps_the_last_checkpoint(job, unbroken, tmp_path, monkeypatch, room):
+    limits, save = resource.getrlimit(resource.RLIMIT_FSIZE), RecipeTrainer._save_checkpoint
+
+    def save_with_little_room(self, *arguments):
+        if self.state.global_step == 3:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            save(self, *arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(RecipeTrainer, "_save_checkpoint", save_with_little_room)
+        with pytest.raises(seqloom.InputError, match=r"Can't save in .* Make room, .* --resume"):
+            seqloom.train(**job, **OFTEN, output=tmp_path)
+    assert saved_steps(tmp_path) == [1, 2]
+    assert weights(seqloom.train(**job, output=tmp_path, resume=True).output) == weights(unbroken)
+
+
+@pytest.mark.parametrize(
+    ("mishap", "message"),
+    [
+        (lambda _: torch.empty(2**60, dtype=torch.int8), "Out of memory.* lower --batch-tokens"),
+        (lambda model: model.encoder.norm.weight.data.fill_(torch.nan), "lower --learning-rate"),
+    ],
+)
+def test_a_failure_names_the_last_good_checkpoint(job, tmp_path, after_step, mishap, message):
+    after_step(4, mishap)  # a step without validation, so no loss shows it
+    with pytest.raises(seqloom.InputError, match=f"{message}.*--from .*checkpoint-3 "):
+        seqloom.train(**job | OFTEN | {"steps": 100}, output=tmp_path)
+    model = AutoModel.from_pretrained(RunFolder(tmp_path).checkpoints()[-1])
+    assert all(parameter.isfinite().all() for parameter in model.parameters())

@@ -1,0 +1,87 @@
+"""A run's checkpoints: `Trainer`'s own, whole or not at all, with what a resumed run needs."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from safetensors import safe_open
+from transformers import TrainerState
+
+from seqloom.configuration.errors import InputError
+
+from .identity import Identity
+from .recipe import Recipe
+from .run_folder import RunFolder
+
+FORMAT = 1
+KEPT = 2
+_RUN_FILE = "seqloom_run.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    steps: int
+    epochs: float
+    seconds: float
+    history: list[dict[str, float]]  # Trainer's log: "step" with "loss" or "eval_loss"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    identity: Identity
+    recipe: Recipe
+    run: Run
+
+
+class Diverged(ArithmeticError):
+    """The loss or the weights are no longer numbers."""
+
+
+class Checkpoints:
+    def __init__(self, folder: RunFolder, identity: Identity, interval: float) -> None:
+        self.folder = folder
+        self.identity = identity
+        self.interval = interval  # in seconds
+
+    def latest(self) -> Checkpoint | None:
+        if not (found := self.folder.checkpoints()):
+            return None
+        try:
+            stored = json.loads((found[-1] / _RUN_FILE).read_bytes())
+            if stored["format"] <= FORMAT:
+                recipe, run = Recipe(**stored["recipe"]), Run(**stored["run"])
+                return Checkpoint(found[-1], stored["identity"], recipe, run)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{found[-1]} is damaged. Remove it, and resume again.") from error
+        raise InputError(f"{found[-1]} is from a later seqloom. Upgrade, and resume again.")
+
+    def written(self, state: TrainerState) -> Path:
+        """Where `Trainer` puts this step's checkpoint."""
+        return self.folder.scratch / f"checkpoint-{state.global_step}"
+
+    def check_finite(self, state: TrainerState) -> None:
+        for file in self.written(state).glob("*.safetensors"):
+            with safe_open(file, "pt") as weights:
+                names = weights.keys()
+                if not all(weights.get_tensor(name).isfinite().all() for name in names):
+                    raise Diverged
+
+    def keep(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:
+        """Complete the checkpoint that `Trainer` wrote, and let it push out the oldest."""
+        history: list[dict[str, float]] = [
+            {key: entry[key] for key in ("step", "loss", "eval_loss") if key in entry}
+            for entry in state.log_history
+            if "loss" in entry or "eval_loss" in entry
+        ]
+        stored = {
+            "format": FORMAT,
+            "identity": self.identity,
+            "recipe": asdict(recipe),
+            "run": asdict(Run(state.global_step, state.epoch or 0.0, seconds, history)),
+        }
+        with self.folder.saving():
+            (self.written(state) / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
+            self.folder.keep(self.written(state))
+        for old in self.folder.checkpoints()[:-KEPT]:
+            self.folder.discard(old)

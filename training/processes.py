@@ -1,0 +1,61 @@
+"""The processes that `torchrun` or `accelerate launch` started, if there are several."""
+
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+from accelerate import PartialState
+from torch import distributed
+
+from .hardware import best_device
+
+T = TypeVar("T")
+_PATIENCE = timedelta(hours=2)  # the others wait while the first trains the tokenizer, or scores
+
+
+def join_processes() -> None:
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        PartialState(cpu=best_device().type == "cpu", timeout=_PATIENCE)
+
+
+def process_count() -> int:
+    joined = distributed.is_available() and distributed.is_initialized()
+    return distributed.get_world_size() if joined else 1
+
+
+def is_first() -> bool:
+    return process_count() == 1 or distributed.get_rank() == 0
+
+
+def on_first(work: Callable[[], T]) -> T:
+    """Run `work` in the first process, and give every process its result or its error."""
+    if process_count() == 1:
+        return work()
+    outcome: list[Any] = [None, None]
+    if is_first():
+        try:
+            outcome[0] = work()
+        except Exception as error:
+            outcome[1] = error
+    shared = outcome.copy()
+    distributed.broadcast_object_list(shared)
+    result, failure = outcome if is_first() else shared
+    if failure is not None:
+        raise failure
+    return result
+
+
+def wait_for_all() -> None:
+    if process_count() > 1:
+        distributed.barrier()
+
+
+def largest(value: float) -> float:
+    """Among all processes, so that they decide alike. Each of them must call it."""
+    if process_count() == 1:
+        return value
+    tensor = torch.tensor(value, dtype=torch.float64, device=best_device())
+    distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
+    return tensor.item()

@@ -1,0 +1,114 @@
+"""The trainer of `seqloom train`: the recipe's optimiser and schedule, and safe checkpoints."""
+
+import math
+import sys
+from typing import Any
+
+import torch
+from datasets import Dataset
+from torch.optim.lr_scheduler import LambdaLR
+from transformers import (
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    PrinterCallback,
+    Seq2SeqTrainingArguments,
+)
+
+from seqloom.configuration.errors import InputError
+
+from .batching import example_lengths
+from .budget import Budget
+from .checkpoints import Checkpoints, Diverged
+from .optimizer import MuonWithAdamW
+from .processes import on_first, wait_for_all
+from .recipe import Recipe
+from .trainer import SeqloomTrainer
+
+
+class RecipeTrainer(SeqloomTrainer):
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        examples: Dataset,
+        validation: Dataset,
+        recipe: Recipe,
+        budget: Budget,
+        checkpoints: Checkpoints,
+    ) -> None:
+        self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
+        lengths = example_lengths(validation)
+        # Validation holds all of a batch's logits, several times over, so its batches are smaller.
+        validation_rows = max(1, recipe.batch_tokens // 2 // int(lengths.max()))
+        super().__init__(
+            model,
+            _arguments(recipe, str(checkpoints.folder.scratch), validation_rows),
+            train_dataset=examples,
+            eval_dataset=validation.select(lengths.argsort()),
+            processing_class=tokenizer,
+            callbacks=[budget],
+            batch_tokens=recipe.batch_tokens,
+        )
+        self.remove_callback(PrinterCallback)
+        if self.is_fsdp_enabled:
+            _check_sharding(self.accelerator.state.fsdp_plugin)
+
+    # Under FSDP, Trainer takes no ready-made optimiser or schedule.
+    def create_optimizer(self, model: Any = None) -> Any:
+        recipe = self.recipe
+        dtype = torch.bfloat16 if recipe.precision == "bf16" else torch.float32
+        trained: Any = model or self.model
+        self.optimizer = MuonWithAdamW(trained, recipe.learning_rate, recipe.weight_decay, dtype)
+        return self.optimizer
+
+    def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
+        self.lr_scheduler = LambdaLR(optimizer or self.optimizer, self.budget.rate_factor)
+        return self.lr_scheduler
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        if not all(math.isfinite(logs.get(key, 0.0)) for key in ("loss", "eval_loss")):
+            raise Diverged
+        super().log(logs, start_time)
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        with self.checkpoints.folder.saving():
+            super()._save_checkpoint(model, trial)
+        wait_for_all()
+        on_first(lambda: self.checkpoints.check_finite(self.state))
+        on_first(lambda: self.checkpoints.keep(self.state, self.recipe, self.budget.elapsed))
+
+    def _load_scaler(self, checkpoint: str | None) -> None:
+        if self.accelerator.scaler is not None:  # a run begun in fp16 may go on elsewhere
+            super()._load_scaler(checkpoint)
+
+
+def _arguments(recipe: Recipe, folder: str, validation_rows: int) -> Seq2SeqTrainingArguments:
+    arguments = Seq2SeqTrainingArguments(
+        output_dir=folder,
+        max_steps=recipe.steps or sys.maxsize,  # the budget ends a timed run
+        label_smoothing_factor=recipe.label_smoothing,
+        per_device_eval_batch_size=validation_rows,
+        prediction_loss_only=True,
+        use_cpu=recipe.device == "cpu",
+        bf16=recipe.precision == "bf16",
+        fp16=recipe.precision == "fp16",
+        dataloader_pin_memory=recipe.device == "cuda",
+        ddp_find_unused_parameters=False,
+        seed=recipe.seed,
+        save_strategy="no",  # the budget says when
+        logging_steps=25,
+        logging_nan_inf_filter=False,
+        disable_tqdm=True,
+    )
+    # With several GPUs in sight, Trainer would split each batch by the slow DataParallel.
+    arguments._n_gpu = min(1, arguments.n_gpu)
+    return arguments
+
+
+def _check_sharding(plugin: Any) -> None:
+    """Muon needs whole matrices, which FSDP1 flattens, and each checkpoint is a whole model."""
+    if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
+        raise InputError(
+            "With FSDP, set fsdp_version: 2 and fsdp_state_dict_type: FULL_STATE_DICT in "
+            "Accelerate's config."
+        )
