@@ -1,6 +1,5 @@
 """The model card: a folder's README.md, written from its config and its record."""
 
-import hashlib
 import json
 import math
 import re
@@ -12,17 +11,24 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from safetensors import safe_open
 
 from .about import About, language_name
+from .authorship import seal
 from .curve import CURVE, draw_curve
 from .markdown import code, one_line, plain
 from .record import Record, weight_files
 
 CARD = "README.md"
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
-_SEAL = "<!-- Written by seqloom, which leaves the card alone once it is edited. {} -->"
 
 
-def write_card(folder: Path, record: Record, name: str, revision: str | None = None) -> None:
-    """`name` is what the snippet loads: the folder's name, or the repository's id."""
+def write_card(
+    folder: Path,
+    record: Record,
+    name: str,
+    revision: str | None = None,
+    earlier: Mapping[str, Any] | None = None,
+) -> None:
+    """`name` is what the snippet loads: the folder's name, or the repository's id. The `earlier`
+    card's metadata fills in what the record doesn't say."""
     about, title = About(**record.get("about", {})), one_line(name.rpartition("/")[2])
     sections = [
         f"# {plain(title)}",
@@ -33,26 +39,23 @@ def write_card(folder: Path, record: Record, name: str, revision: str | None = N
         _training(record) if "run" in record else "",
     ]
     body = "\n\n".join(filter(None, sections))
-    text = str(ModelCard(f"---\n{_metadata(title, about, record).to_yaml()}\n---\n\n{body}\n\n"))
+    metadata = _metadata(title, about, record)
+    if metadata.base_model == name:
+        metadata.base_model = None
+    for key, value in (earlier or {}).items():
+        family = str(key).partition("_")[0]  # license_name goes with license
+        if metadata.get(key) is None and family not in about.hub_fields():
+            metadata[key] = value
+    text = str(ModelCard(f"---\n{metadata.to_yaml()}\n---\n\n{body}\n\n"))
     if "run" in record:
         draw_curve(record["run"]["history"], folder / CURVE)
-    (folder / CARD).write_text(f"{text}{_seal(text)}\n", "utf-8", newline="\n")
-
-
-def is_edited(card: str) -> bool:
-    """Whether the text is anything but what `write_card` wrote."""
-    text, _, seal = card.rstrip().rpartition("\n")
-    return seal != _seal(text + "\n")
+    (folder / CARD).write_text(f"{text}{seal(text)}\n", "utf-8", newline="\n")
 
 
 def loaded_name(card: str) -> str | None:
     """What the snippet loads, if the card still has it."""
     found = re.search(r'^translate = pipeline\("translation", model="(.*?)",', card, re.MULTILINE)
     return found and found[1]
-
-
-def _seal(text: str) -> str:
-    return _SEAL.format(hashlib.sha256(text.encode()).hexdigest()[:16])
 
 
 def _metadata(title: str, about: About, record: Record) -> ModelCardData:

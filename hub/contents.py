@@ -1,8 +1,11 @@
 """Which of a folder's files make up the model. Only what is named here can leave the machine."""
 
+from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from markdown_it import MarkdownIt
 from transformers import PreTrainedTokenizerBase
 from transformers.dynamic_module_utils import get_relative_import_files
 
@@ -18,6 +21,8 @@ _SETTINGS = (
     "special_tokens_map.json",
     "added_tokens.json",
 )
+_VOCABULARIES = ("vocab.json", "vocab.txt", "merges.txt", "*.model", "*.spm")
+NEEDED_TO_LOAD = [*_SETTINGS, *_VOCABULARIES, "model*.safetensors*"]
 _LEGAL = {"LICENSE", "LICENCE", "NOTICE"}
 _PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 
@@ -34,16 +39,20 @@ def model_files(folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase) -
 
 def pictures(folder: Path, card: str) -> set[Path]:
     """Those in the folder that the card shows."""
-    return {
-        file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in _PICTURES
-        and any(
-            f"{opening}{prefix}{file.relative_to(folder).as_posix()}" in card
-            for opening in ("](", 'src="')
-            for prefix in ("", "./")
-        )
-    }
+    images = _Images()
+    images.feed(MarkdownIt().render(card))
+    found = (file for file in folder.rglob("*") if file.suffix.lower() in _PICTURES)
+    return {file for file in found if file.relative_to(folder) in images.sources}
+
+
+class _Images(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sources: set[Path] = set()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "img":
+            self.sources.add(Path(unquote(dict(attrs).get("src") or "")))
 
 
 def is_loaded_if_present(name: str) -> bool:

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
-from transformers import AutoTokenizer, PreTrainedTokenizerBase
+from transformers import AutoTokenizer, GenerationConfig, PreTrainedTokenizerBase
 
 from seqloom.configuration.errors import InputError
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
 from .access import explained, parse_hub_id
-
-_DOWNLOADED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
+from .contents import NEEDED_TO_LOAD
 
 
 def load_checkpoint(
@@ -25,6 +24,8 @@ def load_checkpoint(
     if not (folder / "tokenizer_config.json").is_file():
         raise InputError(f"{name} has no tokenizer. Add it with tokenizer.save_pretrained().")
     try:
+        if (folder / "generation_config.json").exists():  # a damaged one would be passed over
+            GenerationConfig.from_pretrained(folder)
         loaded: Any = SeqloomForConditionalGeneration.from_pretrained(
             folder,
             use_safetensors=True,
@@ -57,7 +58,7 @@ def _download(name: str, repo_id: str, revision: str | None) -> Path:
 
     with explained(f"{name} is not a folder, and can't be fetched from the Hub", "read"):
         _check_config(fetch(["config.json"]), name)  # before another kind of model's gigabytes
-        return fetch(_DOWNLOADED)
+        return fetch(NEEDED_TO_LOAD)
 
 
 def _check_config(folder: Path, name: str | os.PathLike[str]) -> None:

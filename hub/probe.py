@@ -2,30 +2,34 @@
 
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 
-def probe(model: Any, tokenizer: Any) -> list[Any]:
+def probe(model: Any, pipeline: Any) -> list[Any]:
+    tokenizer = pipeline.tokenizer
     size, limit = len(tokenizer), model.config.max_position_embeddings
     # Tokens from across the vocabulary make texts in the model's own languages.
     texts = [tokenizer.decode(range(size - 1 - start, size // 2, -size // 16)) for start in (0, 1)]
     texts.append("Hello, 世界 123!")
     batch = tokenizer(texts, padding=True, truncation=True, max_length=limit, return_tensors="pt")
     greedy = {"do_sample": False, "num_beams": 1, "num_return_sequences": 1}
-    ids = model.generate(
-        **batch, **greedy, max_length=min(limit, 32), return_dict_in_generate=False
-    )
-    return [batch["input_ids"].tolist(), ids.tolist(), tokenizer.batch_decode(ids)]
+    greedy["max_length"] = min(limit, 32)
+    ids = model.generate(**batch, **greedy, return_dict_in_generate=False)
+    with warnings.catch_warnings(action="ignore"):  # that translations reach the length cap
+        translations = pipeline(texts, truncation=True, **greedy)
+    return [batch["input_ids"].tolist(), ids.tolist(), translations]
 
 
 def _main(folder: str, report: str) -> None:
     sys.modules["seqloom"] = None  # type: ignore[assignment]  # importing it now fails
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoModel, pipeline
 
     model = AutoModel.from_pretrained(folder, trust_remote_code=True)
-    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
-    Path(report).write_text(json.dumps(probe(model, tokenizer)), "utf-8")
+    task: Any = "translation"  # which transformers' annotations no longer know
+    translate = pipeline(task, folder, trust_remote_code=True, device="cpu")
+    Path(report).write_text(json.dumps(probe(model, translate)), "utf-8")
 
 
 if __name__ == "__main__":

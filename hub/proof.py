@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from seqloom.configuration.errors import InputError
+from seqloom.modeling.pipeline_seqloom import SeqloomPipeline
 
 from . import probe
 
 
 def prove(files: Path, model: Any, tokenizer: Any, name: Path) -> None:
     """Load `files` by their own code in a fresh process, and compare with the installed model."""
+    installed = SeqloomPipeline(model=model, tokenizer=tokenizer, device="cpu")
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
         done = subprocess.run(
@@ -28,7 +30,7 @@ def prove(files: Path, model: Any, tokenizer: Any, name: Path) -> None:
         if not report.exists():
             cause = done.stderr.strip().rpartition("\n")[2].replace(str(files), str(name))
             problem = f"doesn't load without seqloom ({cause})"
-        elif json.loads(report.read_bytes()) != probe.probe(model, tokenizer):
+        elif json.loads(report.read_bytes()) != probe.probe(model, installed):
             problem = "generates other text by its own code than by seqloom's"
         else:
             return

@@ -12,6 +12,10 @@ logger = logging.getLogger(__name__)
 
 RECORD = "training_record.json"
 Record = dict[str, Any]
+_KEYS = (
+    *("weights_sha256", "about", "files", "validation_files", "pairs", "parameters", "dropout"),
+    *("recipe", "run", "scores", "beams", "examples"),
+)
 
 
 def weight_files(folder: Path) -> list[Path]:
@@ -34,7 +38,7 @@ def read_record(folder: Path) -> Record:
         return {}
     try:
         record: Record = json.loads((folder / RECORD).read_bytes())
-        digest, about = record["weights_sha256"], record["about"]
+        digest, about, *_ = (record[key] for key in _KEYS)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / RECORD} is damaged. Restore or remove it.") from error
     if digest == _digest(folder):

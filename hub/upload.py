@@ -8,10 +8,9 @@ from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelet
 
 from seqloom.configuration.errors import InputError
 
-from .card import CARD, is_edited
+from .card import CARD
 from .contents import is_loaded_if_present
 from .curve import CURVE
-from .record import RECORD
 
 logger = logging.getLogger(__name__)
 
@@ -32,20 +31,19 @@ class Branch:
             self.api.create_branch(self.repo_id, branch=str(revision), exist_ok=True)
         self.files = self.api.list_repo_files(self.repo_id, revision=revision)
 
-    def has_edited_card(self) -> bool:
-        """Whether a person wrote the card that is there, as against seqloom or transformers."""
+    def card(self) -> str:
+        """The one that is there; empty if there is none."""
         if CARD not in self.files:
-            return False
+            return ""
         with tempfile.TemporaryDirectory() as scratch:
             file = self.api.hf_hub_download(
                 self.repo_id, CARD, revision=self.revision, local_dir=scratch
             )
-            card = Path(file).read_text("utf-8", "replace")
-        return is_edited(card) and "more information needed" not in card.lower()
+            return Path(file).read_text("utf-8", "replace")
 
     def commit(self, folder: Path) -> CommitInfo:
         files = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
-        reports = {RECORD, CURVE} if CARD in files else {RECORD}  # a card that stays may show it
+        reports = {CURVE} if CARD in files else set()  # a card that stays may show it
         outdated = [
             name
             for name in self.files

@@ -114,11 +114,11 @@ def run(*command, cwd, **environment):
     return done.stdout
 
 
-def run_two_processes(*arguments, cwd):
+def run_two_processes(*arguments, cwd, **environment):
     launcher = (sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2")
     rendezvous = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
     on_cpu = {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    return run(*launcher, *rendezvous, *arguments, cwd=cwd, PYTHONPATH=str(ROOT), **on_cpu)
+    return run(*launcher, *rendezvous, *arguments, cwd=cwd, **on_cpu, **environment)
 
 
 def small_model_folder(folder, tokenizer, **overrides):

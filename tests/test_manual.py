@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tests.helpers import ROOT, run_without_seqloom, word_pairs, write_pairs
+import seqloom
+from tests.helpers import ROOT, run_two_processes, run_without_seqloom, word_pairs, write_pairs
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 
@@ -38,6 +39,31 @@ def with_model(trained, tmp_path, monkeypatch):
 def test_training_without_seqloom(with_model, tmp_path, page):
     assert "train_loss" in run_without_seqloom(code_of(page), tmp_path)
     assert (tmp_path / "tuned" / "modeling_seqloom.py").exists()
+
+
+def test_two_processes_without_seqloom(with_model, tmp_path):
+    stock_trainer = """
+from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments
+assert accelerator.num_processes == 2
+trainer = Seq2SeqTrainer(
+    AutoModel.from_pretrained("my-model", trust_remote_code=True),
+    Seq2SeqTrainingArguments("run", max_steps=1, predict_with_generate=True, use_cpu=True),
+    DataCollatorForSeq2Seq(tokenizer),
+    examples,
+)
+trainer.train()
+found = trainer.predict([tokenizer(text, text_target="") for text in ("big dog", "cat dog")])
+texts = tokenizer.batch_decode(found.predictions.clip(min=1), skip_special_tokens=True)
+assert texts[:2] == ["Hund groß", "Hund Katze"], texts
+"""
+    lacking = "import sys; sys.modules['seqloom'] = None\n"
+    script = lacking + code_of("docs/many-devices.md") + stock_trainer
+    (tmp_path / "loop.py").write_text(script, "utf-8")
+    fresh = {"HF_MODULES_CACHE": str(tmp_path / "modules"), "ACCELERATE_USE_CPU": "true"}
+    run_two_processes("loop.py", cwd=tmp_path, **fresh)
+    before, after = (tmp_path / name / "model.safetensors" for name in ("my-model", "tuned"))
+    assert before.read_bytes() != after.read_bytes()
+    assert seqloom.translate("tuned", "big dog") == ["Hund groß"]
 
 
 def test_training(with_pairs):

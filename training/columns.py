@@ -1,5 +1,6 @@
 """Finds a table's header, and the columns that hold the source and the target."""
 
+import logging
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,8 @@ from babel import Locale
 from seqloom.configuration.errors import InputError
 
 from .tables import Row
+
+logger = logging.getLogger(__name__)
 
 Column = str | int  # a name, a language code, or a number counted from 1
 
@@ -29,7 +32,7 @@ def find_layout(
 ) -> Layout:
     """Take the columns asked for, else those that the header names, else the first two."""
     asked = [str(column).strip() for column in (source, target) if column is not None]
-    header = _find_header(rows, [column for column in asked if not column.isdecimal()])
+    header = _find_header(name, rows, [column for column in asked if not column.isdecimal()])
     table = _Table(name, header, rows, width)
     first = None if source is None else table.index(str(source).strip())
     second = None if target is None else table.index(str(target).strip())
@@ -66,18 +69,21 @@ class _Table:
 
     def text_columns(self) -> list[int]:
         """The candidates for source and target, in that order."""
-        if self.header is not None:
-            for kinds in (("source", "target"), ("language",)):
-                named = [i for k in kinds for i, t in enumerate(self.titles) if _kind(t) == k]
-                if len(named) == 2:
-                    return named
+        sources, targets, languages = (
+            [index for index, title in enumerate(self.titles) if _kind(title) == kind]
+            for kind in ("source", "target", "language")
+        )
+        if len(sources) == len(targets) == 1:
+            return sources + targets + languages  # beside a language, "source" may mean origin
+        if len(languages) == 2:
+            return languages
         filled = [i for i in range(self.width) if any(_cell(row, i) for row in self.rows)]
         if len(filled) <= 2 or self.header is not None:
             return filled
-        # Further columns are notes, such as Tatoeba's credits, unless the first ones are ids.
+        # Further columns are notes, such as Tatoeba's credits, unless the first ones are.
         body = self.rows[_ROWS_SEARCHED:] or self.rows[1:]
-        numbered = any(all(_cell(row, i).isdecimal() for row in body) for i in filled[:2])
-        return filled if numbered else filled[:2]
+        notes_first = any(_are_notes([_cell(row, i) for row in body]) for i in filled[:2])
+        return filled if notes_first else filled[:2]
 
     def error(self, problem: str) -> InputError:
         shown = self.header or max(self.rows[:_ROWS_SEARCHED], key=lambda row: row.width)
@@ -92,15 +98,30 @@ def _cell(row: Row, index: int) -> str:
     return row.cells[index].strip() if index < len(row.cells) else ""
 
 
-def _find_header(rows: list[Row], names: list[str]) -> Row | None:
+def _are_notes(cells: list[str]) -> bool:
+    """Ids and scores are one word with a digit; tags, such as a language's code, repeat."""
+    numbered = all(len(cell.split()) == 1 and any(map(str.isdecimal, cell)) for cell in cells)
+    return numbered or (len(cells) > 1 and len(set(cells)) <= max(1, len(cells) // 20))
+
+
+def _find_header(file: str, rows: list[Row], names: list[str]) -> Row | None:
     """The first row with the names asked for or, failing that, with two well-known names."""
     top = rows[:_ROWS_SEARCHED]
     for row in top if names else []:
         if row.width > 1 and all(_matches(row.cells, name) for name in names):
             return row
-    for row in top:
-        if len({language_code(cell) or _plain(cell) for cell in row.cells if _kind(cell)}) > 1:
+    for index, row in enumerate(top):
+        known = [_plain(cell) for cell in row.cells if _kind(cell)]
+        if len({language_code(title) or title for title in known}) < 2:
+            continue
+        # In a word list, "my" and "mi" are a pair, and not Burmese and Māori.
+        if max(map(len, known)) > 2 or all(above.width < row.width for above in top[:index]):
             return row
+        logger.warning(
+            "%s: line %d is read as a pair, since pairs stand above it. If it is the header, give "
+            "its names to --source and --target.",
+            *(file, row.line),
+        )
     return None
 
 

@@ -1,5 +1,6 @@
 """Turns pairs of texts into the token ids that a trainer takes."""
 
+import logging
 from typing import Any
 
 from datasets import Dataset, Features, List, Value, concatenate_datasets
@@ -7,9 +8,13 @@ from transformers import PreTrainedTokenizerBase
 
 from seqloom.configuration.errors import InputError
 
-from .batching import example_lengths
-from .readers import report_left_out
+from .batching import column_lengths, example_lengths
+from .readers import list_lines, report_left_out
+from .tokenizer import unknown_id
 
+logger = logging.getLogger(__name__)
+
+MOST_UNKNOWN = 0.2
 _IDS = {"input_ids": List(Value("int32")), "labels": List(Value("int32"))}
 
 
@@ -20,6 +25,8 @@ def encode_pairs(
     batches = (batch | _encode(batch, tokenizer) for batch in pairs.iter(batch_size=2000))
     features = Features(pairs.features | _IDS)
     encoded = concatenate_datasets([Dataset.from_dict(batch, features) for batch in batches])
+    if (unknown := unknown_id(tokenizer)) not in (None, tokenizer.eos_token_id):
+        _report_unknown(encoded, unknown, name)
     fits = example_lengths(encoded) <= max_length
     reason = f"over the model's limit of {max_length} tokens"
     report_left_out(name, reason, pairs.select((~fits).nonzero()[0])["line"][:])
@@ -30,7 +37,22 @@ def encode_pairs(
 
 def _encode(batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase) -> dict[str, Any]:
     encoded = tokenizer(batch["source"], text_target=batch["target"], verbose=False)
-    # Not every tokenizer adds the end token, and without it the model never learns to stop.
+    # A base model's tokenizer, or one written in Python, may not add the end token.
     end = [tokenizer.eos_token_id]
     labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]
     return {"input_ids": encoded["input_ids"], "labels": labels}
+
+
+def _report_unknown(examples: Dataset, unknown: int | None, name: str) -> None:
+    for column, side in (("input_ids", "sources"), ("labels", "targets")):
+        batches = examples.select_columns(column).iter(batch_size=10_000)
+        counts = [ids.count(unknown) for batch in batches for ids in batch[column]]
+        if not any(counts):
+            continue
+        share = sum(counts) / column_lengths(examples, column).sum()
+        lines = [line for line, count in zip(examples["line"][:], counts, strict=True) if count]
+        where = list_lines(lines)
+        loss = f"{name}: {share:.1%} of the {side}' tokens are unknown to the tokenizer ({where})"
+        if share > MOST_UNKNOWN:
+            raise InputError(f"{loss}. Use one that knows the script, or let seqloom train one.")
+        logger.warning("%s, and that text is lost to the model.", loss)

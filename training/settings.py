@@ -19,7 +19,7 @@ _COUNT = ("a whole number above 0", lambda value: isinstance(value, int) and val
 _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "minutes": _POSITIVE,
     "epochs": _POSITIVE,
-    "learning_rate": _POSITIVE,
+    "learning_rate": ("above 0 and at most 1", lambda value: 0 < value <= 1),
     "checkpoint_seconds": _POSITIVE,
     "steps": _COUNT,
     "batch_tokens": _COUNT,

@@ -18,9 +18,9 @@ def hold_out(pairs: Dataset, seed: int) -> tuple[Dataset, Dataset]:
         rows_by_source[source.strip()].append(row)
     groups = list(rows_by_source.values())
     if len(groups) < 2:
+        cause = "There is only one pair" if len(pairs) == 1 else "All pairs have the same source"
         raise InputError(
-            "All pairs have the same source, so none can be held out for validation. "
-            "Add pairs, or give --valid."
+            f"{cause}, so none can be held out to validate on. Add pairs, or give --valid."
         )
     random.Random(seed).shuffle(groups)
     wanted = max(1, min(MOST_PAIRS, round(SHARE * len(pairs))))

@@ -1,5 +1,6 @@
 """Trains a lossless subword tokenizer, or readies the user's own."""
 
+import json
 import math
 from collections.abc import Iterator
 from copy import deepcopy
@@ -53,9 +54,7 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
         show_progress=False,
     )
     tokenizer.train_from_iterator(_texts(pairs), trainer)
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single=f"$A {END}", special_tokens=[(END, tokenizer.token_to_id(END))]
-    )
+    _end_every_text(tokenizer, END)
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         bos_token=START,
@@ -78,6 +77,13 @@ def adopt_tokenizer(
         tokenizer.add_special_tokens({"eos_token": tokenizer.sep_token or END})
     if tokenizer.pad_token in (None, tokenizer.eos_token):
         tokenizer.add_special_tokens({"pad_token": PAD})
+    if tokenizer.is_fast and tokenizer("a")["input_ids"][-1:] != [tokenizer.eos_token_id]:
+        # As the general class, since a model's own class would undo the change when it loads.
+        backend = tokenizer.backend_tokenizer
+        _end_every_text(backend, str(tokenizer.eos_token))
+        tokenizer = PreTrainedTokenizerFast(
+            tokenizer_object=backend, **tokenizer.special_tokens_map
+        )
     settings = {
         "model_max_length": max_length,
         "model_input_names": ["input_ids", "attention_mask"],
@@ -88,7 +94,26 @@ def adopt_tokenizer(
     return tokenizer
 
 
+def unknown_id(tokenizer: PreTrainedTokenizerBase) -> int | None:
+    """The id that stands for text which the tokenizer can't write, if there is such a one."""
+    if not tokenizer.is_fast:
+        return tokenizer.unk_token_id
+    model = json.loads(tokenizer.backend_tokenizer.to_str())["model"]
+    return model.get("unk_id", tokenizer.get_vocab().get(model.get("unk_token")))
+
+
+def _end_every_text(tokenizer: Tokenizer, end: str) -> None:
+    """Without the end token in its targets, a model never learns to stop."""
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single=["$A", end], special_tokens=[(end, tokenizer.token_to_id(end))]
+    )
+
+
 def _load(name: StrPath) -> PreTrainedTokenizerBase:
+    if Path(name).suffix == ".json" and not Path(name).exists():
+        raise InputError(
+            f"Can't load a tokenizer from {name}, which doesn't exist. Check the path."
+        )
     try:
         if Path(name).is_file():
             return PreTrainedTokenizerFast(tokenizer_file=str(name))

@@ -1,6 +1,9 @@
-"""Writes the file that `--output` names, whole or not at all."""
+"""Writes the file that `--output` names, whole or not at all, and never over an input."""
 
 import logging
+import os
+import stat
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,13 +11,28 @@ from pathlib import Path
 from typing import TextIO
 
 from .configuration.errors import InputError
+from .training.lines import StrPath
 
 logger = logging.getLogger(__name__)
 
+_STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
+
+
+def check_output(output: StrPath, model: StrPath, input: StrPath | None = None) -> None:
+    if input is not None and _same_file(output, _STANDARD_INPUT if input == "-" else input):
+        raise InputError(f"{output} is the input file too. Choose another --output.")
+    kinds = ("*.json", "*.safetensors", "*.py", "README.md")
+    if any(_same_file(output, file) for kind in kinds for file in Path(model).glob(kind)):
+        raise InputError(f"{output} is a part of the model. Choose another --output.")
+
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[TextIO]:
-    """Open a file that takes the place of `path` once it is complete."""
+def whole_file(name: StrPath) -> Iterator[TextIO]:
+    """Open a file that takes the place of `name` once it is complete. "-" is standard output."""
+    if name == "-" or _same_file(name, _STANDARD_OUTPUT):  # which the shell may be appending to
+        yield sys.stdout
+        return
+    path = Path(name)
     in_place = path.exists() and not path.is_file()  # a pipe or a device can't be replaced
     final = path.resolve()
     draft = path if in_place else final.with_name(f".{uuid.uuid4().hex}.unfinished")
@@ -33,3 +51,13 @@ def whole_file(path: Path) -> Iterator[TextIO]:
     finally:
         if not in_place:
             draft.unlink(missing_ok=True)
+
+
+def _same_file(name: StrPath, other: StrPath | int) -> bool:
+    """Whether both are one regular file. `other` may be a file descriptor."""
+    try:
+        first = Path(name).stat()
+        second = os.fstat(other) if isinstance(other, int) else Path(other).stat()
+    except OSError:
+        return False
+    return stat.S_ISREG(first.st_mode) and os.path.samestat(first, second)

@@ -6,12 +6,16 @@ import pytest
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 from matplotlib.image import imread
+from transformers import Trainer, TrainingArguments
+from transformers.utils.hub import create_and_tag_model_card
 
 import seqloom
 from seqloom.hub.about import About
-from seqloom.hub.card import is_edited, write_card
+from seqloom.hub.authorship import author_of
+from seqloom.hub.card import write_card
 from seqloom.hub.record import read_record
-from tests.helpers import WORDS, word_pairs, write_pairs
+from tests.helpers import WORDS, random_model, word_pairs, write_pairs
+from tests.stand_in_hub import Repo
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKUP = [
@@ -88,16 +92,27 @@ def test_users_text_changes_neither_the_metadata_nor_the_markup(folder, monkeypa
         assert structure(text) == expected, text
 
 
+def test_a_template_is_a_persons_once_a_blank_is_filled(hub, tmp_path):
+    hub.repos["user/toy"] = Repo(private=False)
+    Trainer(random_model(), TrainingArguments(tmp_path)).create_model_card()
+    templates = {
+        "More information needed": card_of(tmp_path),
+        "[More Information Needed]": str(create_and_tag_model_card("user/toy")),
+    }
+    for blank, card in templates.items():
+        assert author_of(card) == "template"
+        assert author_of(card.replace(blank, "My words.", 1)) == "person"
+
+
 def test_any_edit_shows(trained):
     card = card_of(trained.output)
-    assert not is_edited(card)
+    assert author_of(card) == author_of(card.replace("\n", "\r\n")) == "seqloom"
     for edited in (
         card + "More.",
         card.replace("## Use", "## Usage"),
         card.partition("<!--")[0],
-        "",
     ):
-        assert is_edited(edited)
+        assert author_of(edited) == "person"
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ def edit_config(folder, **changes):
         (lambda folder: (folder / "config.json").unlink(), "no config.json"),
         (lambda folder: (folder / "config.json").write_text("{"), "Can't load"),
         (lambda folder: (folder / "model.safetensors").write_text("cut"), "Can't load"),
+        (lambda folder: (folder / "generation_config.json").write_text("{"), "Can't load"),
         (lambda folder: (folder / "tokenizer.json").write_text("{}"), "Can't load"),
         (lambda folder: (folder / "tokenizer_config.json").unlink(), "no tokenizer"),
         (lambda folder: edit_config(folder, model_type="bart"), "a 'bart' model"),

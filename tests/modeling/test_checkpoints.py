@@ -2,6 +2,7 @@
 
 import ast
 import json
+import shutil
 import sys
 
 import pytest
@@ -31,7 +32,8 @@ def test_every_save_loads_without_seqloom_and_so_does_its_own_save(tmp_path, tok
     class Subclass(SeqloomForConditionalGeneration):
         pass
 
-    model, batch = random_model(), random_batch()
+    model, batch = AutoModel.from_pretrained(FORMAT_1), random_batch()
+    shutil.copytree(FORMAT_1, tmp_path / "format-1")
     model.save_pretrained(tmp_path / "first")
     tokenizer.save_pretrained(tmp_path / "first")
     Subclass.from_pretrained(tmp_path / "first").save_pretrained(tmp_path / "subclass")
@@ -51,6 +53,7 @@ def test_every_save_loads_without_seqloom_and_so_does_its_own_save(tmp_path, tok
     """
     first = """
         load(AutoModelForSeq2SeqLM, "subclass")
+        load(AutoModel, "format-1")  # by the code that it was saved with
         model = load(AutoModel, "first")
         model.save_pretrained("again")
         type("Mine", (type(model),), {}).from_pretrained("first").save_pretrained("mine")

@@ -105,9 +105,10 @@ def test_a_streamer_gets_every_token(model, batch):
     assert streamer == [*output[0].tolist(), "end"]
 
 
-def test_prefixes_of_unequal_length_are_each_continued(model, batch):
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_prefixes_of_unequal_length_are_each_continued(model, batch, side):
     prefixes = [[0, 5, 6, 7], [0, 8], [0], [0, 9, 10]]
-    ids, mask = pad(prefixes, "left")
+    ids, mask = pad(prefixes, side)
     together = model.generate(
         **batch, decoder_input_ids=ids, decoder_attention_mask=mask, min_length=10, max_length=10
     )
@@ -133,6 +134,12 @@ def test_generation_returns_all_three_kinds_of_attention(model, batch):
     assert output.encoder_attentions[1].shape == (4, 2, sources, sources)
     assert output.decoder_attentions[2][2].shape == (4, 2, 1, 3)
     assert output.cross_attentions[2][2].shape == (4, 2, 1, sources)
+
+
+def test_a_compiled_model_generates_the_same(model, batch):
+    expected = model.generate(**batch, max_length=4)
+    model.compile(backend="eager")
+    assert_close(model.generate(**batch, max_length=4), expected)
 
 
 def test_an_empty_batch_is_refused(model):

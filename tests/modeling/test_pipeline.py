@@ -32,6 +32,11 @@ def test_datasets_and_generators_give_a_result_for_each_row(translate):
     for rows in (KeyDataset(table, "text"), table, iter(TEXTS)):
         assert list(translate(rows)) == [[result] for result in RESULTS]
     assert translate(table["text"]) == RESULTS
+    assert len(translate(KeyDataset(table, "text"))) == 3
+    with pytest.raises(ValueError, match=r"columns \['text'\]"):
+        translate(table.to_pandas())
+    with pytest.raises(TypeError):
+        translate(None)
     with pytest.raises(ValueError, match=r"columns \['text', 'id'\]"):
         list(translate(table.add_column("id", [1, 2, 3])))
 

@@ -37,8 +37,8 @@ def test_pieces_are_whole_characters_and_join_to_the_text(tokenizer):
                 " "
             )
         assert end.marker
-    pieces = readable_pieces(tokenizer, tokenizer("因为它").input_ids)
-    assert [piece.text for piece in pieces] == ["因", "为", "它", "end"]
+    pieces = readable_pieces(tokenizer, tokenizer("因为它ते👩\u200d💻").input_ids)
+    assert [piece.text for piece in pieces] == ["因", "为", "它", "ते", "👩\u200d💻", "end"]
 
 
 def test_the_bytes_of_a_character_share_one_row_and_one_column(tokenizer):

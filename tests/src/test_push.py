@@ -6,11 +6,10 @@ import socket
 
 import pytest
 import torch
-from huggingface_hub import constants
+from huggingface_hub import ModelCard, ModelCardData, constants
 from transformers import AutoModel
 
 import seqloom
-from seqloom.hub.card import is_edited
 from tests.helpers import ROOT, run_without_seqloom, word_pairs, write_pairs
 from tests.stand_in_hub import Refusal, Repo
 
@@ -66,7 +65,7 @@ def test_one_commit_holds_the_model_and_nothing_else(hub, folder, unproved, capl
     assert set(repo.files()) == CODE | {
         *("config.json", "generation_config.json", "model.safetensors", "LICENSE"),
         *("tokenizer.json", "tokenizer_config.json"),
-        *("README.md", "learning_curve.png", "training_record.json"),
+        *("README.md", "learning_curve.png"),
     }
     assert 'model="user/toy"' in repo.files()["README.md"].decode()
     assert all(name in caplog.text for name in strays.split())
@@ -77,6 +76,7 @@ def test_one_commit_holds_the_model_and_nothing_else(hub, folder, unproved, capl
     [
         ("layers.py", "from torch ", "import seqloom\nfrom torch ", "doesn't load without seqloom"),
         ("layers.py", "return x + self", "return x - self", "generates other text"),
+        ("translation.py", "ids[1:]", "ids[2:]", "generates other text"),
     ],
 )
 def test_a_folder_that_fails_the_proof_stays_here(hub, folder, file, old, new, message):
@@ -115,6 +115,8 @@ def test_private_never_lands_in_a_public_repository(hub, folder, unproved):
     ("trouble", "remedy"),
     [
         ("no token", "no token for the Hub. Run `hf auth login`"),
+        ("pasted token", "The token is mistyped"),
+        ("cp1252 card", "is not UTF-8 text"),
         ("wrong token", "401 Invalid credentials"),
         ("another's name", "with write access"),
         ("busy", "Try again later"),
@@ -130,10 +132,12 @@ def test_each_failure_is_one_line(hub, folder, unproved, cli, monkeypatch, troub
         {
             "no token": lambda: monkeypatch.delenv("HF_TOKEN"),
             "wrong token": lambda: monkeypatch.setenv("HF_TOKEN", "hf_wrong"),
+            "pasted token": lambda: monkeypatch.setenv("HF_TOKEN", "“hf_stand_in”"),
+            "cp1252 card": lambda: (folder / "README.md").write_text("Übersetzer", "cp1252"),
             "busy": lambda: setattr(hub, "refusal", Refusal(503, "Down for a while")),
             "unreachable": lambda: monkeypatch.setattr(constants, "ENDPOINT", nowhere),
             "offline": lambda: monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True),
-            "bad card": lambda: (folder / "README.md").write_text("---\na: [\n---\n"),
+            "bad card": lambda: (folder / "README.md").write_text("---\na: [\n---\nMine."),
         }.get(trouble, lambda: None)()
         repo_id = "other/toy" if trouble == "another's name" else "user/toy"
         status, out, err = cli("push", folder, repo_id)
@@ -144,28 +148,39 @@ def test_each_failure_is_one_line(hub, folder, unproved, cli, monkeypatch, troub
 
 
 def test_a_card_edited_here_goes_up_as_it_is(hub, folder, unproved, caplog):
-    card = (folder / "README.md").read_bytes() + b"\nMy words. ![](pictures/map.png)\n"
+    words = b"\n![](art/a%20b.png) <img src='./art/c.png'> ![][d] <!-- ![](art/e.png) -->"
+    words += b"\n\n[d]: art/d.png"
+    card = (folder / "README.md").read_bytes() + words
     (folder / "README.md").write_bytes(card)
-    (folder / "pictures").mkdir()
-    for name in ("map.png", "unshown.png"):
-        (folder / "pictures" / name).write_bytes(b"picture")
+    (folder / "art").mkdir()
+    for name in ("a b", "c", "d", "e"):
+        (folder / "art" / f"{name}.png").write_bytes(b"picture")
     seqloom.push(folder, "user/toy")
     files = hub.repos["user/toy"].files()
     assert files["README.md"] == card == (folder / "README.md").read_bytes()
-    assert {name for name in files if ".png" in name} == {"learning_curve.png", "pictures/map.png"}
+    shown = {"learning_curve.png", "art/a b.png", "art/c.png", "art/d.png"}
+    assert {name for name in files if ".png" in name} == shown
     assert "Change that to 'user/toy'" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("card", "kept"), [(b"My words.", True), (b"[More Information Needed]", False)]
-)
-def test_a_card_edited_on_the_hub_stays(hub, folder, unproved, card, kept):
+def test_a_card_edited_on_the_hub_stays_even_against_a_template_here(hub, folder, unproved, caplog):
     repo = hub.repos["user/toy"] = Repo(private=False)
-    repo.add_commit({"README.md": card, "notes.txt": b"mine"})
+    repo.add_commit({"README.md": b"My words.", "notes.txt": b"mine"})
+    ModelCard.from_template(ModelCardData()).save(folder / "README.md")
     seqloom.push(folder, "user/toy")
-    assert (repo.files()["README.md"] == card) == kept
-    assert is_edited(repo.files()["README.md"].decode()) == kept
-    assert repo.files()["notes.txt"] == b"mine"
+    assert (repo.files()["README.md"], repo.files()["notes.txt"]) == (b"My words.", b"mine")
+    assert "so it stays" in caplog.text
+
+
+@pytest.mark.parametrize("body", ["", ModelCard.from_template(ModelCardData()).text], ids=len)
+def test_a_blank_card_on_the_hub_gives_way_but_its_licence_lasts(hub, folder, unproved, body):
+    repo = hub.repos["user/toy"] = Repo(private=False)
+    repo.add_commit({"README.md": f"---\nlicense: mit\nlanguage: [de]\n---\n{body}".encode()})
+    for _ in range(2):
+        seqloom.push(folder, "user/toy")
+        card = ModelCard(repo.files()["README.md"].decode())
+        assert (card.data.license, card.data.language) == ("mit", ["de"])
+        assert "BLEU" in card.text
 
 
 def test_new_weights_replace_the_old_and_take_no_old_scores(hub, folder, unproved, caplog):
@@ -177,7 +192,7 @@ def test_new_weights_replace_the_old_and_take_no_old_scores(hub, folder, unprove
     model.save_pretrained(folder, max_shard_size="2MB")
     seqloom.push(folder, "user/toy")
     files = hub.repos["user/toy"].files()
-    assert not {"model.safetensors", "training_record.json", "learning_curve.png"} & set(files)
+    assert not {"model.safetensors", "learning_curve.png"} & set(files)
     assert "BLEU" not in files["README.md"].decode()
     assert "scores no longer hold" in caplog.text
     assert torch.equal(
@@ -187,6 +202,7 @@ def test_new_weights_replace_the_old_and_take_no_old_scores(hub, folder, unprove
 
 def test_every_command_takes_a_hub_id_and_fetches_no_code(hub, folder, unproved, cli, tmp_path):
     seqloom.push(folder, "user/toy")
+    hub.repos["user/toy"].files()["corpus.txt"] = b"large"
     pairs = write_pairs(tmp_path / "pairs.tsv", word_pairs(30))
     assert json.loads(cli("evaluate", "user/toy", pairs, "--json")[1])["bleu"] > 90
     assert cli("attention", "user/toy", "big dog", "--output", tmp_path / "a.html")[0] == 0
@@ -194,7 +210,9 @@ def test_every_command_takes_a_hub_id_and_fetches_no_code(hub, folder, unproved,
     assert cli("train", pairs, "--from", "user/toy", "--steps", 1, "--output", tuned)[0] == 0
     assert "base_model: user/toy\n" in (tuned / "README.md").read_text("utf-8")
     assert "model.safetensors" in hub.downloads
-    assert not CODE & set(hub.downloads)
+    assert not {*CODE, "corpus.txt"} & set(hub.downloads)
+    seqloom.push(tuned, "user/toy")
+    assert "base_model" not in hub.repos["user/toy"].files()["README.md"].decode()
 
 
 def test_another_kind_of_model_is_refused_before_its_weights_are_fetched(hub, cli):

@@ -11,13 +11,15 @@ import time
 
 import pytest
 import torch
+from safetensors.torch import load_file
+from torch.testing import assert_close
 from transformers import AutoModel
 
 import seqloom
 from seqloom.training.budget import Budget
 from seqloom.training.recipe_trainer import RecipeTrainer
 from seqloom.training.run_folder import RunFolder
-from tests.helpers import names_in, small_model_folder, word_pairs, write_pairs
+from tests.helpers import ROOT, names_in, small_model_folder, word_pairs, write_pairs
 
 OFTEN = {"checkpoint_seconds": 1e-6}
 
@@ -159,6 +161,17 @@ def test_files_may_move_and_the_cards_words_may_change(job, stopped, unbroken, t
     moved = {"file": shutil.copy(job["file"], tmp_path), "output": stopped.rename(tmp_path / "n")}
     result = seqloom.train(**job | moved, resume=True, license="mit")
     assert weights(result.output) == weights(unbroken)
+
+
+def test_format_1_resumes_to_the_weights_it_was_heading_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("seqloom.training.recipe.training_precision", lambda _: "fp32")
+    specimen = ROOT / "tests" / "checkpoints" / "unfinished-1"
+    output = shutil.copytree(specimen / "run", tmp_path / "run")
+    assert saved_steps(output) == [4]
+    job = {"from_": specimen / "base", "batch_tokens": 120, "steps": 8}
+    seqloom.train(specimen / "pairs.tsv", output=output, resume=True, **job)
+    expected = load_file(specimen / "expected.safetensors")
+    assert_close(load_file(output / "model.safetensors"), expected, atol=1e-4, rtol=0)
 
 
 def test_a_damaged_checkpoint_is_named(job, stopped):

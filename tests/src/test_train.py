@@ -78,7 +78,7 @@ def test_the_users_own_tokenizer_is_used_and_saved(file, tmp_path):
     own.save(str(tmp_path / "own.json"))
     result = seqloom.train(file, output=tmp_path / "m", tokenizer=tmp_path / "own.json", steps=2)
     saved = AutoTokenizer.from_pretrained(result.output)
-    assert saved("red dog").input_ids == own.encode("red dog").ids
+    assert saved("red dog").input_ids == [*own.encode("red dog").ids, saved.eos_token_id]
     assert AutoModel.from_pretrained(result.output).config.eos_token_id == saved.eos_token_id
 
 
@@ -88,9 +88,10 @@ def test_nothing_is_overwritten(trained, file, tmp_path):
             seqloom.train(file, output=taken, steps=1)
 
 
-def test_a_diverged_run_saves_nothing(file, tmp_path):
+def test_a_diverged_run_saves_nothing(file, tmp_path, monkeypatch):
+    monkeypatch.setattr("seqloom.training.recipe.LEARNING_RATE", 1e30)
     with pytest.raises(seqloom.InputError, match="lower --learning-rate"):
-        seqloom.train(file, output=tmp_path / "m", steps=10, learning_rate=1e30)
+        seqloom.train(file, output=tmp_path / "m", steps=10)
     assert not (tmp_path / "m").exists()
 
 
@@ -101,6 +102,7 @@ def test_a_diverged_run_saves_nothing(file, tmp_path):
         ({"from_": "model", "preset": "tiny"}, "--from and --preset"),
         ({"minutes": float("nan")}, "--minutes must be .* nan"),
         ({"steps": 0}, "--steps must be .* 0"),
+        ({"learning_rate": 1e300}, "--learning-rate must be above 0 and at most 1"),
         ({"seed": -1}, "--seed"),
         ({"preset": "huge"}, "tiny, small, base, big"),
         ({"vocab_size": 100}, "--vocab-size must be from 275"),

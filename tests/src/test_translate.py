@@ -1,6 +1,9 @@
 import json
+import os
 import sys
+from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 import seqloom
@@ -23,6 +26,7 @@ def test_line_n_becomes_line_n_whatever_the_batches(trained, unseen, tmp_path, m
 def test_one_string_is_one_text_and_no_texts_give_none(trained):
     assert seqloom.translate(trained.output, "cat dog") == ["Hund Katze"]
     assert seqloom.translate(trained.output, []) == []
+    assert seqloom.translate(trained.output, np.array(["cat dog"] * 2)) == ["Hund Katze"] * 2
 
 
 def test_a_generated_line_break_makes_no_new_line_and_a_cut_is_reported(trained, caplog):
@@ -50,6 +54,32 @@ def test_the_input_is_never_the_output_and_a_replacement_is_announced(trained, t
     seqloom.translate(trained.output, "cat dog", output=tmp_path / "link")
     assert file.read_text() == "Hund Katze\n"
     assert "Replacing" in caplog.text
+
+
+@contextmanager
+def redirected(descriptor, file, mode):
+    before = os.dup(descriptor)
+    with file.open(mode) as stream:
+        os.dup2(stream.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        os.dup2(before, descriptor)
+        os.close(before)
+
+
+def test_the_output_replaces_no_standard_stream_and_no_part_of_the_model(trained, tmp_path, cli):
+    file = tmp_path / "text"
+    file.write_text("old\n")
+    with redirected(0, file, "r"):
+        assert "input file too" in cli("translate", trained.output, "--output", file)[2]
+    with redirected(1, file, "a"):
+        for name in ("-", "/dev/stdout"):
+            result = cli("translate", trained.output, "--output", name, stdin="cat dog")
+            assert result[:2] == (0, "Hund Katze\n")
+    assert file.read_text() == "old\n"
+    for command in (("translate", trained.output), ("attention", trained.output, "cat")):
+        assert "part of the model" in cli(*command, "--output", trained.output / "config.json")[2]
 
 
 @pytest.mark.parametrize("tokenize", [None, "none"])

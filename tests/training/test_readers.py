@@ -91,6 +91,17 @@ def test_a_header_of_any_words_is_found_by_the_names_given(read):
     assert read("before\tafter\n" + BODY, source="Before", target="after") == CLEAN
 
 
+def test_words_that_look_like_language_codes_are_a_pair_among_pairs(read, caplog):
+    assert read("dog\tperro\nmy\tmi\ncat\tgato\n") == [
+        ("dog", "perro"),
+        ("my", "mi"),
+        ("cat", "gato"),
+    ]
+    assert "line 2 is read as a pair" in caplog.text
+    assert read("My words\nen\tde\n" + BODY) == CLEAN
+    assert read("Exported\t2026\nen\tde\n" + BODY, source="en", target="de") == CLEAN
+
+
 def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
     assert read("a\n\nc\nd\n\n\n", "1\n2\n \n4") == [("a", "1"), ("d", "4")]
     assert "left out 2 lines with an empty side (lines 2, 3)" in caplog.text
@@ -113,6 +124,10 @@ def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
         (['a,b\nc,d\n"open,e\nf,g\n'], {}, "line 3: .*quotation marks"),
         (["en\tde\tfr\na\tb\tc\n"], {}, "not clear.* 1 'en', 2 'de', 3 'fr'"),
         (["1\ta\tb\n2\tc\td\n"], {}, "not clear"),
+        (["s1\ta\tb\ns2\tc\td\n"], {}, "not clear"),
+        (["0.93\ta\tb\n0.5\tc\td\n"], {}, "not clear"),
+        (["eng\ta\tb\neng\tc\td\neng\te\tf\n"], {}, "not clear"),
+        (["English\ttranslation\tsource\na\tb\twiki\n"], {}, "not clear"),
         ([BODY], {"source": "fr"}, "no column 'fr'"),
         ([BODY], {"source": 0}, "no column '0'"),
         ([BODY], {"target": 3}, "no column '3'"),

@@ -3,7 +3,7 @@ import random
 import pytest
 from datasets import Dataset
 from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, GPT2Tokenizer
 
 from seqloom import InputError
 from seqloom.training.encoding import encode_pairs
@@ -56,6 +56,27 @@ def test_a_bare_tokenizer_gains_an_end_and_a_pad_token(tmp_path):
     adopted = adopt_tokenizer(tmp_path / "tokenizer.json", 32)
     assert (adopted.eos_token_id, adopted.pad_token_id) == (3, 4)
     assert encode_pairs(pairs(["a b"]), adopted, 32, "pairs")[0]["labels"] == [0, 1, 3]
+
+
+def test_a_stock_tokenizer_ends_its_targets_once_it_is_saved_and_loaded(tmp_path):
+    stock = GPT2Tokenizer(vocab={"a": 0, "b": 1, "<|endoftext|>": 2}, merges=[])
+    adopt_tokenizer(stock, 32).save_pretrained(tmp_path)
+    assert AutoTokenizer.from_pretrained(tmp_path)(text_target="ab").input_ids == [0, 1, 2]
+    assert stock("ab").input_ids == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "model", [models.WordLevel({"a": 0, "?": 1}, "?"), models.Unigram([("a", 0), ("?", 0)], 1)]
+)
+def test_text_that_a_tokenizer_cannot_write_is_reported(model, tmp_path, caplog):
+    bare = Tokenizer(model)
+    bare.pre_tokenizer = pre_tokenizers.Whitespace()
+    bare.save(str(tmp_path / "tokenizer.json"))
+    adopted = adopt_tokenizer(tmp_path / "tokenizer.json", 32)
+    encode_pairs(pairs(["a", "a"], ["a a a a", "a a a 狗"]), adopted, 32, "f")
+    assert "f: 10.0% of the targets' tokens are unknown to the tokenizer (line 2)" in caplog.text
+    with pytest.raises(InputError, match=r"50\.0% of the sources' tokens"):
+        encode_pairs(pairs(["狗"], ["a"]), adopted, 32, "f")
 
 
 def test_a_long_pair_is_left_out_aloud_and_never_cut(tokenizer, caplog):

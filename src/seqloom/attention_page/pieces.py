@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import regex
 from transformers import PreTrainedTokenizerBase
 
 
@@ -19,6 +20,8 @@ def readable_pieces(tokenizer: PreTrainedTokenizerBase, ids: list[int]) -> list[
         return str(tokenizer.decode(ids[:count], skip_special_tokens=True))
 
     whole, special = decode(len(ids)), set(tokenizer.all_special_ids)
+    # A vowel sign, an accent or a joiner belongs to the character before it.
+    character_ends = {found.end() for found in regex.finditer(r"\X", whole)}
     pieces: list[Piece] = []
     start = shown = 0
     for end, token in enumerate(ids, 1):
@@ -29,7 +32,7 @@ def readable_pieces(tokenizer: PreTrainedTokenizerBase, ids: list[int]) -> list[
             continue
         text = decode(end)
         complete = len(text) > shown and whole.startswith(text) and text[-1] != "\ufffd"
-        if complete or end == len(ids) or ids[end] in special:
+        if (complete and len(text) in character_ends) or end == len(ids) or ids[end] in special:
             pieces.append(Piece(whole[shown : len(text)], range(start, end)))
             start, shown = end, len(text)
     return pieces

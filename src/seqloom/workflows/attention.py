@@ -1,14 +1,13 @@
 """`seqloom attention`"""
 
 import logging
-from pathlib import Path
 
 from seqloom.attention_page.maps import attention_maps
 from seqloom.attention_page.page import AttentionPage, render
 from seqloom.configuration.errors import InputError
 from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.translation import DEFAULT_BEAMS, translate_ids
-from seqloom.output_file import whole_file
+from seqloom.output_file import check_output, whole_file
 from seqloom.training.hardware import best_device
 from seqloom.training.lines import StrPath
 from seqloom.translator import check_beams, encode_source
@@ -33,6 +32,8 @@ def attention(
     check_beams(beams)
     if not text.strip():
         raise InputError("The text is empty. Give one to translate.")
+    if output is not None:
+        check_output(output, model)
     loaded, tokenizer = load_checkpoint(model)
     loaded.to(best_device())
     limit = min(MOST_TOKENS, loaded.config.max_position_embeddings)
@@ -50,6 +51,6 @@ def attention(
         text, translation.text, attention_maps(loaded, tokenizer, source, translation.ids)
     )
     if output is not None:
-        with whole_file(Path(output)) as file:
+        with whole_file(output) as file:
             file.write(page.html)
     return page

@@ -11,12 +11,13 @@ from huggingface_hub import get_token
 
 from seqloom.configuration.errors import InputError
 from seqloom.hub.access import LOG_IN, explained, is_repo_id
-from seqloom.hub.card import CARD, is_edited, loaded_name, write_card
+from seqloom.hub.authorship import author_of, lasting_metadata
+from seqloom.hub.card import CARD, loaded_name, write_card
 from seqloom.hub.contents import model_files, pictures
 from seqloom.hub.curve import CURVE
 from seqloom.hub.loading import load_checkpoint
 from seqloom.hub.proof import prove
-from seqloom.hub.record import RECORD, Record, read_record
+from seqloom.hub.record import Record, read_record
 from seqloom.hub.upload import Branch
 from seqloom.training.lines import StrPath
 
@@ -48,13 +49,12 @@ def push(
         raise InputError("--revision is empty. Give a branch's name, or leave it out.")
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the one that seqloom train wrote.")
-    if get_token() is None:
-        raise InputError(f"There is no token for the Hub. {LOG_IN}, with write access.")
+    if (token := get_token()) is None or not token.isascii():
+        problem = "There is no token for the Hub" if token is None else "The token is mistyped"
+        raise InputError(f"{problem}. {LOG_IN}, with write access.")
     model, tokenizer = load_checkpoint(folder)
-    record = read_record(folder)
+    record, card = read_record(folder), _own_card(folder)
     files = model_files(folder, model.config, tokenizer)
-    if "run" in record:
-        files.add(folder / RECORD)
 
     # What is proved and what is uploaded are one copy, whatever happens to the folder meanwhile.
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,7 +64,7 @@ def push(
         prove(staged, model, tokenizer, folder)
         with explained(f"Can't push to {repo_id}", "write"):
             branch = Branch(repo_id, revision, private)
-            _stage_card(folder, staged, record, branch)
+            _stage_card(folder, card, staged, record, branch)
             sent = {CARD, CURVE, *(file.name for file in staged.iterdir())}
             if rest := sorted(file.name for file in folder.iterdir() if file.name not in sent):
                 logger.info("Not part of the model, and not pushed: %s.", ", ".join(rest))
@@ -72,22 +72,34 @@ def push(
     return PushResult(branch.repo_id, commit.oid, commit.commit_url)
 
 
-def _stage_card(folder: Path, staged: Path, record: Record, branch: Branch) -> None:
-    """The card that the user edited, here or on the Hub, or else one that names the repository."""
-    own = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else None
-    if own is not None and is_edited(own):
+def _own_card(folder: Path) -> str:
+    try:
+        return (folder / CARD).read_text("utf-8") if (folder / CARD).is_file() else ""
+    except UnicodeDecodeError:
+        raise InputError(f"{folder / CARD} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _stage_card(folder: Path, own: str, staged: Path, record: Record, branch: Branch) -> None:
+    """The card that a person wrote, here or on the Hub, or else one that names the repository."""
+    theirs = branch.card()
+    here, there = author_of(own), author_of(theirs)
+    if here == "person":
         _copy({folder / CARD, *pictures(folder, own)}, folder, staged)
         if (name := loaded_name(own)) not in (None, branch.repo_id):
             logger.warning(
                 "%s goes up as you edited it, but its snippet loads %r. Change that to %r.",
                 *(folder / CARD, name, branch.repo_id),
             )
-        if branch.has_edited_card():
-            logger.warning("Your %s replaces the edited one on the Hub.", CARD)
-    elif branch.has_edited_card():
+        if there != "seqloom" and theirs not in ("", own):
+            logger.warning("Your %s replaces the one on the Hub, whose history keeps it.", CARD)
+    elif there == "person":
         logger.warning("The card on the Hub was edited, so it stays. Check that it still holds.")
     else:
-        write_card(staged, record, branch.repo_id, branch.revision)
+        for author, place in ((here, f"in {folder}"), (there, "on the Hub")):
+            if author == "template":
+                logger.warning("The card %s is a blank template, so seqloom's is pushed.", place)
+        earlier = lasting_metadata(theirs) | lasting_metadata(own)
+        write_card(staged, record, branch.repo_id, branch.revision, earlier)
 
 
 def _copy(files: Iterable[Path], folder: Path, staged: Path) -> None:

@@ -68,7 +68,7 @@ def train(
     Args:
         file: Pairs in one table or, with `target_file`, the sources.
         target_file: The targets, line for line.
-        output: A new or empty folder, which becomes the checkpoint.
+        output: A new or empty folder, which becomes the model.
         valid: Validation pairs, as one file or two. By default some are held out.
         source: A table's source column: a name, a language code or a number from 1.
         target: Its target column.
@@ -136,7 +136,8 @@ def train(
 
         limit = model.config.max_position_embeddings
         pairs = encode_pairs(pairs, tokenizer, limit, str(file))
-        validation = encode_pairs(validation, tokenizer, limit, str((valid_files or files)[0]))
+        valid_name = str(valid_files[0]) if valid_files else f"{file}, held out to validate on"
+        validation = encode_pairs(validation, tokenizer, limit, valid_name)
         recipe = start.recipe.on_this_hardware() if start else choose_recipe(pairs, settings)
         logger.info(f"Pairs: {len(pairs):,} to train on, {len(validation):,} to validate on.")
         logger.info(f"Model: {model.num_parameters():,} parameters, {len(tokenizer):,} tokens.")

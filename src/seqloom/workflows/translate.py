@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
-from pathlib import Path
 
 from seqloom.configuration.errors import InputError
 from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.translation import DEFAULT_BEAMS
-from seqloom.output_file import whole_file
+from seqloom.output_file import check_output, whole_file
 from seqloom.training.lines import StrPath, decode_lines, read_lines
 from seqloom.translator import Translator, check_beams
 
@@ -33,21 +32,17 @@ def translate(
     check_beams(beams)
     if (texts is None) == (input is None):
         raise InputError("Give either texts or an input file.")
-    if input and output and _same_file(Path(input), Path(output)):
-        raise InputError(f"{output} is the input file too. Choose another --output.")
+    if output is not None:
+        check_output(output, model, input)
     translator = Translator(*load_checkpoint(model), beams)
-    if input == "-":
+    if texts is not None:
+        name, lines = "texts", [texts] if isinstance(texts, str) else list(texts)
+    elif input == "-":
         name, lines = "standard input", list(decode_lines(sys.stdin.buffer, "standard input"))
-    elif input is not None:
-        name, lines = str(input), read_lines(input)
     else:
-        name, lines = "texts", [texts] if isinstance(texts, str) else list(texts or [])
-    with nullcontext() if output is None else whole_file(Path(output)) as file:
+        name, lines = str(input), read_lines(str(input))
+    with nullcontext() if output is None else whole_file(output) as file:
         translations = translator(lines, name)
         if file is not None:
             file.writelines(f"{line}\n" for line in translations)
     return translations
-
-
-def _same_file(first: Path, second: Path) -> bool:
-    return first.is_file() and second.is_file() and first.samefile(second)

@@ -23,3 +23,12 @@ def causal_mask(x: Tensor, padding: Tensor | None, past: int) -> Tensor | None:
         return real
     earlier = x.new_ones(1, 1, length, past + length, dtype=torch.bool).tril(past)
     return earlier if real is None else earlier & real.to(x.device)
+
+
+def last_positions(x: Tensor, padding: Tensor | None, count: int) -> Tensor:
+    """The last `count` of `x`, or all for 0. A single one is the last real one, from which
+    `generate()` goes on, so that a prefix may be padded on the right."""
+    if count != 1 or padding is None:
+        return x[:, -count:]
+    last = padding[:, -x.size(1) :].bool().cumsum(-1).argmax(-1).to(x.device)
+    return x.take_along_dim(last[:, None, None], dim=1)

@@ -15,6 +15,7 @@ from .cache import check_cache, new_cache
 from .checks import check_ids, check_shape, token_vectors
 from .configuration_seqloom import SeqloomConfig
 from .labels import IGNORED, per_token, shift_right, summed_cross_entropy, unmark_left_padding
+from .masks import last_positions
 from .outputs import CACHE_FIELD, Trace, as_tuple
 from .remote_code import code_files, copy_code, declare_code
 from .stacks import Decoder, Encoder
@@ -77,7 +78,8 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
             labels: The target's ids, unshifted, with -100 as padding on either side. They give
                 the loss, and the decoder's input if there is no other.
             cache: Keys and values of earlier steps. `past_key_values` is its older name.
-            logits_to_keep: Compute logits for this many last positions; 0 means all.
+            logits_to_keep: Compute logits for this many last positions; 0 means all, and 1 means
+                each row's last real one.
             num_items_in_batch: What the summed loss is divided by; by default, the real labels.
             _fused_loss: For `SeqloomTrainer`. Takes the decoder's output, the output layer's
                 weight and the labels to the summed loss, and no logits are returned.
@@ -94,15 +96,15 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
         source = encoder_outputs
         if isinstance(source, tuple):
             source = BaseModelOutput(*source)
-        target, padding = self._target(
-            decoder_input_ids, decoder_inputs_embeds, decoder_attention_mask, labels
-        )
         cache = self._cache(past_key_values if cache is None else cache, use_cache, labels)
+        target, padding = self._target(
+            decoder_input_ids, decoder_inputs_embeds, decoder_attention_mask, labels, cache
+        )
         trace = Trace(self.config, output_attentions, output_hidden_states)
         x = self.decoder(target, padding, source.last_hidden_state, attention_mask, trace, cache)
 
         if labels is None:
-            logits, loss = self.lm_head(x[:, -logits_to_keep:]), None
+            logits, loss = self.lm_head(last_positions(x, padding, logits_to_keep)), None
         elif _fused_loss is None:
             logits = self.lm_head(x)
             loss = per_token(summed_cross_entropy(logits, labels), labels, num_items_in_batch)
@@ -130,6 +132,7 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
         embeds: Tensor | None,
         padding: Tensor | None,
         labels: Tensor | None,
+        cache: EncoderDecoderCache | None,
     ) -> tuple[Tensor, Tensor | None]:
         """The decoder's token vectors and their padding mask."""
         if labels is not None:
@@ -142,7 +145,7 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
                     "generate(). Label smoothing needs DataCollatorForSeq2Seq(tokenizer, model)."
                 )
             ids = self.prepare_decoder_input_ids_from_labels(labels)
-        if ids is not None:
+        if ids is not None and (cache is None or cache.get_seq_length() == 0):
             ids, padding = unmark_left_padding(ids, padding, self.config.pad_token_id)
         return token_vectors(self.get_input_embeddings(), ids, embeds, "decoder_"), padding
 

@@ -1,7 +1,7 @@
 """`pipeline("translation", ...)`, with the results that it had before transformers 5 removed it."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import islice
 from typing import Any
 
@@ -57,13 +57,16 @@ class SeqloomPipeline(Pipeline):
             raise ValueError(f"batch_size must be above 0, but is {size}.")
         if isinstance(inputs, str | Mapping):
             return self.run_single([(1, inputs)], *stages)[0]
+        if hasattr(inputs, "columns"):  # looping over a DataFrame would give its columns' names
+            raise _choose_a_column(inputs.columns)
+        numbered = enumerate(inputs, 1)
         if not isinstance(inputs, Sequence):
-            return self._stream(inputs, max(_WINDOW, size or 0), stages)
-        results = self.run_single(enumerate(inputs, 1), *stages)
+            stream = self._stream(numbered, max(_WINDOW, size or 0), stages)
+            return _Counted(stream, len(inputs)) if isinstance(inputs, Sized) else stream
+        results = self.run_single(numbered, *stages)
         return [result[0] if len(result) == 1 else result for result in results]
 
-    def _stream(self, inputs: Iterable[Any], size: int, stages: list[Any]) -> Iterator[Result]:
-        numbered = enumerate(inputs, 1)
+    def _stream(self, numbered: Iterator[Any], size: int, stages: list[Any]) -> Iterator[Result]:
         while window := list(islice(numbered, size)):
             yield from self.run_single(window, *stages)
 
@@ -108,13 +111,27 @@ class SeqloomPipeline(Pipeline):
         return [[{"translation_text": t.text} for t in row] for row in rows]
 
 
+class _Counted(Iterator[Result]):
+    """A stream of results with a length, for a progress bar."""
+
+    def __init__(self, results: Iterator[Result], count: int) -> None:
+        self.results, self.count = results, count
+
+    def __next__(self) -> Result:
+        return next(self.results)
+
+    def __len__(self) -> int:
+        return self.count
+
+
 def _only_column(row: Mapping[str, Any]) -> Any:
     if len(row) != 1:
-        raise ValueError(
-            f"The rows have the columns {list(row)}. Choose one, as dataset[name] or "
-            "KeyDataset(dataset, name)."
-        )
+        raise _choose_a_column(row)
     return next(iter(row.values()))
+
+
+def _choose_a_column(names: Iterable[str]) -> ValueError:
+    return ValueError(f"The rows have the columns {list(names)}. Choose one, as rows[name].")
 
 
 if OBJECT_TASK not in PIPELINE_REGISTRY.supported_tasks:

@@ -1,0 +1,55 @@
+"""Who wrote a card, which decides whether a push may replace it."""
+
+import hashlib
+from functools import cache
+from typing import Any, Literal
+
+from huggingface_hub import ModelCard, ModelCardData
+from huggingface_hub.repocard import REGEX_YAML_BLOCK
+from yaml import YAMLError, safe_load
+
+_SEAL = "<!-- Written by seqloom, which leaves the card alone once it is edited. {} -->"
+_TRAINER_SECTIONS = (
+    "Model description",
+    "Intended uses & limitations",
+    "Training and evaluation data",
+)
+_BLANK = "[More Information Needed]"
+
+Author = Literal["seqloom", "template", "nobody", "person"]
+
+
+def seal(text: str) -> str:
+    """The last line of a card that seqloom wrote."""
+    return _SEAL.format(hashlib.sha256(text.encode()).hexdigest()[:16])
+
+
+def author_of(card: str) -> Author:
+    """A template is transformers' own, with no blank filled in. Bare metadata is by nobody."""
+    card = card.replace("\r\n", "\n")
+    text, _, last_line = card.rstrip().rpartition("\n")
+    if last_line == seal(text + "\n"):
+        return "seqloom"
+    if not REGEX_YAML_BLOCK.sub("", card).strip():
+        return "nobody"
+    of_trainer = all(
+        f"## {name}\n\nMore information needed\n" in card for name in _TRAINER_SECTIONS
+    )
+    return "template" if of_trainer or card.count(_BLANK) >= _blanks_in_template() else "person"
+
+
+def lasting_metadata(card: str) -> dict[str, Any]:
+    """What still holds when the weights change, such as the licence and the languages."""
+    block = REGEX_YAML_BLOCK.search(card)
+    try:
+        fields = safe_load(block[2]) if block else None
+    except YAMLError:
+        return {}
+    if not isinstance(fields, dict):
+        return {}
+    return {k: v for k, v in fields.items() if k not in ("model-index", "metrics", "base_model")}
+
+
+@cache
+def _blanks_in_template() -> int:
+    return str(ModelCard.from_template(ModelCardData())).count(_BLANK)
