@@ -30,12 +30,14 @@ def test_the_wheel_holds_the_tree_and_runs_the_demo(tmp_path):
     assert packed == {"seqloom/" + name.removeprefix("seqloom/") for name in names}
 
     script = """if True:
-        import seqloom.cli, seqloom.modeling
+        import seqloom.cli, seqloom.modeling, seqloom.training.split, seqloom.workflows.demo
+        # A model that has hardly trained is slow to translate, for it rarely stops.
+        seqloom.training.split.MOST_PAIRS = seqloom.workflows.demo.UNSEEN = 10
         assert seqloom.modeling.__file__.endswith("site/seqloom/modeling/__init__.py")
-        raise SystemExit(seqloom.cli.main(["demo", "--minutes", "0.1"]))
+        raise SystemExit(seqloom.cli.main(["demo", "--minutes", "0.02"]))
     """
     printed = run(sys.executable, "-c", script, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
-    assert "of 300 unseen inputs" in printed
+    assert "of 10 unseen inputs" in printed
 
 
 @pytest.mark.parametrize(

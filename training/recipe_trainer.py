@@ -103,6 +103,8 @@ def _arguments(recipe: Recipe, folder: str, validation_rows: int) -> Seq2SeqTrai
     )
     # With several GPUs in sight, Trainer would split each batch by the slow DataParallel.
     arguments._n_gpu = min(1, arguments.n_gpu)
+    if recipe.device == "cpu":  # or transformers 5.17 loads onto "cpu:0", which torch refuses
+        arguments._setup_devices = torch.device("cpu")
     return arguments
 
 
