@@ -6,7 +6,7 @@ class InputError(ValueError):
 
 
 class Stopped(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM ended a run, which was saved. The message says how to go on."""
+    """Ctrl-C or SIGTERM ended a run. The message says how to go on, if that is possible."""
 
     def __init__(self, message: str, signal: int) -> None:
         super().__init__(message)

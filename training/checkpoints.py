@@ -45,16 +45,8 @@ class Checkpoints:
         self.interval = interval  # in seconds
 
     def latest(self) -> Checkpoint | None:
-        if not (found := self.folder.checkpoints()):
-            return None
-        try:
-            stored = json.loads((found[-1] / _RUN_FILE).read_bytes())
-            if stored["format"] <= FORMAT:
-                recipe, run = Recipe(**stored["recipe"]), Run(**stored["run"])
-                return Checkpoint(found[-1], stored["identity"], recipe, run)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{found[-1]} is damaged. Remove it, and resume again.") from error
-        raise InputError(f"{found[-1]} is from a later seqloom. Upgrade, and resume again.")
+        found = self.folder.checkpoints()
+        return _read(found[-1]) if found else None
 
     def written(self, state: TrainerState) -> Path:
         """Where `Trainer` puts this step's checkpoint."""
@@ -76,6 +68,7 @@ class Checkpoints:
         ]
         stored = {
             "format": FORMAT,
+            "sizes": _sizes(self.written(state)),
             "identity": self.identity,
             "recipe": asdict(recipe),
             "run": asdict(Run(state.global_step, state.epoch or 0.0, seconds, history)),
@@ -85,3 +78,24 @@ class Checkpoints:
             self.folder.keep(self.written(state))
         for old in self.folder.checkpoints()[:-KEPT]:
             self.folder.discard(old)
+
+
+def _read(folder: Path) -> Checkpoint:
+    damaged = InputError(f"{folder} is damaged or incomplete. Remove it, and resume again.")
+    try:
+        stored = json.loads((folder / _RUN_FILE).read_bytes())
+        later, sizes = stored["format"] > FORMAT, stored.get("sizes", {})
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise damaged from error
+    if later:
+        raise InputError(f"{folder} is from a later seqloom. Upgrade, and resume again.")
+    # Trainer would go on without a word where a copy lacks, say, the optimiser's state.
+    if not sizes.items() <= _sizes(folder).items():
+        raise damaged
+    return Checkpoint(folder, stored["identity"], Recipe(**stored["recipe"]), Run(**stored["run"]))
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    """Of the files that resuming reads."""
+    read = (f for f in folder.iterdir() if f.suffix != ".py" and f.name != "training_args.bin")
+    return {file.name: file.stat().st_size for file in sorted(read)}

@@ -33,14 +33,21 @@ def run_identity(
     settings: Mapping[str, Any],
     pairs: Dataset,
     validation: Dataset | None,
-    base: PreTrainedModel | None,
-    tokenizer: PreTrainedTokenizerBase | None,
+    given: tuple[PreTrainedModel | None, PreTrainedTokenizerBase | None] | None,
 ) -> Identity:
-    """Of what the user gave. Inputs count by their content, so files may move."""
-    return {name: settings[name] for name in _SETTINGS} | {
+    """Of what the user gave. Inputs count by their content, so files may move.
+
+    `given` is the user's model and tokenizer, or `None` if they can no longer be compared.
+    """
+    identity = {name: settings[name] for name in _SETTINGS} | {
         "processes": process_count(),
         "pairs": _pairs_digest(pairs),
         "validation": None if validation is None else _pairs_digest(validation),
+    }
+    if given is None:
+        return identity
+    base, tokenizer = given
+    return identity | {
         "base": None if base is None else _weights_digest(base),
         "tokenizer": None if tokenizer is None else _vocabulary_digest(tokenizer),
     }

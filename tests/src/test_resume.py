@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 import torch
@@ -174,10 +175,32 @@ def test_format_1_resumes_to_the_weights_it_was_heading_for(tmp_path, monkeypatc
     assert_close(load_file(output / "model.safetensors"), expected, atol=1e-4, rtol=0)
 
 
-def test_a_damaged_checkpoint_is_named(job, stopped):
-    (RunFolder(stopped).checkpoints()[0] / "seqloom_run.json").write_text("{")
-    with pytest.raises(seqloom.InputError, match="checkpoint-4 is damaged"):
-        seqloom.train(**job, output=stopped, resume=True)
+def test_a_checkpoint_with_a_file_cut_or_missing_is_named(job, stopped):
+    (checkpoint,) = RunFolder(stopped).checkpoints()
+    for name in ("seqloom_run.json", "optimizer.pt", "rng_state.pth", "model.safetensors"):
+        file = checkpoint / name
+        whole = file.read_bytes()
+        for damage in (partial(file.write_bytes, whole[:100]), file.unlink):
+            damage()
+            with pytest.raises(seqloom.InputError, match="checkpoint-4 is damaged"):
+                seqloom.train(**job, output=stopped, resume=True)
+        file.write_bytes(whole)
+
+
+def test_a_run_outlives_the_model_it_started_from(job, stopped, unbroken, tmp_path, caplog):
+    seqloom.train(**job | {"from_": tmp_path / "gone"}, output=stopped, resume=True)
+    assert "gone no longer loads" in caplog.text
+    assert weights(seqloom.train(**job, output=stopped, resume=True).output) == weights(unbroken)
+
+
+def test_an_interrupted_demo_leaves_nothing_to_resume(tmp_path, after_step, cli):
+    after_step(1, lambda _: signal.raise_signal(signal.SIGTERM))
+    status, _, err = cli("demo", "--output", tmp_path)
+    assert (status, err.splitlines()[-1], names_in(tmp_path)) == (
+        143,
+        "seqloom: interrupted.",
+        set(),
+    )
 
 
 @pytest.mark.parametrize("room", [100, 60_000, 100_000])  # for no code, no weights, no optimiser

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import signal
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,8 +57,10 @@ def demo(*, output: StrPath | None = None, minutes: float = 2) -> DemoResult:
 
 
 def _train(file: Path, output: Path, minutes: float) -> Path:
+    folder = RunFolder(output)
+    folder.check_vacant()
     try:
         return train(file, output=output, minutes=minutes).output
-    except Stopped:  # the pairs go with the scratch folder, so there is nothing to resume
-        shutil.rmtree(RunFolder(output).workspace)
-        raise KeyboardInterrupt from None
+    except KeyboardInterrupt as stop:  # the pairs go with the scratch folder, so nothing can resume
+        shutil.rmtree(folder.workspace, ignore_errors=True)
+        raise Stopped("interrupted.", getattr(stop, "signal", signal.SIGINT)) from None

@@ -112,17 +112,27 @@ def train(
     with folder.claimed(resume):
         pairs = read_pairs(*files, source=source, target=target)
         validation = read_pairs(*valid_files, source=source, target=target) if valid_files else None
-        model, own = _given_model(from_, tokenizer, dropout)
-        identity = on_first(lambda: run_identity(settings, pairs, validation, model, own))
+        try:
+            given = _given_model(from_, tokenizer, dropout)
+        except InputError:
+            if not (folder.checkpoints() or folder.is_finished()):
+                raise
+            logger.warning(
+                f"{from_ or tokenizer} no longer loads. The run has what it needs of it."
+            )
+            given = None
+        identity = on_first(lambda: run_identity(settings, pairs, validation, given))
         if resume and folder.is_finished():
             return _finished_run(folder.path, identity)
         if validation is None:
             pairs, validation = hold_out(pairs, seed)
 
         set_seed(seed)
+        model, own = given or (None, None)
         checkpoints = Checkpoints(folder, identity, checkpoint_seconds)
         if start := checkpoints.latest():
             check_same_run(folder.path, start.identity, identity)
+            checkpoints.identity = start.identity
             logger.info(f"Going on from step {start.run.steps:,}.")
             model, tokenizer = load_checkpoint(start.folder)
         else:
