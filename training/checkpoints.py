@@ -48,19 +48,10 @@ class Checkpoints:
         found = self.folder.checkpoints()
         return _read(found[-1]) if found else None
 
-    def written(self, state: TrainerState) -> Path:
-        """Where `Trainer` puts this step's checkpoint."""
-        return self.folder.scratch / f"checkpoint-{state.global_step}"
-
-    def check_finite(self, state: TrainerState) -> None:
-        for file in self.written(state).glob("*.safetensors"):
-            with safe_open(file, "pt") as weights:
-                names = weights.keys()
-                if not all(weights.get_tensor(name).isfinite().all() for name in names):
-                    raise Diverged
-
     def keep(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:
         """Complete the checkpoint that `Trainer` wrote, and let it push out the oldest."""
+        written = self.folder.scratch / f"checkpoint-{state.global_step}"
+        _check_finite(written)
         history: list[dict[str, float]] = [
             {key: entry[key] for key in ("step", "loss", "eval_loss") if key in entry}
             for entry in state.log_history
@@ -68,16 +59,24 @@ class Checkpoints:
         ]
         stored = {
             "format": FORMAT,
-            "sizes": _sizes(self.written(state)),
+            "sizes": _sizes(written),
             "identity": self.identity,
             "recipe": asdict(recipe),
             "run": asdict(Run(state.global_step, state.epoch or 0.0, seconds, history)),
         }
         with self.folder.saving():
-            (self.written(state) / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
-            self.folder.keep(self.written(state))
+            (written / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
+            self.folder.keep(written)
         for old in self.folder.checkpoints()[:-KEPT]:
             self.folder.discard(old)
+
+
+def _check_finite(folder: Path) -> None:
+    for file in folder.glob("*.safetensors"):
+        with safe_open(file, "pt") as weights:
+            names = weights.keys()
+            if not all(weights.get_tensor(name).isfinite().all() for name in names):
+                raise Diverged
 
 
 def _read(folder: Path) -> Checkpoint:

@@ -75,7 +75,6 @@ class RecipeTrainer(SeqloomTrainer):
         with self.checkpoints.folder.saving():
             super()._save_checkpoint(model, trial)
         wait_for_all()
-        on_first(lambda: self.checkpoints.check_finite(self.state))
         on_first(lambda: self.checkpoints.keep(self.state, self.recipe, self.budget.elapsed))
 
     def _load_scaler(self, checkpoint: str | None) -> None:

@@ -29,8 +29,8 @@ class RunFolder:
 
     def checkpoints(self) -> list[Path]:
         """From the oldest to the newest."""
-        found = (f for f in self.workspace.glob("checkpoint-*") if f.name[11:].isdecimal())
-        return sorted(found, key=lambda folder: int(folder.name[11:]))
+        steps = {f: f.name.removeprefix("checkpoint-") for f in self.workspace.glob("checkpoint-*")}
+        return sorted((f for f in steps if steps[f].isdecimal()), key=lambda f: int(steps[f]))
 
     def is_finished(self) -> bool:
         return (self.path / "config.json").exists() and not self._holds_progress()
