@@ -42,22 +42,29 @@ class _FusedCrossEntropy(torch.autograd.Function):
         padded = functional.pad(hidden.to(narrow), (0, 0, 0, -len(hidden) % _ROW_MULTIPLE))
 
         loss = hidden.new_zeros((), dtype=wide)
-        hidden_grad = torch.empty_like(hidden)
+        hidden_grad = torch.empty_like(hidden, dtype=wide)
         weight_grad = torch.zeros_like(weight, dtype=wide)
         # Reused by every chunk: fresh memory of this size costs a CPU more than the arithmetic.
-        narrow_buffer = hidden.new_empty(min(rows, len(padded)), vocab_size, dtype=narrow)
-        wide_buffer = torch.empty_like(narrow_buffer, dtype=wide)
-        product = torch.empty_like(weight, dtype=narrow)
+        buffer = hidden.new_empty(min(rows, len(padded)), vocab_size, dtype=narrow)
         with torch.autocast(device, enabled=False):
             matrix = weight.to(narrow)
             chunks = (padded.split(rows), labels.split(rows), hidden_grad.split(rows))
             for x, label, x_grad in zip(*chunks, strict=True):
-                logits = torch.mm(x, matrix.T, out=narrow_buffer[: len(x)])
-                scores = wide_buffer[: len(label)].copy_(logits[: len(label)])
+                logits = torch.mm(x, matrix.T, out=buffer[: len(x)])
+                scores = logits[: len(label)].to(wide)
                 loss += _loss_and_gradient(scores, label, smoothing)
                 logits[: len(label)] = scores
                 x_grad.copy_((logits @ matrix)[: len(label)])
-                weight_grad += torch.mm(logits.T, x, out=product)
+                if narrow == wide:
+                    weight_grad.addmm_(logits.T, x)
+                else:
+                    weight_grad += logits.T @ x
+            # Smoothing moves a share of each label to the mean logit, which is that of the mean
+            # weight. So it needs no pass over the logits.
+            states, mean = hidden.to(wide), weight.mean(0, dtype=wide)
+            loss += smoothing * (states * (weight[labels] - mean)).sum()
+            hidden_grad -= smoothing * mean
+            weight_grad -= smoothing / vocab_size * states.sum(0)
         ctx.save_for_backward(hidden_grad, weight_grad)
         return loss
 
@@ -68,13 +75,8 @@ class _FusedCrossEntropy(torch.autograd.Function):
 
 
 def _loss_and_gradient(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """Return the summed loss, and overwrite `logits` with its gradient by them."""
+    """Return the summed plain loss. `logits` become the softmax less the labels' own share."""
     right = (torch.arange(len(labels), device=labels.device), labels)
-    expected = (1 - smoothing) * logits[right] + smoothing * logits.mean(-1)
-    largest = logits.amax(-1)
-    probabilities = torch.softmax(logits, -1, out=logits)
-    log_sum_exp = largest - probabilities.amax(-1).log()
-    # The gradient is the softmax less the smoothed target.
-    probabilities -= smoothing / logits.size(-1)
-    probabilities[right] -= 1 - smoothing
-    return (log_sum_exp - expected).sum()
+    loss = -torch.log_softmax(logits, -1, out=logits)[right].sum()
+    logits.exp_()[right] -= 1 - smoothing
+    return loss
