@@ -14,6 +14,7 @@ def _preset(*shape: int, **rest: Any) -> dict[str, Any]:
 
 
 PRESETS = {
+    "mini": _preset(4, 2, 128, 4, 256),
     "tiny": _preset(4, 4, 128, 4, 256),
     "small": _preset(6, 6, 256, 4, 1024),
     # Table 3 of "Attention Is All You Need".
@@ -85,7 +86,7 @@ class SeqloomConfig(PreTrainedConfig):
 
     @classmethod
     def from_preset(cls, name: str, **overrides: Any) -> Self:
-        """The preset "tiny", "small", "base" or "big", with any field overridden."""
+        """The preset "mini", "tiny", "small", "base" or "big", with any field overridden."""
         if name not in PRESETS:
             raise ValueError(f"There is no preset {name!r}: choose from {', '.join(PRESETS)}.")
         return cls(**PRESETS[name] | overrides)

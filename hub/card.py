@@ -161,15 +161,18 @@ def _model(folder: Path, about: About, record: Record) -> str:
 
 def _training(record: Record) -> str:
     recipe, run = record["recipe"], record["run"]
+    kept = record.get("kept_step", run["steps"])
+    rising = "rising to " if recipe.get("rising_dropout") else ""
     facts = {
         "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
         "Length": f"{_count(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
         f"{run['seconds'] / 60:.1f} minutes",
+        "Weights": f"of step {kept:,}, where validation was best" if kept < run["steps"] else None,
         "Hardware": f"{recipe['processes']} × {recipe['device']}, in {recipe['precision']}",
         "Batches": f"up to {recipe['batch_tokens']:,} tokens a side in each process",
         "Optimiser": f"Muon and AdamW, peak rate {recipe['learning_rate']}, "
         f"weight decay {recipe['weight_decay']}",
-        "Regularisation": f"dropout {record['dropout']}, "
+        "Regularisation": f"dropout {rising}{record['dropout']}, "
         f"label smoothing {recipe['label_smoothing']}",
         "Seed": str(recipe["seed"]),
     }

@@ -37,6 +37,9 @@ class Budget(TrainerCallback):
         elif self.seconds:
             self.progress = min(1.0, elapsed / self.seconds)
 
+    def validated(self, step: int, loss: float) -> None:
+        """Take note of a validation. A fixed budget has no use for it."""
+
     def on_train_begin(self, *_: Any, **__: Any) -> None:
         self._started, self._saved = time.monotonic() - self.elapsed, self.elapsed
 
@@ -46,10 +49,13 @@ class Budget(TrainerCallback):
         progress, elapsed = self.progress, self.elapsed
         # One clock for all processes, or they would differ on the rate and on when to stop.
         self.advance_to(state.global_step, largest(time.monotonic() - self._started))
-        if int(self.progress * VALIDATIONS) > int(progress * VALIDATIONS):
+        if self._validation_is_due(state.global_step, progress):
             control.should_log = control.should_evaluate = True
         next_step_ends = 2 * self.elapsed - elapsed
         if next_step_ends - self._saved > self.save_interval:
             control.should_save, self._saved = True, self.elapsed
         if self.progress >= 1:
             control.should_save = control.should_training_stop = True
+
+    def _validation_is_due(self, step: int, progress_before: float) -> bool:
+        return int(self.progress * VALIDATIONS) > int(progress_before * VALIDATIONS)

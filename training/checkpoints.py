@@ -13,7 +13,7 @@ from .identity import Identity
 from .recipe import Recipe
 from .run_folder import RunFolder
 
-FORMAT = 1
+FORMAT = 2
 KEPT = 2
 _RUN_FILE = "seqloom_run.json"
 
@@ -24,6 +24,9 @@ class Run:
     epochs: float
     seconds: float
     history: list[dict[str, float]]  # Trainer's log: "step" with "loss" or "eval_loss"
+
+    def validation_losses(self) -> dict[int, float]:
+        return {int(e["step"]): e["eval_loss"] for e in self.history if "eval_loss" in e}
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,12 @@ class Checkpoints:
         found = self.folder.checkpoints()
         return _read(found[-1]) if found else None
 
+    def result(self) -> Checkpoint:
+        """The one that becomes the model: the last, or the best of a run without a budget."""
+        last = self.latest()
+        assert last is not None
+        return _read(self._best_first(last.run)[0]) if last.recipe.is_open_ended else last
+
     def keep(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:
         """Complete the checkpoint that `Trainer` wrote, and let it push out the oldest."""
         written = self.folder.scratch / f"checkpoint-{state.global_step}"
@@ -57,18 +66,27 @@ class Checkpoints:
             for entry in state.log_history
             if "loss" in entry or "eval_loss" in entry
         ]
+        run = Run(state.global_step, state.epoch or 0.0, seconds, history)
         stored = {
             "format": FORMAT,
             "sizes": _sizes(written),
             "identity": self.identity,
             "recipe": asdict(recipe),
-            "run": asdict(Run(state.global_step, state.epoch or 0.0, seconds, history)),
+            "run": asdict(run),
         }
         with self.folder.saving():
             (written / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
             self.folder.keep(written)
+        best = self._best_first(run)[:KEPT] if recipe.is_open_ended else []
         for old in self.folder.checkpoints()[:-KEPT]:
-            self.folder.discard(old)
+            if old not in best:
+                self.folder.discard(old)
+
+    def _best_first(self, run: Run) -> list[Path]:
+        """The checkpoints that were validated."""
+        losses = {f"checkpoint-{step}": loss for step, loss in run.validation_losses().items()}
+        validated = (found for found in self.folder.checkpoints() if found.name in losses)
+        return sorted(validated, key=lambda found: losses[found.name])
 
 
 def _check_finite(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Runs a recipe to its end, or says why it stopped and what is left."""
 
 import logging
+from collections.abc import Sequence
 
 from accelerate.utils.memory import should_reduce_batch_size
 from datasets import Dataset
@@ -10,6 +11,7 @@ from seqloom.configuration.errors import InputError, Stopped
 
 from .budget import Budget
 from .checkpoints import Checkpoints, Diverged
+from .plateau import Plateau
 from .progress import ProgressBar
 from .recipe import Recipe
 from .recipe_trainer import RecipeTrainer
@@ -25,14 +27,19 @@ def fit(
     validation: Dataset,
     recipe: Recipe,
     checkpoints: Checkpoints,
+    report_to: Sequence[str],
 ) -> None:
-    """Train from the latest checkpoint, if there is one. The last checkpoint holds the result."""
-    budget = Budget(recipe.steps, recipe.minutes and 60 * recipe.minutes, checkpoints.interval)
+    """Train from the latest checkpoint, if there is one. The checkpoints hold the result."""
+    budget = _budget(recipe, checkpoints.interval)
     if start := checkpoints.latest():
+        for step, loss in start.run.validation_losses().items():
+            budget.validated(step, loss)
         budget.advance_to(start.run.steps, start.run.seconds)
     if budget.progress >= 1:
         return
-    trainer = RecipeTrainer(model, tokenizer, examples, validation, recipe, budget, checkpoints)
+    trainer = RecipeTrainer(
+        model, tokenizer, examples, validation, recipe, budget, checkpoints, report_to
+    )
     sharing = "FSDP2" if trainer.is_fsdp_enabled else "DDP"
     processes = (
         "1 process" if recipe.processes == 1 else f"{recipe.processes} processes ({sharing})"
@@ -58,6 +65,12 @@ def fit(
         raise Stopped(
             f"saved at step {step}. To go on, run the same command with --resume.", signal
         )
+
+
+def _budget(recipe: Recipe, save_interval: float) -> Budget:
+    if recipe.is_open_ended:
+        return Plateau(recipe.epoch_steps, save_interval)
+    return Budget(recipe.steps, recipe.minutes and 60 * recipe.minutes, save_interval)
 
 
 def _failure(problem: str, flag: str, checkpoints: Checkpoints) -> InputError:

@@ -11,10 +11,11 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.distributed.tensor import DTensor, distribute_tensor
+from torch.nn import functional
 from torch.optim.adamw import adamw
 from transformers import PreTrainedModel
 
-MOMENTUM = 0.95
+MOMENTUM = 0.85
 ADAM_BETAS = (0.9, 0.98)
 
 
@@ -23,6 +24,8 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     if matrices.size(-2) > matrices.size(-1):
         return orthogonalize(matrices.mT).mT
     x = matrices / matrices.norm(dim=(-2, -1), keepdim=True).clamp(min=1e-7)
+    # A dead unit's momentum fades into subnormal numbers, on which a CPU is ten times slower.
+    x = functional.hardshrink(x, 1e-8)
     for _ in range(5):
         gram = x @ x.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315)
@@ -43,10 +46,15 @@ def _sharded_like(parameter: Tensor, whole: Tensor) -> Tensor:
 
 class MuonWithAdamW(torch.optim.Optimizer):
     def __init__(
-        self, model: PreTrainedModel, lr: float, weight_decay: float, dtype: torch.dtype
+        self,
+        model: PreTrainedModel,
+        lr: float,
+        weight_decay: float,
+        dtype: torch.dtype,
+        momentum: float = MOMENTUM,
     ) -> None:
         """`dtype` is the precision of the orthogonalisation, for which bf16 is enough."""
-        self.dtype = dtype
+        self.dtype, self.momentum = dtype, momentum
         tables = {model.get_input_embeddings().weight, model.get_output_embeddings().weight}
         trained = [p for p in model.parameters() if p.requires_grad]
         groups: list[dict[str, Any]] = [
@@ -80,8 +88,8 @@ class MuonWithAdamW(torch.optim.Optimizer):
         state = self.state[parameter]
         if not state:
             state["momentum"] = torch.zeros_like(parameter)
-        momentum = state["momentum"].lerp_(parameter.grad, 1 - MOMENTUM)
-        return torch.lerp(parameter.grad, momentum, MOMENTUM)
+        momentum = state["momentum"].lerp_(parameter.grad, 1 - self.momentum)
+        return torch.lerp(parameter.grad, momentum, self.momentum)
 
     def _adamw(self, parameters: list[Any], lr: float, weight_decay: float) -> None:
         states = [self.state[parameter] for parameter in parameters]

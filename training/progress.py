@@ -10,6 +10,7 @@ from .budget import Budget
 from .processes import is_first
 
 _FORMAT = "Training {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
+_ENDLESS_FORMAT = "Training while validation improves: {elapsed} gone{postfix}"
 
 
 class ProgressBar(TrainerCallback):
@@ -22,13 +23,15 @@ class ProgressBar(TrainerCallback):
         self.bar = tqdm(
             total=1000,
             initial=int(1000 * budget.progress),
-            bar_format=_FORMAT,
+            bar_format=self._format(),
             mininterval=interval,
+            miniters=0,
             smoothing=0,
             disable=not is_first(),
         )
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
+        self.bar.bar_format = self._format()
         self.bar.set_postfix({"step": state.global_step, **self.losses}, refresh=False)
         self.bar.update(int(1000 * self.budget.progress) - self.bar.n)
 
@@ -37,3 +40,6 @@ class ProgressBar(TrainerCallback):
             if key in given["logs"]:
                 self.losses[label] = f"{given['logs'][key]:.2f}"
         self.on_step_end(args, state, control)
+
+    def _format(self) -> str:
+        return _FORMAT if self.budget.steps or self.budget.seconds else _ENDLESS_FORMAT

@@ -9,18 +9,19 @@ from datasets import Dataset
 
 from .batching import TokenBudgetSampler, example_lengths
 from .hardware import best_device, training_precision
+from .optimizer import MOMENTUM
 from .processes import process_count
 
-DEFAULT_EPOCHS = 30
-FEWEST_DEFAULT_STEPS = 500
-DROPOUT = 0.2
-LEARNING_RATE = 5e-3
+LEARNING_RATE = 1e-2
 FINE_TUNING_LEARNING_RATE = 1e-3
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Exactly one of `steps` and `minutes` is set."""
+    """At most one of `steps` and `minutes` is set.
+
+    The defaults are what the runs of format 1 did, which don't store every field.
+    """
 
     steps: int | None
     minutes: float | None
@@ -32,25 +33,52 @@ class Recipe:
     precision: str
     weight_decay: float = 0.1
     label_smoothing: float = 0.1
+    momentum: float = 0.95
+    rising_dropout: bool = False
+    epoch_steps: int = 0
+
+    @property
+    def is_open_ended(self) -> bool:
+        return self.steps is None and self.minutes is None
 
     def on_this_hardware(self) -> Self:
         device = best_device()
         return replace(self, device=device.type, precision=training_precision(device))
 
 
-def choose_recipe(examples: Dataset, given: Mapping[str, Any]) -> Recipe:
+def choose_recipe(examples: Dataset, width: int, given: Mapping[str, Any]) -> Recipe:
     """`given` holds the arguments of `train`, with `None` for each that is left open."""
     device, processes, lengths = best_device(), process_count(), example_lengths(examples)
-    # About 200 updates an epoch: a small corpus learns more from many small ones.
-    share, most = int(lengths.sum()) // 200 // processes, 2000 if device.type == "cpu" else 8000
-    batch_tokens = given["batch_tokens"] or max(500, min(most, share))
-    steps, minutes, epochs, seed = (given[name] for name in ("steps", "minutes", "epochs", "seed"))
-    if minutes is None and steps is None:
-        per_epoch = len(TokenBudgetSampler(lengths, batch_tokens, seed, processes)) // processes
-        if epochs is None:
-            steps = max(FEWEST_DEFAULT_STEPS, DEFAULT_EPOCHS * per_epoch)
-        else:
-            steps = math.ceil(epochs * per_epoch)
-    usual_rate = LEARNING_RATE if given["from_"] is None else FINE_TUNING_LEARNING_RATE
-    rate, precision = given["learning_rate"] or usual_rate, training_precision(device)
-    return Recipe(steps, minutes, batch_tokens, rate, seed, processes, device.type, precision)
+    batch_tokens = given["batch_tokens"] or _batch_tokens(
+        int(lengths.sum()) // processes, given["minutes"], device.type
+    )
+    sampler = TokenBudgetSampler(lengths, batch_tokens, given["seed"], processes)
+    epoch_steps = len(sampler) // processes
+    fresh = given["from_"] is None
+    usual_rate = (
+        _learning_rate(width, batch_tokens * processes) if fresh else FINE_TUNING_LEARNING_RATE
+    )
+    return Recipe(
+        steps=math.ceil(given["epochs"] * epoch_steps) if given["epochs"] else given["steps"],
+        minutes=given["minutes"],
+        batch_tokens=batch_tokens,
+        learning_rate=given["learning_rate"] or usual_rate,
+        seed=given["seed"],
+        processes=processes,
+        device=device.type,
+        precision=training_precision(device),
+        momentum=MOMENTUM,
+        rising_dropout=fresh and given["dropout"] is None,
+        epoch_steps=epoch_steps,
+    )
+
+
+def _learning_rate(width: int, batch_tokens: int) -> float:
+    """Lower for a wide model, and for small batches, whose noise kills ReLU units."""
+    return float(f"{LEARNING_RATE * 128 / width * math.sqrt(min(1, batch_tokens / 2000)):.2g}")
+
+
+def _batch_tokens(corpus_tokens: int, minutes: float | None, device: str) -> int:
+    """A small corpus or a short run learns more from many small updates."""
+    most = 8000 if device != "cpu" else min(2000, round(700 * math.sqrt(minutes or 60)))
+    return max(500, min(most, corpus_tokens // 200))

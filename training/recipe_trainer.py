@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -19,9 +20,9 @@ from seqloom.configuration.errors import InputError
 from .batching import example_lengths
 from .budget import Budget
 from .checkpoints import Checkpoints, Diverged
-from .optimizer import MuonWithAdamW
 from .processes import on_first, wait_for_all
 from .recipe import Recipe
+from .rising_dropout import RisingDropout
 from .trainer import SeqloomTrainer
 
 
@@ -35,32 +36,32 @@ class RecipeTrainer(SeqloomTrainer):
         recipe: Recipe,
         budget: Budget,
         checkpoints: Checkpoints,
+        report_to: Sequence[str],
     ) -> None:
         self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
+        self._momentum = recipe.momentum
+        # Reporters write into the output folder that they are told, and the scratch one is cleared.
+        folder = checkpoints.folder.logs if report_to else checkpoints.folder.scratch
         lengths = example_lengths(validation)
         # Validation holds all of a batch's logits, several times over, so its batches are smaller.
         validation_rows = max(1, recipe.batch_tokens // 2 // int(lengths.max()))
         super().__init__(
             model,
-            _arguments(recipe, str(checkpoints.folder.scratch), validation_rows),
+            _arguments(recipe, str(folder), validation_rows, report_to),
             train_dataset=examples,
             eval_dataset=validation.select(lengths.argsort()),
             processing_class=tokenizer,
             callbacks=[budget],
             batch_tokens=recipe.batch_tokens,
+            muon=True,
         )
         self.remove_callback(PrinterCallback)
+        if recipe.rising_dropout:
+            self.add_callback(RisingDropout(model, recipe.epoch_steps))
         if self.is_fsdp_enabled:
             _check_sharding(self.accelerator.state.fsdp_plugin)
 
-    # Under FSDP, Trainer takes no ready-made optimiser or schedule.
-    def create_optimizer(self, model: Any = None) -> Any:
-        recipe = self.recipe
-        dtype = torch.bfloat16 if recipe.precision == "bf16" else torch.float32
-        trained: Any = model or self.model
-        self.optimizer = MuonWithAdamW(trained, recipe.learning_rate, recipe.weight_decay, dtype)
-        return self.optimizer
-
+    # Under FSDP, Trainer takes no ready-made schedule.
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
         scheduled: Any = optimizer or self.optimizer
         self.lr_scheduler = LambdaLR(scheduled, self.budget.rate_factor)
@@ -70,6 +71,9 @@ class RecipeTrainer(SeqloomTrainer):
         if not all(math.isfinite(logs.get(key, 0.0)) for key in ("loss", "eval_loss")):
             raise Diverged
         super().log(logs, start_time)
+
+    def _get_output_dir(self, trial: Any) -> str:
+        return str(self.checkpoints.folder.scratch)
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         with self.checkpoints.folder.saving():
@@ -82,10 +86,14 @@ class RecipeTrainer(SeqloomTrainer):
             super()._load_scaler(checkpoint)
 
 
-def _arguments(recipe: Recipe, folder: str, validation_rows: int) -> Seq2SeqTrainingArguments:
+def _arguments(
+    recipe: Recipe, folder: str, validation_rows: int, report_to: Sequence[str]
+) -> Seq2SeqTrainingArguments:
     arguments = Seq2SeqTrainingArguments(
         output_dir=folder,
-        max_steps=recipe.steps or sys.maxsize,  # the budget ends a timed run
+        max_steps=recipe.steps or sys.maxsize,  # else the budget ends the run
+        learning_rate=recipe.learning_rate,
+        weight_decay=recipe.weight_decay,
         label_smoothing_factor=recipe.label_smoothing,
         per_device_eval_batch_size=validation_rows,
         prediction_loss_only=True,
@@ -96,6 +104,7 @@ def _arguments(recipe: Recipe, folder: str, validation_rows: int) -> Seq2SeqTrai
         ddp_find_unused_parameters=False,
         seed=recipe.seed,
         save_strategy="no",  # the budget says when
+        report_to=list(report_to),
         logging_steps=25,
         logging_nan_inf_filter=False,
         disable_tqdm=True,

@@ -25,6 +25,7 @@ class RunFolder:
         self.path = path
         self.workspace = path / WORKSPACE
         self.scratch = self.workspace / "scratch"
+        self.logs = path / "logs"
         self._ready = self.workspace / "model"
 
     def checkpoints(self) -> list[Path]:
@@ -43,7 +44,8 @@ class RunFolder:
                 f"{self.path} holds an unfinished run. Go on with seqloom train --resume, or "
                 "choose another --output."
             )
-        if self.path.exists() and any(file != self.workspace for file in self.path.iterdir()):
+        # A run that ended before its first checkpoint may have left logs.
+        if self.path.exists() and set(self.path.iterdir()) - {self.workspace, self.logs}:
             held = "a model" if self.is_finished() else "files"
             raise InputError(
                 f"{self.path} already holds {held}, and nothing is overwritten. "

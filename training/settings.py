@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from transformers.integrations.integration_utils import get_available_reporting_integrations
+
 from seqloom.configuration.configuration_seqloom import PRESETS
 from seqloom.configuration.errors import InputError
 
@@ -43,6 +45,12 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     for name, (expectation, holds) in _RULES.items():
         if settings[name] is not None and not holds(settings[name]):
             raise InputError(f"{flag(name)} must be {expectation}, but is {settings[name]!r}.")
+    for name in settings["report_to"]:
+        if name not in (installed := get_available_reporting_integrations()):
+            raise InputError(
+                f"--report-to {name} is not among the installed reporters "
+                f"({', '.join(installed) or 'none'}). Check the name, or install it."
+            )
 
 
 def flag(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
@@ -20,15 +21,26 @@ PLACEHOLDERS = [f"<placeholder_{number}>" for number in range(16)]
 SMALLEST_VOCABULARY = 3 + len(PLACEHOLDERS) + 256
 LARGEST_AUTOMATIC_VOCABULARY = 32_000
 LARGEST_VOCABULARY = 1_000_000
+_LEAST_COUNT = 10  # a rarer piece would be memorised, where its parts can be learnt
 
 # No token crosses these pieces. Marks stay with their letters, as Indic scripts need. Digits stand
 # alone, so that unseen numbers can be copied. The bounds keep text without spaces quick to merge.
 _PIECES = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,32}(?!\S)|\s"
 
 
+def corpus_bytes(pairs: Dataset) -> int:
+    return sum(len(text.encode()) for text in _texts(pairs))
+
+
 def vocabulary_size(pairs: Dataset) -> int:
-    """Four times the square root of the corpus's bytes, as distinct words grow about that way."""
-    size = 4 * math.sqrt(sum(len(text.encode()) for text in _texts(pairs)))
+    """Distinct words grow about as the root of a corpus's size. A script of thousands of
+    characters needs a token for each of them besides."""
+    characters: Counter[str] = Counter()
+    for text in _texts(pairs):
+        if not text.isascii():
+            characters.update(text)
+    frequent = sum(count >= _LEAST_COUNT for count in characters.values())
+    size = 2.5 * math.sqrt(corpus_bytes(pairs)) + frequent
     return min(LARGEST_AUTOMATIC_VOCABULARY, max(512, 64 * round(size / 64)))
 
 
@@ -48,7 +60,7 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
     )
     trainer = BpeTrainer(
         vocab_size=vocab_size,
-        min_frequency=10,  # a rarer piece would be memorised, where its parts can be learnt
+        min_frequency=_LEAST_COUNT,
         special_tokens=[START, PAD, END, *PLACEHOLDERS],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,

@@ -4,14 +4,17 @@ import inspect
 from functools import partial
 from typing import Any
 
+import torch
 from datasets import Dataset
 from torch import nn
 from torch.utils.data import DataLoader
 from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerBase, Seq2SeqTrainer
 from transformers.trainer_utils import seed_worker
 
+from .allocator import keep_freed_memory
 from .batching import TokenBudgetSampler, example_lengths
 from .loss import fused_cross_entropy
+from .optimizer import MOMENTUM, MuonWithAdamW
 
 
 class SeqloomTrainer(Seq2SeqTrainer):
@@ -22,7 +25,10 @@ class SeqloomTrainer(Seq2SeqTrainer):
     Args:
         batch_tokens: Form training batches from examples of like length, with at most this many
             tokens a side on each device, in place of `per_device_train_batch_size` examples.
+        muon: Update the hidden matrices by Muon and the rest by AdamW, in place of `args.optim`.
     """
+
+    _momentum = MOMENTUM
 
     def __init__(
         self,
@@ -31,14 +37,31 @@ class SeqloomTrainer(Seq2SeqTrainer):
         data_collator: Any = None,
         *others: Any,
         batch_tokens: int | None = None,
+        muon: bool = False,
         **named: Any,
     ) -> None:
         if batch_tokens is not None and batch_tokens < 1:
             raise ValueError(f"batch_tokens must be above 0, but is {batch_tokens}.")
         super().__init__(model, args, data_collator, *others, **named)
-        self.batch_tokens = batch_tokens
+        self.batch_tokens, self.muon = batch_tokens, muon
+        if muon and (self.optimizer or self.optimizer_cls_and_kwargs):
+            raise ValueError("Give muon=True or an optimizer of your own, but not both.")
+        if self.args.device.type == "cpu":
+            keep_freed_memory()
         if data_collator is None and isinstance(self.processing_class, PreTrainedTokenizerBase):
             self.data_collator = DataCollatorForSeq2Seq(self.processing_class, self.model)
+
+    def create_optimizer(self, model: Any = None) -> Any:
+        if self.muon and self.optimizer is None:
+            args = self.args
+            self.optimizer = MuonWithAdamW(
+                self.accelerator.unwrap_model(model or self.model),
+                args.learning_rate,
+                args.weight_decay,
+                torch.bfloat16 if args.bf16 else torch.float32,
+                self._momentum,
+            )
+        return super().create_optimizer(model)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         examples, collator, args = self.train_dataset, self.data_collator, self.args

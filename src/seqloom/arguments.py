@@ -37,14 +37,17 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
     add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
     add("--seed", metavar="N", type=int, help="default: 0")
+    add("--report-to", metavar="NAME", nargs="+", help="also log there: tensorboard, wandb, ...")
 
     add = parser.add_argument_group("the model").add_argument
-    add("--preset", metavar="NAME", help="tiny (the default), small, base or big")
+    add("--preset", metavar="NAME", help="mini, tiny, small, base or big; default: by the job")
     add("--from", dest="from_", metavar="MODEL", help="fine-tune this model: a folder or a Hub id")
     add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
     add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
 
-    add = parser.add_argument_group("how long: one of these, or 30 epochs").add_argument
+    add = parser.add_argument_group(
+        "how long: one of these, or while validation improves"
+    ).add_argument
     add("--minutes", metavar="N", type=float, help="by the clock")
     add("--epochs", metavar="N", type=float, help="passes over the pairs")
     add("--steps", metavar="N", type=int, help="updates")
@@ -54,9 +57,9 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--checkpoint-seconds", metavar="N", type=float, help="between saves; default: 120")
 
     add = parser.add_argument_group("tuning").add_argument
-    add("--batch-tokens", metavar="N", type=int, help="default: follows the corpus")
-    add("--learning-rate", metavar="X", type=float, help="default: 0.005, or 0.001 with --from")
-    add("--dropout", metavar="X", type=float, help="default: 0.2, or the model's with --from")
+    add("--batch-tokens", metavar="N", type=int, help="default: by the job")
+    add("--learning-rate", metavar="X", type=float, help="default: up to 0.01; 0.001 with --from")
+    add("--dropout", metavar="X", type=float, help="default: rising; the model's with --from")
 
     add = parser.add_argument_group("the model card").add_argument
     add("--task", metavar="TEXT", help="what the model is for, if not translation")

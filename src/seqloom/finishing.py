@@ -1,5 +1,6 @@
-"""From a run's last checkpoint to the finished folder: model, scores, record and card."""
+"""From a run's checkpoints to the finished folder: model, scores, record and card."""
 
+import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,11 @@ from .hub.record import Record, write_record
 from .modeling import SeqloomForConditionalGeneration
 from .training.batching import column_lengths
 from .training.checkpoints import Checkpoints
+from .training.rising_dropout import dropout_after
 from .translator import Sample, Translator
 from .workflows.evaluate import score, translate_pairs
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,24 @@ def finish(
     """`origin` is the part of the record that says where the data and the model came from."""
     last, output = checkpoints.latest(), checkpoints.folder.path
     assert last is not None
-    model, _ = load_checkpoint(last.folder)
+    kept = checkpoints.result()
+    if last.recipe.is_open_ended:
+        logger.info(f"Validation was best at step {kept.run.steps:,}, so that model is kept.")
+    model, _ = load_checkpoint(kept.folder)
+    dropout = model.config.dropout
+    if last.recipe.rising_dropout:
+        dropout = dropout_after((kept.run.steps - 1) / last.recipe.epoch_steps)
     _cap_output_length(model, pairs, fine_tuned=bool(origin["fine_tuned_from"]))
     translator = Translator(model, tokenizer)
     samples = translate_pairs(translator, validation, "Validation")
     record = origin | {
         "pairs": len(pairs),
         "parameters": model.num_parameters(),
-        "dropout": model.config.dropout,
+        "dropout": dropout,
         "identity": last.identity,
         "recipe": asdict(last.recipe),
         "run": asdict(last.run),
+        "kept_step": kept.run.steps,
         "scores": score(samples),
         "beams": translator.beams,
         "examples": [asdict(sample) for sample in _spread(samples, card_examples)],

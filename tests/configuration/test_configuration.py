@@ -59,7 +59,7 @@ def test_presets_have_the_parameters_of_their_shape(preset, layers, d, ffn, fina
 
 
 def test_an_unknown_preset_lists_the_known_ones():
-    with pytest.raises(ValueError, match=r"'huge'.* tiny, small, base, big"):
+    with pytest.raises(ValueError, match=r"'huge'.* mini, tiny, small, base, big"):
         SeqloomConfig.from_preset("huge")
 
 

@@ -132,9 +132,21 @@ def test_each_dropout_acts_in_training_only(field, attention):
 def test_dropout_drops_its_share_and_keeps_the_mean(rate):
     torch.manual_seed(0)
     output = Dropout(rate)(torch.ones(100_001, 4))
-    for lane in output.T:  # each takes other bits of a draw
+    for lane in output.T:
         assert (lane == 0).float().mean() == pytest.approx(rate, abs=0.005)
     assert output.max() == pytest.approx(1 / (1 - rate), rel=1e-3)
+
+
+def test_dropout_masks_are_unrelated_and_follow_the_seed():
+    def masks():
+        torch.manual_seed(0)
+        return torch.stack([Dropout(0.5)(torch.ones(20_000)) for _ in range(20)])
+
+    with torch.inference_mode():
+        first = masks()
+    assert first.equal(masks())
+    assert (torch.corrcoef(first) - torch.eye(20)).abs().max() < 0.05
+    Dropout(0.5)(torch.ones(3, requires_grad=True)).sum().backward()
 
 
 def test_the_plain_options_take_effect():

@@ -27,7 +27,7 @@ OFTEN = {"checkpoint_seconds": 1e-6}
 
 @pytest.fixture(scope="module")
 def job(tokenizer, tmp_path_factory):
-    """Five batches an epoch, with dropout."""
+    """Two batches an epoch, with dropout."""
     folder = tmp_path_factory.mktemp("job")
     return {
         "file": write_pairs(folder / "pairs.tsv", word_pairs(40)),
@@ -94,6 +94,35 @@ def test_a_run_stopped_after_every_step_ends_with_the_same_weights(
     assert names_in(tmp_path) == names_in(unbroken)
     assert json.loads((tmp_path / "training_record.json").read_bytes())["run"]["epochs"] > 2
     assert handlers == [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+
+
+def test_a_run_without_a_budget_stops_and_keeps_its_best_model_even_if_resumed(
+    job, tmp_path, after_step, monkeypatch
+):
+    monkeypatch.setattr("seqloom.training.plateau.FEWEST_STEPS_APART", 1)
+    monkeypatch.setattr("seqloom.training.plateau.WARM_UP_STEPS", 1)
+    # Validating on another language, the loss soon rises.
+    other = write_pairs(tmp_path / "other.tsv", [("red cat", "red cat"), ("one dog", "one dog")])
+    job = job | {"steps": None, "valid": other, "learning_rate": 0.05}
+    whole = seqloom.train(**job, output=tmp_path / "whole")
+    record = json.loads((whole.output / "training_record.json").read_bytes())
+    losses = {e["step"]: e["eval_loss"] for e in record["run"]["history"] if "eval_loss" in e}
+    best = min(losses, key=losses.get)
+    assert record["kept_step"] == best
+    assert whole.steps == 1.5 * (best + 4 * record["recipe"]["epoch_steps"])
+    assert f"of step {best}, where" in (whole.output / "README.md").read_text("utf-8")
+
+    for step in (best, best + 7, whole.steps - 4):
+        after_step(step, lambda _: signal.raise_signal(signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            seqloom.train(**job, output=tmp_path / "m", resume=True, **OFTEN)
+        if step == best:
+            best_weights = weights(RunFolder(tmp_path / "m").checkpoints()[-1])
+    assert len(saved_steps(tmp_path / "m")) <= 4
+    resumed = seqloom.train(**job, output=tmp_path / "m", resume=True)
+    assert weights(resumed.output) == weights(whole.output) == best_weights
+    again = json.loads((resumed.output / "training_record.json").read_bytes())["run"]["history"]
+    assert {e["step"]: e["eval_loss"] for e in again if "eval_loss" in e} == losses
 
 
 def test_a_kill_during_a_save_changes_no_weight(job, tmp_path):
@@ -164,9 +193,10 @@ def test_files_may_move_and_the_cards_words_may_change(job, stopped, unbroken, t
     assert weights(result.output) == weights(unbroken)
 
 
-def test_format_1_resumes_to_the_weights_it_was_heading_for(tmp_path, monkeypatch):
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_resumes_to_the_weights_it_was_heading_for(version, tmp_path, monkeypatch):
     monkeypatch.setattr("seqloom.training.recipe.training_precision", lambda _: "fp32")
-    specimen = ROOT / "tests" / "checkpoints" / "unfinished-1"
+    specimen = ROOT / "tests" / "checkpoints" / f"unfinished-{version}"
     output = shutil.copytree(specimen / "run", tmp_path / "run")
     assert saved_steps(output) == [4]
     job = {"from_": specimen / "base", "batch_tokens": 120, "steps": 8}

@@ -3,6 +3,7 @@ import logging
 
 import pytest
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer
@@ -82,6 +83,33 @@ def test_the_users_own_tokenizer_is_used_and_saved(file, tmp_path):
     assert AutoModel.from_pretrained(result.output).config.eos_token_id == saved.eos_token_id
 
 
+def test_the_losses_reach_tensorboard(file, tmp_path):
+    (tmp_path / "m" / "logs").mkdir(parents=True)  # as a run killed before its first save leaves it
+    result = seqloom.train(file, output=tmp_path / "m", steps=2, report_to="tensorboard")
+    (events,) = (result.output / "logs").rglob("events.*")
+    logged = EventAccumulator(str(events)).Reload().Scalars("eval/loss")
+    recorded = [entry["eval_loss"] for entry in record(result)["run"]["history"][1::2]]
+    assert [event.value for event in logged] == pytest.approx(recorded)
+    assert len(recorded) == 2
+
+
+@pytest.mark.parametrize(("dropout", "rates"), [(None, [0, 0.06, 0.1, 0.12]), (0.4, [0.4] * 4)])
+def test_dropout_rises_unless_it_is_given(file, tmp_path, monkeypatch, dropout, rates):
+    seen = {}
+
+    def forward(self, x):
+        if self.training:
+            seen.setdefault(self, []).append(self.p)
+        return x
+
+    monkeypatch.setattr("seqloom.modeling.dropout.Dropout.forward", forward)
+    job = {"epochs": 4, "batch_tokens": 2000, "dropout": dropout}
+    result = seqloom.train(file, output=tmp_path / "m", **job)
+    assert list(seen.values()) == [rates] * (2 + 4 * 2 + 2 * 3)
+    said = "dropout 0.4," if dropout else "dropout rising to 0.12,"
+    assert said in (result.output / "README.md").read_text("utf-8")
+
+
 def test_nothing_is_overwritten(trained, file, tmp_path):
     for taken, message in ((trained.output, "a model"), (tmp_path, "files"), (file, "is a file")):
         with pytest.raises(seqloom.InputError, match=message):
@@ -104,7 +132,8 @@ def test_a_diverged_run_saves_nothing(file, tmp_path, monkeypatch):
         ({"steps": 0}, "--steps must be .* 0"),
         ({"learning_rate": 1e300}, "--learning-rate must be above 0 and at most 1"),
         ({"seed": -1}, "--seed"),
-        ({"preset": "huge"}, "tiny, small, base, big"),
+        ({"preset": "huge"}, "mini, tiny, small, base, big"),
+        ({"report_to": "tensorbored"}, "--report-to tensorbored is not .*tensorboard"),
         ({"vocab_size": 100}, "--vocab-size must be from 275"),
         ({"valid": ["a", "b", "c"]}, "one file or two"),
         ({"valid": "missing.tsv"}, "Can't read missing.tsv"),

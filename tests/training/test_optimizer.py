@@ -3,7 +3,7 @@ import torch
 from torch.testing import assert_close
 
 from seqloom.training.budget import Budget
-from seqloom.training.optimizer import MuonWithAdamW
+from seqloom.training.optimizer import MuonWithAdamW, orthogonalize
 from tests.helpers import random_model
 
 
@@ -15,7 +15,7 @@ def test_updates_equal_those_of_torch_muon_and_adamw():
         {"params": [p for p in theirs.parameters() if p.ndim == 1], "weight_decay": 0},
     ]
     optimizers = [
-        MuonWithAdamW(ours, 0.01, 0.1, torch.bfloat16),
+        MuonWithAdamW(ours, 0.01, 0.1, torch.bfloat16, momentum=0.95),
         torch.optim.Muon(hidden, 0.01, 0.1, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(groups, 0.01, (0.9, 0.98)),
     ]
@@ -27,6 +27,13 @@ def test_updates_equal_those_of_torch_muon_and_adamw():
             optimizer.step()
     # An update is about 2e-3 an element, and bf16 keeps two or three digits of it.
     assert_close(ours.state_dict(), theirs.state_dict(), atol=1e-4, rtol=0)
+
+
+def test_a_faded_momentum_leaves_no_subnormal_numbers():
+    torch.manual_seed(0)
+    matrices = torch.randn(1, 8, 16)
+    matrices[..., :4] *= 1e-39
+    assert not orthogonalize(matrices)[..., :4].any()
 
 
 def test_the_rate_rises_for_a_twentieth_of_the_run_and_falls_to_zero():

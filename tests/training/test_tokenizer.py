@@ -46,7 +46,9 @@ def test_words_with_marks_can_be_one_token_and_numbers_cannot():
 
 def test_the_vocabulary_grows_with_the_corpus():
     sizes = [vocabulary_size(pairs(["x" * 500] * count)) for count in (1, 1000, 4000)]
-    assert sizes == [512, 3968, 8000]
+    assert sizes == [512, 2496, 4992]
+    script = "".join(chr(0x4E00 + number) for number in range(2000))  # 120,000 bytes in all
+    assert vocabulary_size(pairs([script] * 10)) == 2880
 
 
 def test_a_bare_tokenizer_gains_an_end_and_a_pad_token(tmp_path):

@@ -13,6 +13,7 @@ from transformers import (
 )
 
 from seqloom import SeqloomForConditionalGeneration, SeqloomTrainer
+from seqloom.training.optimizer import MuonWithAdamW
 from tests.helpers import gradients, random_batch, random_model, random_rows
 
 
@@ -126,3 +127,16 @@ def test_the_fused_loss_is_used_unless_something_needs_the_logits(build):
     for model in (hooked, subclassed):
         loss = build(SeqloomTrainer, model).compute_loss(model, batch)
         assert_close(gradients(model, loss), gradients(model, model(**batch).loss))
+
+
+def test_muon_is_offered_with_the_rate_and_decay_of_the_arguments(tmp_path):
+    ours, theirs, batch = random_model(), random_model(), random_batch()
+    settings = {"learning_rate": 0.01, "weight_decay": 0.3, "max_grad_norm": 0, "use_cpu": True}
+    args = Seq2SeqTrainingArguments(tmp_path, max_steps=1, save_strategy="no", **settings)
+    SeqloomTrainer(ours, args, lambda _: batch, [{"labels": [3]}], muon=True).train()
+    theirs(**batch).loss.backward()
+    MuonWithAdamW(theirs, 0.01, 0.3, torch.float32).step()
+    matrices = [{k: p for k, p in m.named_parameters() if p.ndim == 2} for m in (ours, theirs)]
+    assert_close(*matrices, atol=1e-4, rtol=0)
+    with pytest.raises(ValueError, match="not both"):
+        SeqloomTrainer(ours, args, optimizers=(torch.optim.SGD(ours.parameters()), None), muon=True)

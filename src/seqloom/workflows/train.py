@@ -20,16 +20,22 @@ from seqloom.training.checkpoints import Checkpoints
 from seqloom.training.columns import Column, language_code
 from seqloom.training.encoding import encode_pairs
 from seqloom.training.fit import fit
-from seqloom.training.fresh_model import fresh_model
+from seqloom.training.fresh_model import choose_preset, fresh_model
+from seqloom.training.hardware import best_device
 from seqloom.training.identity import Identity, check_same_run, run_identity
 from seqloom.training.lines import StrPath
 from seqloom.training.processes import join_processes, on_first
 from seqloom.training.readers import check_column_choice, read_pairs
-from seqloom.training.recipe import DROPOUT, choose_recipe
+from seqloom.training.recipe import choose_recipe
 from seqloom.training.run_folder import RunFolder
 from seqloom.training.settings import check_settings
 from seqloom.training.split import hold_out
-from seqloom.training.tokenizer import adopt_tokenizer, train_tokenizer, vocabulary_size
+from seqloom.training.tokenizer import (
+    adopt_tokenizer,
+    corpus_bytes,
+    train_tokenizer,
+    vocabulary_size,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +63,7 @@ def train(
     seed: int = 0,
     resume: bool = False,
     checkpoint_seconds: float = 120,
+    report_to: str | Sequence[str] = (),
     task: str | None = None,
     source_language: str | None = None,
     target_language: str | None = None,
@@ -72,19 +79,23 @@ def train(
         valid: Validation pairs, as one file or two. By default some are held out.
         source: A table's source column: a name, a language code or a number from 1.
         target: Its target column.
-        preset: The model's shape: "tiny" (the default), "small", "base" or "big".
+        preset: The model's shape: "mini", "tiny", "small", "base" or "big". By default it
+            follows the corpus and the budget.
         from_: A model to fine-tune, in place of a preset: a folder or a Hub id.
         tokenizer: Your own, as an object, a folder, a tokenizer.json or a Hub id.
         vocab_size: The most tokens that the trained tokenizer may have.
         minutes: How long to train. Give at most one of `minutes`, `epochs` and `steps`.
-        epochs: Passes over the pairs; 30 if there is no other budget.
+            With none, the run lasts while validation improves, and keeps the best model.
+        epochs: Passes over the pairs.
         steps: Updates.
         batch_tokens: The most tokens a side in one batch.
         learning_rate: The rate at the end of the warm-up.
-        dropout: On the embeddings and the residual connections.
+        dropout: On the embeddings and the residual connections. By default it rises with the
+            epochs.
         seed: Decides the split, the first weights, the batches and dropout.
         resume: Go on with the run in `output`, if there is one. A finished one is left as it is.
         checkpoint_seconds: The longest time between checkpoints.
+        report_to: Where `Trainer` also logs, such as "tensorboard" or "wandb".
         task: For the card: what the model is for, such as "restoring punctuation".
         source_language: For the card: a code or an English name; by default, `source` if it is one.
         target_language: The same for the target.
@@ -93,6 +104,7 @@ def train(
     """
     files = [file] if target_file is None else [file, target_file]
     valid_files = [valid] if isinstance(valid, str | os.PathLike) else list(valid or [])
+    report_to = [report_to] if isinstance(report_to, str) else report_to
     settings = locals() | {"valid": valid_files}
     check_column_choice((source, target), files, valid_files)
     check_settings(settings)
@@ -140,18 +152,20 @@ def train(
                 logger.info(f"{folder.path} has no checkpoint, so the run starts afresh.")
             tokenizer = _new_tokenizer(pairs, vocab_size) if own is None else own
         if model is None:
-            model = fresh_model(
-                preset or "tiny", tokenizer, DROPOUT if dropout is None else dropout
-            )
+            preset = preset or choose_preset(corpus_bytes(pairs), minutes, best_device().type)
+            model = fresh_model(preset, tokenizer, dropout)
 
         limit = model.config.max_position_embeddings
         pairs = encode_pairs(pairs, tokenizer, limit, str(file))
         valid_name = str(valid_files[0]) if valid_files else f"{file}, held out to validate on"
         validation = encode_pairs(validation, tokenizer, limit, valid_name)
-        recipe = start.recipe.on_this_hardware() if start else choose_recipe(pairs, settings)
+        if start:
+            recipe = start.recipe.on_this_hardware()
+        else:
+            recipe = choose_recipe(pairs, model.config.d_model, settings)
         logger.info(f"Pairs: {len(pairs):,} to train on, {len(validation):,} to validate on.")
         logger.info(f"Model: {model.num_parameters():,} parameters, {len(tokenizer):,} tokens.")
-        fit(model, tokenizer, pairs, validation, recipe, checkpoints)
+        fit(model, tokenizer, pairs, validation, recipe, checkpoints, report_to)
         return on_first(
             lambda: finish(checkpoints, tokenizer, pairs, validation, origin, card_examples)
         )
