@@ -7,6 +7,7 @@ with each seed.
 """
 
 import argparse
+import multiprocessing
 import statistics
 import tempfile
 from pathlib import Path
@@ -34,7 +35,7 @@ def run_stock(data: Path, like: Path, minutes: float) -> tuple[float, float, flo
     pairs = stock.examples(tokenizer, *multi30k_files(data, "train"))
     with tempfile.TemporaryDirectory() as folder:
         trainer = stock.trainer(model, tokenizer, pairs, folder)
-        budget = _BareBudget(None, 60 * minutes, save_interval=float("inf"))
+        budget = _StockBudget(None, 60 * minutes, save_interval=float("inf"))
         trainer.add_callback(budget)
         trainer.lr_scheduler = LambdaLR(trainer.create_optimizer(), budget.rate_factor)
         trainer.train()
@@ -49,8 +50,11 @@ def run_stock(data: Path, like: Path, minutes: float) -> tuple[float, float, flo
     return trainer.state.epoch, bleu("val"), bleu("test2016")
 
 
-class _BareBudget(Budget):
-    """seqloom's clock and schedule. Stock spends none of its time on validating."""
+class _StockBudget(Budget):
+    """seqloom's clock, with a longer warm-up and no time spent on validating."""
+
+    def rate_factor(self, steps_done: int) -> float:
+        return min((steps_done + 1) / stock.WARM_UP_STEPS, 1.0, 1.25 * (1 - self.progress))
 
     def _validation_is_due(self, step: int, progress_before: float) -> bool:
         return False
@@ -101,7 +105,9 @@ def main() -> None:
                 figures = found.record["run"]["epochs"], found.record["scores"]["bleu"]
                 memory = f"{found.gigabytes:.2f} GB"
                 row(f"seqloom, seed {seed}", minutes, *figures, found.test["bleu"], memory=memory)
-            *figures, test = run_stock(options.data, model, minutes)
+            # In a process of its own, for a later child would inherit its peak memory.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                *figures, test = pool.apply(run_stock, (options.data, model, minutes))
             theirs[minutes] = [test]
             row("stock", minutes, *figures, test)
     draw(ours, theirs, options.plot)

@@ -67,6 +67,7 @@ def choose_recipe(examples: Dataset, width: int, given: Mapping[str, Any]) -> Re
         processes=processes,
         device=device.type,
         precision=training_precision(device),
+        weight_decay=0.2 if fresh else 0.1,
         momentum=MOMENTUM,
         rising_dropout=fresh and given["dropout"] is None,
         epoch_steps=epoch_steps,

@@ -6,13 +6,13 @@ from typing import Any
 from torch import nn
 from transformers import TrainerCallback, TrainerState
 
-PER_DOUBLING = 0.06
+AFTER_ONE_EPOCH = 0.04
 HIGHEST = 0.3
 
 
 def dropout_after(epochs: float) -> float:
     """Nothing can be learnt by heart on first sight, and there dropout only slows learning."""
-    rate = min(HIGHEST, PER_DOUBLING * math.log2(1 + epochs))
+    rate = min(HIGHEST, AFTER_ONE_EPOCH * math.sqrt(epochs))
     return round(50 * rate) / 50  # few rates, for a CPU draws the masks of each once
 
 

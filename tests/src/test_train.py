@@ -93,7 +93,7 @@ def test_the_losses_reach_tensorboard(file, tmp_path):
     assert len(recorded) == 2
 
 
-@pytest.mark.parametrize(("dropout", "rates"), [(None, [0, 0.06, 0.1, 0.12]), (0.4, [0.4] * 4)])
+@pytest.mark.parametrize(("dropout", "rates"), [(None, [0, 0.04, 0.06, 0.06]), (0.4, [0.4] * 4)])
 def test_dropout_rises_unless_it_is_given(file, tmp_path, monkeypatch, dropout, rates):
     seen = {}
 
@@ -106,7 +106,7 @@ def test_dropout_rises_unless_it_is_given(file, tmp_path, monkeypatch, dropout, 
     job = {"epochs": 4, "batch_tokens": 2000, "dropout": dropout}
     result = seqloom.train(file, output=tmp_path / "m", **job)
     assert list(seen.values()) == [rates] * (2 + 4 * 2 + 2 * 3)
-    said = "dropout 0.4," if dropout else "dropout rising to 0.12,"
+    said = "dropout 0.4," if dropout else "dropout rising to 0.06,"
     assert said in (result.output / "README.md").read_text("utf-8")
 
 

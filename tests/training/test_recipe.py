@@ -49,9 +49,9 @@ def test_batch_rate_and_dropout_follow_the_job_unless_given(
     assert (recipe.batch_tokens, recipe.learning_rate, recipe.rising_dropout) == expected
 
 
-def test_dropout_rises_with_each_doubling_of_the_epochs():
-    rates = [dropout_after(epochs) for epochs in (0, 1, 3, 7, 15, 31, 1000)]
-    assert rates == [0, 0.06, 0.12, 0.18, 0.24, 0.3, 0.3]
+def test_dropout_rises_with_the_root_of_the_epochs():
+    rates = [dropout_after(epochs) for epochs in (0, 1, 4, 9, 25, 49, 1000)]
+    assert rates == [0, 0.04, 0.08, 0.12, 0.2, 0.28, 0.3]
 
 
 def test_the_rate_falls_to_zero_after_four_validations_without_gain():
