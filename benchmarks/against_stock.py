@@ -3,7 +3,8 @@
     python benchmarks/against_stock.py DATA [--minutes 1 3 10] [--seeds 3] [--plot FILE.png]
 
 Each point is a whole run, with a schedule that fits its minutes. seqloom's longest is repeated
-with each seed.
+with each seed. Stock's rate, warm-up and first weights are not tuned for this shape yet: in three
+minutes it stays under 3 BLEU, so its curve is no fair measure.
 """
 
 import argparse

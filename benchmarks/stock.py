@@ -18,8 +18,8 @@ from transformers import (
 from seqloom import SeqloomConfig
 from seqloom.training.hardware import best_device, training_precision
 
-LEARNING_RATE = 3e-3  # tuned on Multi30k's validation set, for batches of 128
-WARM_UP_STEPS = 300  # with a few dozen, post-norm stays under 3 BLEU
+LEARNING_RATE = 3e-3
+WARM_UP_STEPS = 300
 
 
 def examples(tokenizer: PreTrainedTokenizerBase, sources: Path, targets: Path) -> Dataset:
