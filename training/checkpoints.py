@@ -51,10 +51,8 @@ class Checkpoints:
         found = self.folder.checkpoints()
         return _read(found[-1]) if found else None
 
-    def result(self) -> Checkpoint:
+    def result(self, last: Checkpoint) -> Checkpoint:
         """The one that becomes the model: the last, or the best of a run without a budget."""
-        last = self.latest()
-        assert last is not None
         return _read(self._best_first(last.run)[0]) if last.recipe.is_open_ended else last
 
     def keep(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:

@@ -41,7 +41,7 @@ def finish(
     """`origin` is the part of the record that says where the data and the model came from."""
     last, output = checkpoints.latest(), checkpoints.folder.path
     assert last is not None
-    kept = checkpoints.result()
+    kept = checkpoints.result(last)
     if last.recipe.is_open_ended:
         logger.info(f"Validation was best at step {kept.run.steps:,}, so that model is kept.")
     model, _ = load_checkpoint(kept.folder)
