@@ -10,7 +10,7 @@ from torch.profiler import profile
 
 from seqloom import SeqloomConfig
 from seqloom.modeling.attention import SelfAttention
-from seqloom.modeling.layers import FeedForward
+from seqloom.modeling.feed_forward import FeedForward
 
 LENGTHS = (128, 256, 512, 1024, 2048, 4096)
 ROUNDS = 15
@@ -50,11 +50,11 @@ def main() -> None:
     print("| tokens | `sdpa` | ratio to torch's | `eager` | feed-forward ", end="")
     print("| `sdpa` memory | `eager` memory |\n" + "|---:" * 7 + "|")
     for length in LENGTHS:
-        x = torch.randn(1, length, config.d_model)
+        x, positions = torch.randn(1, length, config.d_model), torch.arange(length)[None]
         calls: dict[str, Call] = {
-            "fused": partial(fused, x, None),
+            "fused": partial(fused, x, positions, None),
             "peer": partial(peer, x, x, x, need_weights=False),
-            "eager": partial(eager, x, None),
+            "eager": partial(eager, x, positions, None),
             "feed-forward": partial(feed_forward, x),
         }
         time = fastest_milliseconds(calls)

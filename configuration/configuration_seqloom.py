@@ -7,6 +7,18 @@ from transformers import PreTrainedConfig
 
 _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", "ffn_dim")
 _OPTIONAL = ("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id")
+_SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
+_DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
+_SWITCHES = (
+    *("embedding_norm", "gated_ffn", "linear_bias", "output_bias", "tie_word_embeddings"),
+    *("scale_embedding", "scale_attention", "scale_output"),
+)
+_CHOICES = {
+    "positions": ("sinusoidal", "fairseq", "learned", "relative", "rotary"),
+    "norm_placement": ("pre", "post"),
+    "norm_type": ("layer", "rms"),
+    "activation": ("relu", "gelu", "gelu_tanh", "silu"),
+}
 
 
 def _preset(*shape: int, **rest: Any) -> dict[str, Any]:
@@ -35,17 +47,34 @@ class SeqloomConfig(PreTrainedConfig):
         head_dim: Width of one head. `None` means `d_model / num_attention_heads`.
         ffn_dim: Inner width of the feed-forward networks.
         max_position_embeddings: Most tokens in a source or a target, not counting padding.
+            With relative positions it binds only the pipeline and the commands.
+        positions: "sinusoidal", as in the paper; "fairseq", whose sinusoids are spaced a little
+            differently; "learned"; "relative", a bias on self-attention; or "rotary".
+        position_offset: The first token's position, among sinusoidal or learned ones.
+        relative_buckets: How many classes of distance relative positions tell apart.
+        relative_max_distance: The distance from which all fall into the last class.
         norm_placement: "post" normalises after each residual sum, as the 2017 paper does. "pre"
             normalises each sublayer's input, and once more after each stack.
+        norm_type: "layer" for LayerNorm, or "rms" for RMSNorm.
+        embedding_norm: Whether embeddings plus positions are normalised.
         layer_norm_eps: Added to the variance in every norm.
+        activation: In the feed-forward networks: "relu", "gelu", "gelu_tanh" or "silu".
+        gated_ffn: Whether the activation gates a second projection, as in GEGLU and SwiGLU.
         linear_bias: Whether the attention and feed-forward projections have biases.
+        output_bias: Whether the output layer has one.
         scale_embedding: Whether token embeddings are multiplied by `sqrt(d_model)`.
+        scale_attention: Whether attention's scores are divided by the root of a head's width.
+        scale_output: Whether the decoder's output is divided by `sqrt(d_model)`.
         tie_word_embeddings: Whether the output layer shares the embeddings' matrix.
         init_std: Draw every matrix from normal(0, `init_std`). `None` means Xavier for the
             projections and normal(0, `d_model ** -0.5`) for the embeddings.
         dropout: Dropout on each sublayer's output, before the residual sum.
         embedding_dropout: Dropout on embeddings plus positions. `None` means `dropout`.
         attention_dropout: Dropout on the attention weights.
+        activation_dropout: Dropout inside the feed-forward networks.
+        source_prefix: What the pipeline and the commands put before each source, such as T5's
+            "translate English to German: ".
+        converted_from: The `model_type` that the weights had at first, if it was another.
     """
 
     model_type = "seqloom"
@@ -64,15 +93,29 @@ class SeqloomConfig(PreTrainedConfig):
     head_dim: int | None = None
     ffn_dim: int = 2048
     max_position_embeddings: int = 1024
+    positions: str = "sinusoidal"
+    position_offset: int = 0
+    relative_buckets: int = 32
+    relative_max_distance: int = 128
     norm_placement: str = "pre"
+    norm_type: str = "layer"
+    embedding_norm: bool = False
     layer_norm_eps: float = 1e-5
+    activation: str = "relu"
+    gated_ffn: bool = False
     linear_bias: bool = True
+    output_bias: bool = False
     scale_embedding: bool = True
+    scale_attention: bool = True
+    scale_output: bool = False
     tie_word_embeddings: bool = True
     init_std: float | None = None
     dropout: float = 0.1
     embedding_dropout: float | None = None
     attention_dropout: float = 0.0
+    activation_dropout: float = 0.0
+    source_prefix: str = ""
+    converted_from: str | None = None
 
     is_encoder_decoder: bool = True
     bos_token_id: int | None = 0
@@ -91,25 +134,45 @@ class SeqloomConfig(PreTrainedConfig):
             raise ValueError(f"There is no preset {name!r}: choose from {', '.join(PRESETS)}.")
         return cls(**PRESETS[name] | overrides)
 
+    @property
+    def head_width(self) -> int:
+        return self.head_dim or self.d_model // self.num_attention_heads
+
     def check(self) -> None:
         """Raise a `ValueError` that states the values, if no model can be built from them."""
-        for name in (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim"):
+        for name in _SIZES:
             self._require(name, "a whole number above 0", lambda v: type(v) is int and v > 0)
-        for name in ("dropout", "embedding_dropout", "attention_dropout"):
+        for name in _DROPOUTS:
             self._require(name, "at least 0 and below 1", lambda v: _is_number(v) and 0 <= v < 1)
         for name in ("layer_norm_eps", "init_std"):
             self._require(name, "a number above 0", lambda v: _is_number(v) and v > 0)
-        for name in ("linear_bias", "scale_embedding", "tie_word_embeddings"):
+        for name in _SWITCHES:
             self._require(name, "True or False", lambda v: type(v) is bool)
         for name in ("bos_token_id", "decoder_start_token_id", "pad_token_id", "eos_token_id"):
             self._require(name, f"an id below vocab_size={self.vocab_size}", self._in_vocabulary)
-        self._require("norm_placement", "'pre' or 'post'", lambda v: v in ("pre", "post"))
+        for name, choices in _CHOICES.items():
+            self._require(name, " or ".join(map(repr, choices)), choices.__contains__)
+        self._require("source_prefix", "a string", lambda v: isinstance(v, str))
         self._require("d_model", "even, half for sines and half for cosines", lambda v: v % 2 == 0)
         if self.head_dim is None and self.d_model % self.num_attention_heads:
             raise ValueError(
                 f"num_attention_heads={self.num_attention_heads} does not divide "
                 f"d_model={self.d_model}: change one of them, or give head_dim."
             )
+        self._check_positions()
+
+    def _check_positions(self) -> None:
+        def at_least(name: str, least: int) -> None:
+            expectation = f"a whole number from {least}"
+            self._require(name, expectation, lambda v: type(v) is int and v >= least)
+
+        at_least("position_offset", 0)
+        at_least("relative_buckets", 4)
+        at_least("relative_max_distance", self.relative_buckets // 2 + 1)
+        if self.positions == "fairseq":
+            at_least("d_model", 4)
+        if self.positions == "rotary" and self.head_width % 2:
+            raise ValueError(f"Rotary positions need an even head_dim, not {self.head_width}.")
 
     def _require(self, name: str, expectation: str, holds: Callable[[Any], bool]) -> None:
         value = getattr(self, name)

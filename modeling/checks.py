@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from .configuration_seqloom import SeqloomConfig
+
 
 def token_vectors(
     table: nn.Embedding, ids: Tensor | None, embeds: Tensor | None, prefix: str = ""
@@ -41,8 +43,9 @@ def check_pairs(source: Tensor, target: Tensor) -> None:
         raise ValueError(f"The batch has {len(source)} sources and {len(target)} targets.")
 
 
-def check_length(padding: Tensor | None, width: int, limit: int, side: str) -> None:
-    if width <= limit:
+def check_length(padding: Tensor | None, width: int, config: SeqloomConfig, side: str) -> None:
+    limit = config.max_position_embeddings
+    if width <= limit or config.positions == "relative":
         return
     longest = width if padding is None else int(padding.count_nonzero(-1).max())
     if longest > limit:

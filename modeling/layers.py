@@ -1,4 +1,4 @@
-"""The encoder's and the decoder's layers (sections 3.1 and 3.3 of the paper)."""
+"""The encoder's and the decoder's layers (section 3.1 of the paper)."""
 
 from collections.abc import Callable
 
@@ -9,24 +9,13 @@ from .attention import CrossAttention, SelfAttention
 from .cache import LayerCache
 from .configuration_seqloom import SeqloomConfig
 from .dropout import Dropout
+from .feed_forward import feed_forward
 from .outputs import Trace
 
 
-class FeedForward(nn.Module):
-    """max(0, x W₁ + b₁) W₂ + b₂"""
-
-    def __init__(self, config: SeqloomConfig) -> None:
-        super().__init__()
-        self.up_proj = nn.Linear(config.d_model, config.ffn_dim, config.linear_bias)
-        self.activation = nn.ReLU()
-        self.down_proj = nn.Linear(config.ffn_dim, config.d_model, config.linear_bias)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.down_proj(self.activation(self.up_proj(x)))
-
-
 def layer_norm(config: SeqloomConfig) -> nn.Module:
-    return nn.LayerNorm(config.d_model, config.layer_norm_eps)
+    kind = {"layer": nn.LayerNorm, "rms": nn.RMSNorm}[config.norm_type]
+    return kind(config.d_model, config.layer_norm_eps)
 
 
 class Residual(nn.Module):
@@ -65,11 +54,13 @@ class EncoderLayer(GradientCheckpointingLayer):
         super().__init__()
         self.self_attention = SelfAttention(config)
         self.self_residual = residual(config)
-        self.feed_forward = FeedForward(config)
+        self.feed_forward = feed_forward(config)
         self.ffn_residual = residual(config)
 
-    def forward(self, x: Tensor, mask: Tensor | None, trace: Trace) -> Tensor:
-        x = self.self_residual(x, lambda h: self.self_attention(h, mask, trace.self_weights))
+    def forward(self, x: Tensor, positions: Tensor, mask: Tensor | None, trace: Trace) -> Tensor:
+        x = self.self_residual(
+            x, lambda h: self.self_attention(h, positions, mask, trace.self_weights)
+        )
         return self.ffn_residual(x, lambda h: self.feed_forward(h))
 
 
@@ -80,20 +71,23 @@ class DecoderLayer(GradientCheckpointingLayer):
         self.self_residual = residual(config)
         self.cross_attention = CrossAttention(config)
         self.cross_residual = residual(config)
-        self.feed_forward = FeedForward(config)
+        self.feed_forward = feed_forward(config)
         self.ffn_residual = residual(config)
 
     # Tensors come as arguments of their own, where checkpointing and device hooks can see them.
     def forward(
         self,
         x: Tensor,
+        positions: Tensor,
         mask: Tensor | None,
         memory: Tensor,
         memory_mask: Tensor | None,
         trace: Trace,
         cache: LayerCache | None,
     ) -> Tensor:
-        x = self.self_residual(x, lambda h: self.self_attention(h, mask, trace.self_weights, cache))
+        x = self.self_residual(
+            x, lambda h: self.self_attention(h, positions, mask, trace.self_weights, cache)
+        )
         x = self.cross_residual(
             x, lambda h: self.cross_attention(h, memory, memory_mask, trace.cross_weights, cache)
         )

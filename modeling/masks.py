@@ -5,10 +5,11 @@ from torch import Tensor
 
 
 def token_positions(x: Tensor, padding: Tensor | None, past: int = 0) -> Tensor:
-    """Where the tokens of `x` stand among the real ones, so that padding moves none of them."""
+    """Where the cached tokens and those of `x` stand among the real ones, so that padding moves
+    none of them: (batch or 1, length)."""
     if padding is None:
-        return torch.arange(past, past + x.size(1), device=x.device)
-    return (padding.bool().cumsum(-1)[:, past:] - 1).clamp(min=0)
+        return torch.arange(past + x.size(1), device=x.device)[None]
+    return (padding.bool().cumsum(-1) - 1).clamp(min=0)
 
 
 def padding_mask(padding: Tensor | None) -> Tensor | None:

@@ -38,7 +38,7 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
         super().__init__(config)
         self.encoder = Encoder(config)
         self.decoder = Decoder(config)
-        self.lm_head = nn.Linear(config.d_model, config.vocab_size, bias=False)
+        self.lm_head = nn.Linear(config.d_model, config.vocab_size, config.output_bias)
         # Left alone, generate() stops after 20 tokens, and takes up the use_cache=False that a
         # Trainer writes into the config.
         self.generation_config.max_length = config.max_position_embeddings
@@ -183,7 +183,7 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
                 nn.init.xavier_uniform_(module.weight)
             else:
                 nn.init.normal_(module.weight, std=std)
-        elif isinstance(module, nn.LayerNorm):
+        elif isinstance(module, nn.LayerNorm | nn.RMSNorm):
             nn.init.ones_(module.weight)
         if (bias := getattr(module, "bias", None)) is not None:
             nn.init.zeros_(bias)

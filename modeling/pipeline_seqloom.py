@@ -71,10 +71,14 @@ class SeqloomPipeline(Pipeline):
             yield from self.run_single(window, *stages)
 
     def _sanitize_parameters(self, **given: Any) -> tuple[Any, ...]:
-        # These have no meaning for a model of one language pair with a lossless tokenizer.
-        for name in ("src_lang", "tgt_lang", "return_text", "clean_up_tokenization_spaces"):
+        for name in ("src_lang", "tgt_lang"):
+            asked, saved = given.pop(name, None), getattr(self.tokenizer, name, None)
+            if self.model.config.converted_from == "m2m_100" and asked not in (None, saved):
+                raise ValueError(
+                    f"This model was saved with {name}={saved!r}. For {asked!r}, convert it again."
+                )
+        for name in ("return_text", "clean_up_tokenization_spaces", "num_workers"):
             given.pop(name, None)
-        given.pop("num_workers", None)
         before, after = (
             {name: given.pop(name)} if name in given else {}
             for name in ("truncation", "return_tensors")
@@ -85,13 +89,15 @@ class SeqloomPipeline(Pipeline):
     def preprocess(  # type: ignore[override]
         self, numbered: Iterable[tuple[int, Any]], truncation: bool = False
     ) -> list[list[int]]:
-        limit, sources = self.model.config.max_position_embeddings, []
+        config, sources = self.model.config, []
+        prefix, limit = config.source_prefix, config.max_position_embeddings
         for number, item in numbered:
             text = _only_column(item) if isinstance(item, Mapping) else item
             if truncation and isinstance(text, str) and text.strip():
-                sources.append(self.tokenizer(text, truncation=True, max_length=limit)["input_ids"])
+                cut = self.tokenizer(prefix + text, truncation=True, max_length=limit)
+                sources.append(cut["input_ids"])
             else:
-                sources.append(encode(self.tokenizer, text, limit, f"Text {number}"))
+                sources.append(encode(self.tokenizer, text, prefix, limit, f"Text {number}"))
         return sources
 
     def _forward(  # type: ignore[override]

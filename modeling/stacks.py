@@ -12,6 +12,7 @@ from .embeddings import Embeddings
 from .layers import DecoderLayer, EncoderLayer, final_norm
 from .masks import causal_mask, padding_mask, token_positions
 from .outputs import Trace, as_tuple
+from .positions import position_bias
 
 
 class Encoder(nn.Module):
@@ -24,6 +25,7 @@ class Encoder(nn.Module):
         self.config = config
         self.embed_tokens = nn.Embedding(config.vocab_size, config.d_model)
         self.embeddings = Embeddings(config)
+        self.position_bias = position_bias(config, causal=False)
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.norm = final_norm(config)
 
@@ -38,13 +40,14 @@ class Encoder(nn.Module):
     ) -> BaseModelOutput:
         x = token_vectors(self.embed_tokens, input_ids, inputs_embeds)
         check_mask(attention_mask, x, "attention_mask")
-        check_length(attention_mask, x.size(1), self.config.max_position_embeddings, "source")
+        check_length(attention_mask, x.size(1), self.config, "source")
         trace = Trace(self.config, output_attentions, output_hidden_states)
 
-        mask = padding_mask(attention_mask)
-        x = self.embeddings(x, token_positions(x, attention_mask))
+        positions = token_positions(x, attention_mask)
+        mask = self.position_bias(padding_mask(attention_mask), positions, positions)
+        x = self.embeddings(x, positions)
         for layer in self.layers:
-            x = layer(trace.state(x), mask, trace)
+            x = layer(trace.state(x), positions, mask, trace)
         x = trace.state(self.norm(x))
         return BaseModelOutput(x, as_tuple(trace.states), as_tuple(trace.self_weights))
 
@@ -54,8 +57,10 @@ class Decoder(nn.Module):
         super().__init__()
         self.config = config
         self.embeddings = Embeddings(config)
+        self.position_bias = position_bias(config, causal=True)
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         self.norm = final_norm(config)
+        self.output_scale = config.d_model**-0.5 if config.scale_output else 1.0
 
     def forward(
         self,
@@ -70,11 +75,13 @@ class Decoder(nn.Module):
         check_pairs(memory, x)
         check_mask(padding, x, "decoder_attention_mask", past)
         check_mask(memory_padding, memory, "attention_mask")
-        check_length(padding, past + x.size(1), self.config.max_position_embeddings, "target")
+        check_length(padding, past + x.size(1), self.config, "target")
 
-        mask, memory_mask = causal_mask(x, padding, past), padding_mask(memory_padding)
-        x = self.embeddings(x, token_positions(x, padding, past))
+        all_positions = token_positions(x, padding, past)
+        positions, memory_mask = all_positions[:, past:], padding_mask(memory_padding)
+        mask = self.position_bias(causal_mask(x, padding, past), positions, all_positions)
+        x = self.embeddings(x, positions)
         for index, layer in enumerate(self.layers):
             layer_cache = None if cache is None else LayerCache(cache, index)
-            x = layer(trace.state(x), mask, memory, memory_mask, trace, layer_cache)
-        return trace.state(self.norm(x))
+            x = layer(trace.state(x), positions, mask, memory, memory_mask, trace, layer_cache)
+        return trace.state(self.norm(x)) * self.output_scale

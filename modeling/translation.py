@@ -12,7 +12,8 @@ from .length_batches import batch_bounds
 
 DEFAULT_BEAMS = 5
 _CPU_BATCH_TOKENS = 3000  # source tokens times beams
-_GPU_BATCH_TOKENS = 24_000
+_GPU_BATCH_TOKENS = 24_000  # and fewer, in proportion, for a large model
+_LARGE_MODEL = 100e6  # parameters
 _SHORTEST_COUNTED = 12  # each row costs a vocabulary of scores, however short its source
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -24,13 +25,15 @@ class Translation:
     finished: bool = True  # as against stopped by the length cap
 
 
-def encode(tokenizer: PreTrainedTokenizerBase, text: str, limit: int, place: str) -> list[int]:
+def encode(
+    tokenizer: PreTrainedTokenizerBase, text: str, prefix: str, limit: int, place: str
+) -> list[int]:
     """A source's ids; none if it is blank. `place` names the text in a message."""
     if not isinstance(text, str):
         raise TypeError(f"{place} must be a string, but is {text!r:.60}.")
     if _SURROGATE.search(text):  # how Python passes on an argument's bytes that aren't UTF-8
         raise ValueError(f"{place} is not valid Unicode. Give it as UTF-8.")
-    ids: list[int] = tokenizer(text, verbose=False)["input_ids"] if text.strip() else []
+    ids: list[int] = tokenizer(prefix + text, verbose=False)["input_ids"] if text.strip() else []
     if len(ids) > limit:
         raise ValueError(
             f"{place} has {len(ids)} tokens, over the limit of {limit}. "
@@ -55,7 +58,8 @@ def translate_ids(
     rows = sorted((row for row, ids in enumerate(sources) if ids), key=lambda r: len(sources[r]))
     if batch_size is None:
         lengths = [max(_SHORTEST_COUNTED, len(sources[row])) for row in rows]
-        tokens = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _GPU_BATCH_TOKENS
+        on_gpu = int(_GPU_BATCH_TOKENS * min(1, _LARGE_MODEL / model.num_parameters()))
+        tokens = _CPU_BATCH_TOKENS if model.device.type == "cpu" else on_gpu
         bounds = batch_bounds(lengths, tokens // max(settings["num_beams"], count))
     else:
         bounds = [*range(0, len(rows), batch_size), len(rows)]

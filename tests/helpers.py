@@ -15,7 +15,8 @@ from seqloom import SeqloomConfig, SeqloomForConditionalGeneration
 ROOT = Path(__file__).parent.parent
 PAD, END = 1, 2
 
-FORMS = {
+# Those that torch.nn.Transformer has too.
+CLASSIC_FORMS = {
     "post": {"norm_placement": "post"},
     "pre": {"norm_placement": "pre"},
     "pre-plain": {
@@ -25,6 +26,11 @@ FORMS = {
         "scale_embedding": False,
         "init_std": 0.02,
     },
+}
+FORMS = CLASSIC_FORMS | {
+    "relative": {"positions": "relative", "norm_type": "rms", "scale_output": True},
+    "rotary": {"positions": "rotary", "gated_ffn": True, "activation": "silu"},
+    "learned": {"positions": "learned", "embedding_norm": True, "output_bias": True},
 }
 
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.distributed.tensor import DTensor, distribute_tensor
 from torch.nn import functional
 from torch.optim.adamw import adamw
@@ -55,7 +55,8 @@ class MuonWithAdamW(torch.optim.Optimizer):
     ) -> None:
         """`dtype` is the precision of the orthogonalisation, for which bf16 is enough."""
         self.dtype, self.momentum = dtype, momentum
-        tables = {model.get_input_embeddings().weight, model.get_output_embeddings().weight}
+        tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+        tables.add(model.get_output_embeddings().weight)
         trained = [p for p in model.parameters() if p.requires_grad]
         groups: list[dict[str, Any]] = [
             {"params": [p for p in trained if p.ndim == 2 and p not in tables], "muon": True},

@@ -34,10 +34,10 @@ def check_beams(beams: int) -> None:
 
 
 def encode_source(
-    tokenizer: PreTrainedTokenizerBase, text: str, limit: int, place: str
+    tokenizer: PreTrainedTokenizerBase, text: str, prefix: str, limit: int, place: str
 ) -> list[int]:
     try:
-        return encode(tokenizer, text, limit, place)
+        return encode(tokenizer, text, prefix, limit, place)
     except ValueError as error:
         raise InputError(str(error)) from error
 
@@ -58,9 +58,9 @@ class Translator:
     ) -> list[str]:
         """One line for each text; a blank one stays blank. `name` and `lines` are for messages."""
         lines = lines or range(1, len(texts) + 1)
-        limit = self.model.config.max_position_embeddings
+        prefix, limit = self.model.config.source_prefix, self.model.config.max_position_embeddings
         sources = [
-            encode_source(self.tokenizer, text, limit, f"{name}, line {line}")
+            encode_source(self.tokenizer, text, prefix, limit, f"{name}, line {line}")
             for text, line in zip(texts, lines, strict=True)
         ]
         found = translate_ids(

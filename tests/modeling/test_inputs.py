@@ -9,7 +9,7 @@ from tests.helpers import FORMS, PAD, gradients, pad, random_batch, random_model
 
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
 @pytest.mark.parametrize("side", ["left", "right"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(len(FORMS)))
 def test_padding_and_other_rows_change_no_logit(seed, side, attention):
     model = random_model(seed, **list(FORMS.values())[seed], attn_implementation=attention)
     sources, targets = random_rows(seed, 5), random_rows(seed + 50, 5)

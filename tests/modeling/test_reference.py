@@ -10,8 +10,16 @@ from torch.testing import assert_close
 from seqloom import SeqloomForConditionalGeneration
 from seqloom.modeling.attention import attention_weights
 from seqloom.modeling.dropout import Dropout
-from seqloom.modeling.embeddings import SinusoidalPositions
-from tests.helpers import FORMS, pad, random_batch, random_model, random_rows, small_config
+from seqloom.modeling.positions import SinusoidalPositions
+from tests.helpers import (
+    CLASSIC_FORMS,
+    FORMS,
+    pad,
+    random_batch,
+    random_model,
+    random_rows,
+    small_config,
+)
 
 
 def sinusoids(length, d):
@@ -60,7 +68,7 @@ def torch_twin(model):
 
 @pytest.mark.filterwarnings("ignore:enable_nested_tensor")
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", CLASSIC_FORMS)
 def test_logits_equal_those_of_torch_transformer(form, attention):
     model = random_model(**FORMS[form], attn_implementation=attention)
     (source, source_mask), (target, target_mask) = pad(random_rows(1, 5)), pad(random_rows(2, 5))
@@ -94,13 +102,15 @@ def test_the_loss_is_the_mean_log_likelihood_of_the_real_labels():
 
 
 def test_far_positions_stay_exact_in_a_bf16_model():
-    positions = SinusoidalPositions(16).bfloat16()
-    assert_close(positions(torch.arange(1024)), sinusoids(1024, 16), atol=1e-4, rtol=0)
+    positions = SinusoidalPositions(small_config()).bfloat16()
+    assert_close(
+        positions(torch.zeros(16), torch.arange(1024)), sinusoids(1024, 16), atol=1e-4, rtol=0
+    )
 
 
 def test_softmax_runs_in_fp32():
     query = torch.full((1, 1, 2, 4), 300.0, dtype=torch.float16)  # the scores overflow fp16
-    assert_close(attention_weights(query, query, None), torch.full((1, 1, 2, 2), 0.5))
+    assert_close(attention_weights(query, query, None, 0.5), torch.full((1, 1, 2, 2), 0.5))
 
 
 def test_attention_weights_follow_the_formula_and_the_masks():
@@ -119,7 +129,9 @@ def test_attention_weights_follow_the_formula_and_the_masks():
     assert_close(output.logits, model(**batch).logits)
 
 
-@pytest.mark.parametrize("field", ["dropout", "embedding_dropout", "attention_dropout"])
+@pytest.mark.parametrize(
+    "field", ["dropout", "embedding_dropout", "attention_dropout", "activation_dropout"]
+)
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
 def test_each_dropout_acts_in_training_only(field, attention):
     model = random_model(attn_implementation=attention, **{"embedding_dropout": 0.0, field: 0.5})

@@ -37,7 +37,7 @@ def attention(
     loaded, tokenizer = load_checkpoint(model)
     loaded.to(best_device())
     limit = min(MOST_TOKENS, loaded.config.max_position_embeddings)
-    source = encode_source(tokenizer, text, limit, "The text")
+    source = encode_source(tokenizer, text, loaded.config.source_prefix, limit, "The text")
     search = {"num_beams": beams, "num_return_sequences": 1}
     ((_, (translation,)),) = translate_ids(loaded, tokenizer, [source], **search)
     if (length := len(translation.ids) - 1) > 2 * MOST_TOKENS:
