@@ -27,15 +27,19 @@ class Outcome:
     gigabytes: float  # the peak memory of `train`
 
 
-def train_and_test(corpus: Corpus, model: Path, *flags: str) -> Outcome:
-    command = [*SEQLOOM, "train", *corpus.training, "--output", model, *flags]
+def peak_gigabytes(command: list[Any]) -> float:
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
     if status:
-        raise SystemExit("Training failed.")
+        raise SystemExit("The command failed.")
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def train_and_test(corpus: Corpus, model: Path, *flags: str) -> Outcome:
+    peak = peak_gigabytes([*SEQLOOM, "train", *corpus.training, "--output", model, *flags])
     return Outcome(
         json.loads((model / "training_record.json").read_bytes()),
         json.loads(subprocess.check_output([*SEQLOOM, "evaluate", model, *corpus.test, "--json"])),
-        usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9,
+        peak,
     )
 
 

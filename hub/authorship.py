@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from huggingface_hub import ModelCard, ModelCardData
@@ -48,6 +49,12 @@ def lasting_metadata(card: str) -> dict[str, Any]:
     if not isinstance(fields, dict):
         return {}
     return {k: v for k, v in fields.items() if k not in ("model-index", "metrics", "base_model")}
+
+
+def license_of(card: Path) -> str | None:
+    fields = lasting_metadata(card.read_text("utf-8", "replace")) if card.is_file() else {}
+    name = fields.get("license_name") or fields.get("license")
+    return name if isinstance(name, str) else None
 
 
 @cache

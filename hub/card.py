@@ -12,6 +12,7 @@ from safetensors import safe_open
 
 from .about import About, language_name
 from .authorship import seal
+from .contents import needs_sentencepiece
 from .curve import CURVE, draw_curve
 from .markdown import code, one_line, plain
 from .record import Record, weight_files
@@ -33,7 +34,7 @@ def write_card(
     sections = [
         f"# {plain(title)}",
         _summary(about),
-        _usage(name, revision, record),
+        _usage(folder, name, revision, record),
         _scores(record) if "scores" in record else "",
         _model(folder, about, record),
         _training(record) if "run" in record else "",
@@ -96,15 +97,16 @@ def _summary(about: About) -> str:
     return f"An encoder-decoder Transformer for {purpose}{direction}, made with seqloom."
 
 
-def _usage(name: str, revision: str | None, record: Record) -> str:
+def _usage(folder: Path, name: str, revision: str | None, record: Record) -> str:
     def literal(text: str) -> str:
         return json.dumps(one_line(text), ensure_ascii=False)
 
     examples = record.get("examples", [])
     pinned = "" if revision in (None, "main") else f" revision={literal(str(revision))},"
+    extra = ", `sentencepiece`" if needs_sentencepiece(folder) else ""
     return f"""## Use
 
-It needs `torch` and `transformers` 5.17 or later. Its code comes with its weights.
+It needs `torch`{extra} and `transformers` 5.17 or later. Its code comes with its weights.
 
 ```python
 from transformers import pipeline
@@ -131,6 +133,8 @@ def _scores(record: Record) -> str:
             for metric, label in _METRICS.items()
         ),
     ]
+    if before := record.get("scores_before"):
+        lines += ["", "Before fine-tuning: BLEU {bleu:.2f}, chrF {chrf:.2f}.".format_map(before)]
     if examples := record["examples"]:
         lines += ["", "### Examples", ""]
     for example in examples:
@@ -144,7 +148,8 @@ def _scores(record: Record) -> str:
 
 def _model(folder: Path, about: About, record: Record) -> str:
     config = json.loads((folder / "config.json").read_bytes())
-    base = record.get("base_model") or record.get("fine_tuned_from")
+    converted = record.get("converted_from")
+    base = converted or record.get("base_model") or record.get("fine_tuned_from")
     facts = {
         "Size": f"{_parameters(folder):,} parameters",
         "Shape": "{encoder_layers} encoder and {decoder_layers} decoder layers, width {d_model}, "
@@ -153,7 +158,8 @@ def _model(folder: Path, about: About, record: Record) -> str:
         ),
         "Vocabulary": f"{config['vocab_size']:,} tokens",
         "Longest text": f"{config['max_position_embeddings']:,} tokens",
-        "Fine-tuned from": base and code(base),
+        "Source prefix": config.get("source_prefix") and code(config["source_prefix"]),
+        "Converted from" if converted else "Fine-tuned from": base and code(base),
         "Licence": about.license and plain(about.license),
     }
     return f"## Model\n\n{_bullets(facts)}"
@@ -163,6 +169,8 @@ def _training(record: Record) -> str:
     recipe, run = record["recipe"], record["run"]
     kept = record.get("kept_step", run["steps"])
     rising = "rising to " if recipe.get("rising_dropout") else ""
+    optimizer = "AdamW" if recipe.get("optimizer") == "adamw" else "Muon and AdamW"
+    rank = recipe.get("lora_rank")
     facts = {
         "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
         "Length": f"{_count(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
@@ -170,7 +178,8 @@ def _training(record: Record) -> str:
         "Weights": f"of step {kept:,}, where validation was best" if kept < run["steps"] else None,
         "Hardware": f"{recipe['processes']} × {recipe['device']}, in {recipe['precision']}",
         "Batches": f"up to {recipe['batch_tokens']:,} tokens a side in each process",
-        "Optimiser": f"Muon and AdamW, peak rate {recipe['learning_rate']}, "
+        "Adapters": f"LoRA of rank {rank}, merged into the weights" if rank else None,
+        "Optimiser": f"{optimizer}, peak rate {recipe['learning_rate']}, "
         f"weight decay {recipe['weight_decay']}",
         "Regularisation": f"dropout {rising}{record['dropout']}, "
         f"label smoothing {recipe['label_smoothing']}",

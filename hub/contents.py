@@ -23,7 +23,10 @@ _SETTINGS = (
 )
 _VOCABULARIES = ("vocab.json", "vocab.txt", "merges.txt", "*.model", "*.spm")
 NEEDED_TO_LOAD = [*_SETTINGS, *_VOCABULARIES, "model*.safetensors*"]
-_LEGAL = {"LICENSE", "LICENCE", "NOTICE"}
+TOKENIZER_FILES = ("tokenizer.json", *_VOCABULARIES)
+LEGAL_FILES = [
+    n + suffix for n in ("LICENSE", "LICENCE", "NOTICE") for suffix in ("", ".md", ".txt")
+]
 _PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 
 
@@ -32,9 +35,17 @@ def model_files(folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase) -
     names = [*_SETTINGS, *tokenizer.vocab_files_names.values()]
     if weights[0].name != "model.safetensors":
         names.append("model.safetensors.index.json")
-    legal = [f for f in folder.iterdir() if f.stem in _LEGAL and f.suffix in ("", ".md", ".txt")]
-    found = {*weights, *_code(folder, config), *legal, *(folder / name for name in names)}
-    return {file for file in found if file.is_file()}
+    found = {*weights, *_code(folder, config), *(folder / name for name in names)}
+    return {file for file in found if file.is_file()} | legal_files(folder)
+
+
+def legal_files(folder: Path) -> set[Path]:
+    return {file for file in folder.iterdir() if file.name in LEGAL_FILES and file.is_file()}
+
+
+def needs_sentencepiece(folder: Path) -> bool:
+    has_model = any(file.suffix in (".spm", ".model") for file in folder.iterdir())
+    return has_model and not (folder / "tokenizer.json").exists()
 
 
 def pictures(folder: Path, card: str) -> set[Path]:

@@ -2,66 +2,127 @@
 
 import json
 import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
-from transformers import AutoTokenizer, GenerationConfig, PreTrainedTokenizerBase
+from transformers import (
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    GenerationConfig,
+    PreTrainedTokenizerBase,
+)
 
-from seqloom.configuration.errors import InputError
+from seqloom.configuration.errors import InputError, require_extra
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
 from .access import explained, parse_hub_id
-from .contents import NEEDED_TO_LOAD
+from .contents import LEGAL_FILES, NEEDED_TO_LOAD, TOKENIZER_FILES, needs_sentencepiece
+from .families import MODEL_TYPES, TITLES
+from .importing import from_stock
+
+Name = str | os.PathLike[str]
+Loaded = tuple[SeqloomForConditionalGeneration, PreTrainedTokenizerBase]
+
+_OURS = SeqloomConfig.model_type
 
 
-def load_checkpoint(
-    name: str | os.PathLike[str], **overrides: Any
-) -> tuple[SeqloomForConditionalGeneration, PreTrainedTokenizerBase]:
-    remote = hub_source(name)
-    folder = Path(name) if remote is None else _download(str(name), *remote)
-    _check_config(folder, name)
-    if not (folder / "tokenizer_config.json").is_file():
-        raise InputError(f"{name} has no tokenizer. Add it with tokenizer.save_pretrained().")
-    try:
-        if (folder / "generation_config.json").exists():  # a damaged one would be passed over
-            GenerationConfig.from_pretrained(folder)
-        loaded: Any = SeqloomForConditionalGeneration.from_pretrained(
-            folder,
-            use_safetensors=True,
-            trust_remote_code=False,
-            attn_implementation="sdpa",  # a config can name a kernel to download in its place
-            output_loading_info=True,
-            **overrides,
-        )
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    except Exception as error:  # the loaders raise whatever a damaged file leads them to
-        raise _damaged(name, str(error).partition("\n")[0]) from error
-    model, report = loaded
-    if unmatched := sorted([*report["missing_keys"], *report["unexpected_keys"]]):
-        raise _damaged(name, f"its weights and config.json disagree on {unmatched[0]}")
-    return model, tokenizer
+def load_checkpoint(name: Name, **overrides: Any) -> Loaded:
+    return _load_ours(_locate(name, [_OURS]), name, overrides)
 
 
-def hub_source(name: str | os.PathLike[str]) -> tuple[str, str | None] | None:
+def load_any(name: Name, **overrides: Any) -> tuple[Loaded, Path]:
+    """A seqloom model or a stock one, converted, and the folder that it came from."""
+    folder = _locate(name, [_OURS, *MODEL_TYPES], "README.md", *LEGAL_FILES)
+    load = _load_stock if _is_stock(folder) else _load_ours
+    return load(folder, name, overrides), folder
+
+
+def _is_stock(folder: Path) -> bool:
+    return _model_type(folder, folder) != _OURS
+
+
+def hub_source(name: Name) -> tuple[str, str | None] | None:
     """The repository and revision that `name` stands for, unless it is a local path."""
     return parse_hub_id(name) if isinstance(name, str) and not Path(name).exists() else None
 
 
-def _download(name: str, repo_id: str, revision: str | None) -> Path:
-    def fetch(patterns: list[str]) -> Path:
-        return Path(
-            snapshot_download(
-                repo_id, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
-            )
+def _load_ours(folder: Path, name: Name, overrides: dict[str, Any]) -> Loaded:
+    tokenizer = _tokenizer(folder, name)
+    # A config can name a kernel to download in place of ours.
+    options = {"use_safetensors": True, "attn_implementation": "sdpa"} | overrides
+    return _model(SeqloomForConditionalGeneration, folder, name, **options), tokenizer
+
+
+def _load_stock(folder: Path, name: Name, overrides: dict[str, Any]) -> Loaded:
+    """By way of its own class, which knows each older layout of its files."""
+    tokenizer, dtype = _tokenizer(folder, name), overrides.pop("dtype", "auto")
+    options = {"dtype": dtype, "weights_only": True, "attn_implementation": "eager"}
+    stock = _model(AutoModelForSeq2SeqLM, folder, name, **options)
+    try:
+        return from_stock(stock, **overrides), tokenizer
+    except InputError as error:
+        raise InputError(f"Can't convert {name}: {error}.") from error
+
+
+def _model(kind: Any, folder: Path, name: Name, **options: Any) -> Any:
+    with _reading(name):
+        if (folder / "generation_config.json").exists():  # a damaged one would be passed over
+            GenerationConfig.from_pretrained(folder)
+        model, report = kind.from_pretrained(
+            folder,
+            trust_remote_code=False,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,  # so that the report names them
+            **options,
         )
+    for problem, weights in (
+        ("is missing", report["missing_keys"]),
+        ("is left over", report["unexpected_keys"]),
+        ("has another shape", [weight for weight, *_ in report["mismatched_keys"]]),
+    ):
+        if weights:
+            raise _damaged(name, f"its weights and config.json disagree: {min(weights)} {problem}")
+    return model
+
+
+def _tokenizer(folder: Path, name: Name) -> PreTrainedTokenizerBase:
+    # Without a file, a stock family's tokenizer class would make up an empty vocabulary.
+    signs = TOKENIZER_FILES if _is_stock(folder) else ["tokenizer_config.json"]
+    if not any(any(folder.glob(pattern)) for pattern in signs):
+        raise InputError(f"{name} has no tokenizer. Add it with tokenizer.save_pretrained().")
+    if needs_sentencepiece(folder):
+        require_extra("sentencepiece", f"The tokenizer of {name}")
+    with _reading(name):
+        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
+def _locate(name: Name, model_types: Collection[str], *also: str) -> Path:
+    def checked(folder: Path) -> Path:
+        if (model_type := _model_type(folder, name)) in model_types:
+            return folder
+        convertible = model_type in MODEL_TYPES
+        remedy = "Convert it with seqloom convert" if convertible else f"seqloom converts {TITLES}"
+        raise InputError(f"{name} holds a {model_type!r} model. {remedy}.")
+
+    if (remote := hub_source(name)) is None:
+        return checked(Path(name))
+
+    def fetch(*patterns: str) -> Path:
+        wanted: Any = {"allow_patterns": list(patterns), "ignore_patterns": "*/*"}
+        return Path(snapshot_download(remote[0], revision=remote[1], **wanted))
 
     with explained(f"{name} is not a folder, and can't be fetched from the Hub", "read"):
-        _check_config(fetch(["config.json"]), name)  # before another kind of model's gigabytes
-        return fetch(NEEDED_TO_LOAD)
+        checked(fetch("config.json"))  # before another kind of model's gigabytes
+        folder = fetch(*NEEDED_TO_LOAD, *also)
+        if _is_stock(folder) and not any(folder.glob("model*.safetensors")):
+            fetch("pytorch_model*.bin*")
+        return folder
 
 
-def _check_config(folder: Path, name: str | os.PathLike[str]) -> None:
+def _model_type(folder: Path, name: Name) -> Any:
     config = folder / "config.json"
     if not config.is_file():
         problem = "has no config.json" if folder.is_dir() or hub_source(name) else "is not a folder"
@@ -69,12 +130,18 @@ def _check_config(folder: Path, name: str | os.PathLike[str]) -> None:
             f"{name} {problem}. Give a folder that seqloom train wrote, or a Hub id (user/name)."
         )
     try:
-        model_type = json.loads(config.read_bytes()).get("model_type")
+        return json.loads(config.read_bytes()).get("model_type")
     except (ValueError, AttributeError) as error:
         raise _damaged(name, f"config.json: {error}") from error
-    if model_type != SeqloomConfig.model_type:
-        raise InputError(f"{name} holds a {model_type!r} model. Give a seqloom model.")
 
 
-def _damaged(name: str | os.PathLike[str], cause: str) -> InputError:
+@contextmanager
+def _reading(name: Name) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the loaders raise whatever a damaged file leads them to
+        raise _damaged(name, str(error).strip().partition("\n")[0]) from error
+
+
+def _damaged(name: Name, cause: str) -> InputError:
     return InputError(f"Can't load {name} ({cause}). Copy or save the model again.")

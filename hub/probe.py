@@ -9,7 +9,7 @@ from typing import Any
 
 def probe(model: Any, pipeline: Any) -> list[Any]:
     tokenizer = pipeline.tokenizer
-    size, limit = len(tokenizer), model.config.max_position_embeddings
+    size, limit = min(len(tokenizer), model.config.vocab_size), model.config.max_position_embeddings
     # Tokens from across the vocabulary make texts in the model's own languages.
     texts = [tokenizer.decode(range(size - 1 - start, size // 2, -size // 16)) for start in (0, 1)]
     texts.append("Hello, 世界 123!")

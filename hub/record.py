@@ -1,4 +1,4 @@
-"""The record of a run, kept as JSON beside the weights that it describes."""
+"""The record of a run or a conversion, kept as JSON beside the weights that it describes."""
 
 import hashlib
 import json
@@ -38,12 +38,16 @@ def read_record(folder: Path) -> Record:
         return {}
     try:
         record: Record = json.loads((folder / RECORD).read_bytes())
-        digest, about, *_ = (record[key] for key in _KEYS)
+        keys = _KEYS[:2] if "converted_from" in record else _KEYS
+        digest, about, *_ = (record[key] for key in keys)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / RECORD} is damaged. Restore or remove it.") from error
     if digest == _digest(folder):
         return record
-    logger.warning("%s: the weights changed after training, so its scores no longer hold.", folder)
+    if "scores" in record:
+        logger.warning(
+            f"{folder}: the weights changed after training, so its scores no longer hold."
+        )
     return {"about": about}
 
 

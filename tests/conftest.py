@@ -20,12 +20,14 @@ os.environ |= {
 import io
 import logging
 import sys
+from functools import cache
 
 import pytest
 from datasets import Dataset
 from huggingface_hub import constants
 
 import seqloom
+from benchmarks.random_models import save_random_model
 from seqloom.cli import main
 from seqloom.training.tokenizer import train_tokenizer
 from tests.helpers import word_pairs, write_pairs
@@ -43,6 +45,13 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     file = write_pairs(folder / "pairs.tsv", word_pairs(2000))
     return seqloom.train(file, output=folder / "model", steps=250, batch_tokens=300, dropout=0.0)
+
+
+@pytest.fixture(scope="session")
+def stock_model(tmp_path_factory):
+    """Gives the folder of a small random model of a stock family."""
+    root, texts = tmp_path_factory.mktemp("stock"), [t for pair in word_pairs(200) for t in pair]
+    return cache(lambda family: save_random_model(family, root / family, texts))
 
 
 @pytest.fixture(scope="session")

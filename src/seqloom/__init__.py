@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .training.metrics import TranslationMetric as TranslationMetric
     from .training.trainer import SeqloomTrainer as SeqloomTrainer
     from .workflows.attention import attention as attention
+    from .workflows.convert import convert as convert
     from .workflows.demo import demo as demo
     from .workflows.evaluate import evaluate as evaluate
     from .workflows.push import push as push
@@ -27,6 +28,7 @@ _HOMES = {
     "SeqloomTrainer": "training.trainer",
     "TranslationMetric": "training.metrics",
     "attention": "workflows.attention",
+    "convert": "workflows.convert",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "push": "workflows.push",

@@ -1,7 +1,8 @@
-"""Writes the file that `--output` names, whole or not at all, and never over an input."""
+"""Writes a command's file or folder, whole or not at all, and never over an input."""
 
 import logging
 import os
+import shutil
 import stat
 import sys
 import uuid
@@ -9,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+
+from safetensors import SafetensorError
 
 from .configuration.errors import InputError
 from .training.lines import StrPath
@@ -35,7 +38,7 @@ def whole_file(name: StrPath) -> Iterator[TextIO]:
     path = Path(name)
     in_place = path.exists() and not path.is_file()  # a pipe or a device can't be replaced
     final = path.resolve()
-    draft = path if in_place else final.with_name(f".{uuid.uuid4().hex}.unfinished")
+    draft = path if in_place else final.with_name(_draft_name())
     try:
         with draft.open("w", encoding="utf-8", newline="\n") as file:
             yield file
@@ -51,6 +54,42 @@ def whole_file(name: StrPath) -> Iterator[TextIO]:
     finally:
         if not in_place:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Yield a place whose files become those of `path`, which must be new or empty."""
+    draft = (path if path.is_dir() else path.parent) / _draft_name()
+
+    def check_vacant() -> None:
+        found = set(path.iterdir()) - {draft} if path.is_dir() else {path}
+        if taken := [file for file in found if file.exists()]:
+            raise InputError(
+                f"{min(taken)} exists, and nothing is overwritten. Choose a new or empty folder."
+            )
+
+    check_vacant()
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+        files = sorted(draft.iterdir(), key=lambda file: file.name == "config.json")
+        for file in files:
+            shutil.copymode(files[-1], file)  # safetensors' is for the owner alone
+        check_vacant()
+        if path.is_dir():  # a mount point or the working directory can't be replaced
+            for file in files:
+                file.rename(path / file.name)
+        else:
+            draft.rename(path)
+    except (OSError, SafetensorError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"Can't write {path}: {cause}. Choose another folder.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_name() -> str:
+    return f".{uuid.uuid4().hex}.unfinished"
 
 
 def _same_file(name: StrPath, other: StrPath | int) -> bool:

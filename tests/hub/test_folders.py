@@ -23,7 +23,7 @@ def edit_config(folder, **changes):
         (lambda folder: (folder / "tokenizer.json").write_text("{}"), "Can't load"),
         (lambda folder: (folder / "tokenizer_config.json").unlink(), "no tokenizer"),
         (lambda folder: edit_config(folder, model_type="bart"), "a 'bart' model"),
-        (lambda folder: edit_config(folder, encoder_layers=5), "disagree on encoder.layers.4"),
+        (lambda folder: edit_config(folder, encoder_layers=5), r"encoder.layers.4\S+ is missing"),
     ],
 )
 def test_a_damaged_checkpoint_is_refused_with_the_cause(trained, tmp_path, damage, message):

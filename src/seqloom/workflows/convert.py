@@ -1,0 +1,90 @@
+"""`seqloom convert`"""
+
+import logging
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from seqloom.configuration.errors import InputError, require_extra
+from seqloom.hub.about import About
+from seqloom.hub.authorship import license_of
+from seqloom.hub.card import CARD, write_card
+from seqloom.hub.contents import legal_files
+from seqloom.hub.direction import choose_direction, open_choice, report_direction
+from seqloom.hub.exporting import to_stock
+from seqloom.hub.loading import hub_source, load_any
+from seqloom.hub.record import write_record
+from seqloom.output_file import whole_folder
+from seqloom.training.lines import StrPath
+
+logger = logging.getLogger(__name__)
+
+FORMATS = ("seqloom", "transformers", "ctranslate2")
+
+
+@dataclass(frozen=True)
+class ConvertResult:
+    output: Path
+    format: str
+    parameters: int
+
+
+def convert(
+    source: StrPath,
+    output: StrPath,
+    *,
+    to: str = "seqloom",
+    source_language: str | None = None,
+    target_language: str | None = None,
+    source_prefix: str | None = None,
+) -> ConvertResult:
+    """Write a model in another format, with its tokenizer and its generation settings.
+
+    Args:
+        source: A folder or Hub id: of a seqloom model, or of Marian, BART, Pegasus, T5, Flan-T5,
+            M2M100 or NLLB.
+        output: A new or empty folder. It is filled whole or not at all.
+        to: "seqloom", "transformers" for a stock class, or "ctranslate2".
+        source_language: What a model of many languages is to read: a code or an English name.
+        target_language: What it is to write.
+        source_prefix: Text to put before each source, such as "summarize: ".
+    """
+    if to not in FORMATS:
+        raise InputError(f"--to must be one of {', '.join(FORMATS)}, but is {to!r}.")
+    if to == "ctranslate2":
+        require_extra("ctranslate2", "--to ctranslate2")
+    about, output = About.checked(None, source_language, target_language, None), Path(output)
+
+    with whole_folder(output) as place:
+        (model, tokenizer), origin = load_any(source)
+        choose_direction(model, tokenizer, about, source_prefix)
+        if flags := open_choice(model, tokenizer, source_prefix):
+            logger.warning("%s knows many languages, and none is chosen. Give %s.", source, flags)
+        report_direction(model, tokenizer)
+        try:
+            _save(model, tokenizer, place, to)
+        except InputError as error:
+            raise InputError(f"Can't convert {source} to {to}: {error}.") from error
+        for file in legal_files(origin):
+            shutil.copyfile(file, place / file.name)
+        if to == "seqloom":
+            remote = hub_source(source)
+            record = {
+                "about": asdict(about) | {"license": license_of(origin / CARD)},
+                "base_model": remote and remote[0],
+                "converted_from": remote[0] if remote else origin.resolve().name,
+            }
+            write_record(place, record)
+            write_card(place, record, output.resolve().name)
+    return ConvertResult(output, to, model.num_parameters())
+
+
+def _save(model: Any, tokenizer: Any, place: Path, to: str) -> None:
+    if to == "ctranslate2":
+        from seqloom.hub.ctranslate2_export import save_ctranslate2  # which needs the extra
+
+        save_ctranslate2(model, tokenizer, place)
+    else:
+        (to_stock(model) if to == "transformers" else model).save_pretrained(place)
+    tokenizer.save_pretrained(place)
