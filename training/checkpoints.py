@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from safetensors import safe_open
 from transformers import TrainerState
@@ -13,7 +14,7 @@ from .identity import Identity
 from .recipe import Recipe
 from .run_folder import RunFolder
 
-FORMAT = 2
+FORMAT = 3
 KEPT = 2
 _RUN_FILE = "seqloom_run.json"
 
@@ -35,6 +36,7 @@ class Checkpoint:
     identity: Identity
     recipe: Recipe
     run: Run
+    scores_before: dict[str, Any] | None  # of the model that is being fine-tuned
 
 
 class Diverged(ArithmeticError):
@@ -46,6 +48,7 @@ class Checkpoints:
         self.folder = folder
         self.identity = identity
         self.interval = interval  # in seconds
+        self.scores_before: dict[str, Any] | None = None
 
     def latest(self) -> Checkpoint | None:
         found = self.folder.checkpoints()
@@ -71,6 +74,7 @@ class Checkpoints:
             "identity": self.identity,
             "recipe": asdict(recipe),
             "run": asdict(run),
+            "scores_before": self.scores_before,
         }
         with self.folder.saving():
             (written / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
@@ -107,7 +111,8 @@ def _read(folder: Path) -> Checkpoint:
     # Trainer would go on without a word where a copy lacks, say, the optimiser's state.
     if not sizes.items() <= _sizes(folder).items():
         raise damaged
-    return Checkpoint(folder, stored["identity"], Recipe(**stored["recipe"]), Run(**stored["run"]))
+    recipe, run = Recipe(**stored["recipe"]), Run(**stored["run"])
+    return Checkpoint(folder, stored["identity"], recipe, run, stored.get("scores_before"))
 
 
 def _sizes(folder: Path) -> dict[str, int]:

@@ -19,10 +19,10 @@ _IDS = {"input_ids": List(Value("int32")), "labels": List(Value("int32"))}
 
 
 def encode_pairs(
-    pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str
+    pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
 ) -> Dataset:
     """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
-    batches = (batch | _encode(batch, tokenizer) for batch in pairs.iter(batch_size=2000))
+    batches = (batch | _encode(batch, tokenizer, prefix) for batch in pairs.iter(batch_size=2000))
     features = Features(pairs.features | _IDS)
     encoded = concatenate_datasets([Dataset.from_dict(batch, features) for batch in batches])
     if (unknown := unknown_id(tokenizer)) not in (None, tokenizer.eos_token_id):
@@ -35,8 +35,11 @@ def encode_pairs(
     return encoded if fits.all() else encoded.select(fits.nonzero()[0])
 
 
-def _encode(batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase) -> dict[str, Any]:
-    encoded = tokenizer(batch["source"], text_target=batch["target"], verbose=False)
+def _encode(
+    batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase, prefix: str
+) -> dict[str, Any]:
+    sources = [prefix + text for text in batch["source"]]
+    encoded = tokenizer(sources, text_target=batch["target"], verbose=False)
     # A base model's tokenizer, or one written in Python, may not add the end token.
     end = [tokenizer.eos_token_id]
     labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]

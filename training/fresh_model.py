@@ -5,6 +5,8 @@ from transformers import PreTrainedTokenizerBase
 from seqloom.configuration.configuration_seqloom import PRESETS
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
+from .budget import USUAL_MINUTES
+
 DROPOUT = 0.2  # what the config hands on to later fine-tuning, if the run's own rate rises
 GPU_SPEED = 30  # against two CPU cores; a rule of thumb
 # The bytes of text and the minutes on a CPU from which each is chosen.
@@ -12,8 +14,8 @@ _THRESHOLDS = {"base": (200e6, 1800), "small": (20e6, 480), "tiny": (2e6, 30), "
 
 
 def choose_preset(corpus_bytes: int, minutes: float | None, device: str) -> str:
-    """The largest that has both text and time enough. A run not set by the clock counts an hour."""
-    time = (minutes or 60) * (1 if device == "cpu" else GPU_SPEED)
+    """The largest that has both text and time enough."""
+    time = (minutes or USUAL_MINUTES) * (1 if device == "cpu" else GPU_SPEED)
     return next(
         name
         for name, (fewest_bytes, least_time) in _THRESHOLDS.items()

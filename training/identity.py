@@ -19,13 +19,14 @@ Identity = dict[str, Any]
 
 _SETTINGS = (
     *("preset", "vocab_size", "minutes", "epochs", "steps"),
-    *("batch_tokens", "learning_rate", "dropout", "seed"),
+    *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix"),
 )
 _CONTENTS = {
     "pairs": "other training pairs",
     "validation": "other validation pairs",
     "base": "another --from",
     "tokenizer": "another tokenizer",
+    "direction": "other languages or another prefix",
 }
 
 
@@ -40,6 +41,7 @@ def run_identity(
     `given` is the user's model and tokenizer, or `None` if they can no longer be compared.
     """
     identity = {name: settings[name] for name in _SETTINGS} | {
+        "lora": settings["lora"] or None,  # as in the runs from before the flag
         "processes": process_count(),
         "pairs": _pairs_digest(pairs),
         "validation": None if validation is None else _pairs_digest(validation),
@@ -50,6 +52,7 @@ def run_identity(
     return identity | {
         "base": None if base is None else _weights_digest(base),
         "tokenizer": None if tokenizer is None else _vocabulary_digest(tokenizer),
+        "direction": None if base is None else _direction(base, tokenizer),
     }
 
 
@@ -70,7 +73,14 @@ def _difference(name: str, then: Any, now: Any) -> str:
         return f"{then} {'process' if then == 1 else 'processes'}, not {now}"
     if then is None:
         return f"no {flag(name)}"
+    if then is True:
+        return flag(name)
     return f"{flag(name)} {then}" + ("" if now is None else f", not {now}")
+
+
+def _direction(base: Any, tokenizer: Any) -> list[str | None] | None:
+    languages = [getattr(tokenizer, name, None) for name in ("src_lang", "tgt_lang")]
+    return [base.config.source_prefix, *languages] if base.config.converted_from else None
 
 
 def _pairs_digest(pairs: Dataset) -> str:

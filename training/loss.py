@@ -43,7 +43,7 @@ class _FusedCrossEntropy(torch.autograd.Function):
 
         loss = hidden.new_zeros((), dtype=wide)
         hidden_grad = torch.empty_like(hidden, dtype=wide)
-        weight_grad = torch.zeros_like(weight, dtype=wide)
+        weight_grad = torch.zeros_like(weight, dtype=wide) if ctx.needs_input_grad[1] else None
         # Reused by every chunk: fresh memory of this size costs a CPU more than the arithmetic.
         buffer = hidden.new_empty(min(rows, len(padded)), vocab_size, dtype=narrow)
         with torch.autocast(device, enabled=False):
@@ -55,6 +55,8 @@ class _FusedCrossEntropy(torch.autograd.Function):
                 loss += _loss_and_gradient(scores, label, smoothing)
                 logits[: len(label)] = scores
                 x_grad.copy_((logits @ matrix)[: len(label)])
+                if weight_grad is None:  # frozen, as under LoRA
+                    continue
                 if narrow == wide:
                     weight_grad.addmm_(logits.T, x)
                 else:
@@ -64,14 +66,15 @@ class _FusedCrossEntropy(torch.autograd.Function):
             states, mean = hidden.to(wide), weight.mean(0, dtype=wide)
             loss += smoothing * (states * (weight[labels] - mean)).sum()
             hidden_grad -= smoothing * mean
-            weight_grad -= smoothing / vocab_size * states.sum(0)
+            if weight_grad is not None:
+                weight_grad -= smoothing / vocab_size * states.sum(0)
         ctx.save_for_backward(hidden_grad, weight_grad)
         return loss
 
     @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
         hidden_grad, weight_grad = ctx.saved_tensors
-        return hidden_grad * scale, weight_grad * scale, None, None
+        return hidden_grad * scale, None if weight_grad is None else weight_grad * scale, None, None
 
 
 def _loss_and_gradient(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:

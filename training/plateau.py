@@ -42,6 +42,7 @@ class Plateau(Budget):
     def on_evaluate(
         self, args: Any, state: TrainerState, control: TrainerControl, **given: Any
     ) -> None:
+        super().on_evaluate(args, state, control)
         loss = given["metrics"]["eval_loss"]
         if loss < self._lowest:
             control.should_save = True

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -20,6 +21,7 @@ from seqloom.configuration.errors import InputError
 from .batching import example_lengths
 from .budget import Budget
 from .checkpoints import Checkpoints, Diverged
+from .lora import add_adapters, load_adapters, merged_weights, save_adapters
 from .processes import on_first, wait_for_all
 from .recipe import Recipe
 from .rising_dropout import RisingDropout
@@ -45,6 +47,8 @@ class RecipeTrainer(SeqloomTrainer):
         lengths = example_lengths(validation)
         # Validation holds all of a batch's logits, several times over, so its batches are smaller.
         validation_rows = max(1, recipe.batch_tokens // 2 // int(lengths.max()))
+        if recipe.lora_rank:
+            add_adapters(model, recipe.lora_rank)
         super().__init__(
             model,
             _arguments(recipe, str(folder), validation_rows, report_to),
@@ -53,13 +57,13 @@ class RecipeTrainer(SeqloomTrainer):
             processing_class=tokenizer,
             callbacks=[budget],
             batch_tokens=recipe.batch_tokens,
-            muon=True,
+            muon=recipe.optimizer == "muon",
         )
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
             self.add_callback(RisingDropout(model, recipe.epoch_steps))
         if self.is_fsdp_enabled:
-            _check_sharding(self.accelerator.state.fsdp_plugin)
+            _check_sharding(self.accelerator.state.fsdp_plugin, recipe)
 
     # Under FSDP, Trainer takes no ready-made schedule.
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
@@ -80,6 +84,17 @@ class RecipeTrainer(SeqloomTrainer):
             super()._save_checkpoint(model, trial)
         wait_for_all()
         on_first(lambda: self.checkpoints.keep(self.state, self.recipe, self.budget.elapsed))
+
+    def _save(self, output_dir: Any = None, state_dict: Any = None) -> None:
+        if not self.recipe.lora_rank:
+            return super()._save(output_dir, state_dict)
+        super()._save(output_dir, merged_weights(self.model))
+        save_adapters(self.model, Path(output_dir))
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        if not self.recipe.lora_rank:
+            return super()._load_from_checkpoint(resume_from_checkpoint, model)
+        load_adapters(self.model, Path(resume_from_checkpoint))
 
     def _load_scaler(self, checkpoint: str | None) -> None:
         if self.accelerator.scaler is not None:  # a run begun in fp16 may go on elsewhere
@@ -116,8 +131,10 @@ def _arguments(
     return arguments
 
 
-def _check_sharding(plugin: Any) -> None:
+def _check_sharding(plugin: Any, recipe: Recipe) -> None:
     """Muon needs whole matrices, which FSDP1 flattens, and each checkpoint is a whole model."""
+    if recipe.lora_rank:
+        raise InputError("--lora doesn't run under FSDP. Launch it with DDP.")
     if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
         raise InputError(
             "With FSDP, set fsdp_version: 2 and fsdp_state_dict_type: FULL_STATE_DICT in "

@@ -7,7 +7,7 @@ from typing import Any
 from transformers.integrations.integration_utils import get_available_reporting_integrations
 
 from seqloom.configuration.configuration_seqloom import PRESETS
-from seqloom.configuration.errors import InputError
+from seqloom.configuration.errors import InputError, require_extra
 
 from .tokenizer import LARGEST_VOCABULARY, SMALLEST_VOCABULARY
 
@@ -42,6 +42,11 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         given = [flag(name) for name in names if settings[name] is not None]
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} don't go together. Give one of them.")
+    for name in ("lora", "source_prefix"):
+        if settings[name] and settings["from_"] is None:
+            raise InputError(f"{flag(name)} is for fine-tuning. Name the model with --from.")
+    if settings["lora"]:
+        require_extra("peft", "--lora")
     for name, (expectation, holds) in _RULES.items():
         if settings[name] is not None and not holds(settings[name]):
             raise InputError(f"{flag(name)} must be {expectation}, but is {settings[name]!r}.")

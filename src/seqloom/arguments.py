@@ -24,6 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("translate", "turn line N of the input into line N of the output", _translate),
         ("evaluate", "score a model with BLEU and chrF", _evaluate),
         ("attention", "write a page that shows what a model attends to", _attention),
+        ("convert", "bring a pretrained model in, or take one to another runtime", _convert),
         ("push", "upload a model to the Hub", _push),
         ("demo", "train on a synthetic task, and translate unseen inputs", _demo),
     ):
@@ -42,6 +43,8 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     add("--preset", metavar="NAME", help="mini, tiny, small, base or big; default: by the job")
     add("--from", dest="from_", metavar="MODEL", help="fine-tune this model: a folder or a Hub id")
+    add("--lora", action="store_true", help="with --from: train small adapters, and merge them")
+    add("--source-prefix", metavar="TEXT", help="with --from: text to put before each source")
     add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
     add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
 
@@ -58,13 +61,12 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("tuning").add_argument
     add("--batch-tokens", metavar="N", type=int, help="default: by the job")
-    add("--learning-rate", metavar="X", type=float, help="default: up to 0.01; 0.001 with --from")
+    add("--learning-rate", metavar="X", type=float, help="default: by the job")
     add("--dropout", metavar="X", type=float, help="default: rising; the model's with --from")
 
     add = parser.add_argument_group("the model card").add_argument
     add("--task", metavar="TEXT", help="what the model is for, if not translation")
-    for side in ("source", "target"):
-        add(f"--{side}-language", metavar="CODE", help="such as de, pt-BR or German")
+    _languages(add)
     add("--license", metavar="NAME", help="such as apache-2.0 or cc-by-4.0")
     add("--card-examples", metavar="N", type=int, help="show N validation pairs; default: none")
 
@@ -93,6 +95,17 @@ def _attention(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE.html", required=True, help="the page")
 
 
+def _convert(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="SOURCE", help="a folder or Hub id: seqloom, Marian, BART, T5, NLLB, ...")
+    add("output", metavar="OUTPUT", help="a new or empty folder")
+    add("--to", metavar="FORMAT", help="seqloom (the default), transformers or ctranslate2")
+
+    add = parser.add_argument_group("for a model of many languages or tasks").add_argument
+    _languages(add)
+    add("--source-prefix", metavar="TEXT", help='text to put before each source: "summarize: "')
+
+
 def _push(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", metavar="DIR", help="the model's folder")
@@ -104,6 +117,11 @@ def _push(parser: argparse.ArgumentParser) -> None:
 def _demo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="DIR", help="keep the model in this folder")
     parser.add_argument("--minutes", metavar="N", type=float, help="default: 2")
+
+
+def _languages(add: Any) -> None:
+    for side in ("source", "target"):
+        add(f"--{side}-language", metavar="CODE", help="such as de, pt-BR or German")
 
 
 def _model(parser: argparse.ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from .configuration.errors import Stopped
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(argv))
-    commands = (_train, _translate, _evaluate, _attention, _push, _demo)
+    commands = (_train, _translate, _evaluate, _attention, _convert, _push, _demo)
     run = {command.__name__[1:]: command for command in commands}[options.pop("command")]
     _set_up_streams()
     try:
@@ -56,7 +56,12 @@ def _train(**options: Any) -> Iterable[str]:
     if silent:
         return
     yield f"A model of {result.parameters:,} parameters is in {result.output}"
-    yield f"Validation: BLEU {result.scores['bleu']:.1f}, chrF {result.scores['chrf']:.1f}"
+    for label, scores in (
+        ("Before fine-tuning", result.scores_before),
+        ("Validation", result.scores),
+    ):
+        if scores:
+            yield f"{label}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}"
     for sample in result.samples:
         yield ""
         yield f"  source     {sample.source}"
@@ -83,6 +88,11 @@ def _evaluate(**options: Any) -> Iterable[str]:
 
 def _attention(**options: Any) -> Iterable[str]:
     return [seqloom.attention(**options).translation]
+
+
+def _convert(**options: Any) -> Iterable[str]:
+    result = seqloom.convert(**options)
+    return [f"A {result.format} model of {result.parameters:,} parameters is in {result.output}"]
 
 
 def _push(**options: Any) -> Iterable[str]:

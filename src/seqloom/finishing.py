@@ -1,6 +1,7 @@
 """From a run's checkpoints to the finished folder: model, scores, record and card."""
 
 import logging
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
 from .hub.card import write_card
+from .hub.contents import legal_files
 from .hub.loading import load_checkpoint
 from .hub.record import Record, write_record
 from .modeling import SeqloomForConditionalGeneration
@@ -28,6 +30,7 @@ class TrainResult:
     steps: int
     scores: dict[str, Any]  # on the validation pairs, as `evaluate` gives them
     samples: list[Sample]  # a few of those pairs, translated
+    scores_before: dict[str, Any] | None = None  # the same, of the model that was fine-tuned
 
 
 def finish(
@@ -36,6 +39,7 @@ def finish(
     pairs: Dataset,
     validation: Dataset,
     origin: Record,
+    base_folder: Path | None,
     card_examples: int,
 ) -> TrainResult:
     """`origin` is the part of the record that says where the data and the model came from."""
@@ -51,6 +55,9 @@ def finish(
     _cap_output_length(model, pairs, fine_tuned=bool(origin["fine_tuned_from"]))
     translator = Translator(model, tokenizer)
     samples = translate_pairs(translator, validation, "Validation")
+    scores, before = score(samples), last.scores_before
+    if before and scores["chrf"] < before["chrf"]:
+        logger.warning("Fine-tuning lowered chrF. Try more pairs, or a lower --learning-rate.")
     record = origin | {
         "pairs": len(pairs),
         "parameters": model.num_parameters(),
@@ -59,22 +66,24 @@ def finish(
         "recipe": asdict(last.recipe),
         "run": asdict(last.run),
         "kept_step": kept.run.steps,
-        "scores": score(samples),
+        "scores": scores,
+        "scores_before": before,
         "beams": translator.beams,
         "examples": [asdict(sample) for sample in _spread(samples, card_examples)],
     }
     with checkpoints.folder.publishing() as place:
         model.save_pretrained(place)
         tokenizer.save_pretrained(place)
+        for file in legal_files(base_folder) if base_folder else ():
+            shutil.copyfile(file, place / file.name)
         write_record(place, record)
         write_card(place, record, output.resolve().name)
     return result_of(output, record, _spread(samples, 4))
 
 
 def result_of(output: Path, record: Record, samples: list[Sample]) -> TrainResult:
-    return TrainResult(
-        output, record["parameters"], record["run"]["steps"], record["scores"], samples
-    )
+    steps, before = record["run"]["steps"], record.get("scores_before")
+    return TrainResult(output, record["parameters"], steps, record["scores"], samples, before)
 
 
 def _spread(samples: list[Sample], count: int) -> list[Sample]:
@@ -87,7 +96,11 @@ def _cap_output_length(
     model: SeqloomForConditionalGeneration, examples: Dataset, fine_tuned: bool
 ) -> None:
     """Leave room for twice the longest target, so that a model caught in a loop stops soon."""
-    cap = max(64, 2 * int(column_lengths(examples, "labels").max()))
+    lengths, generation = column_lengths(examples, "labels"), model.generation_config
+    cap, shortest = max(64, 2 * int(lengths.max())), int(lengths.min())
     if fine_tuned:
-        cap = max(cap, model.generation_config.max_length or 0)
-    model.generation_config.max_length = min(cap, model.config.max_position_embeddings)
+        cap = max(cap, generation.max_length or 0)
+    generation.max_length = min(cap, model.config.max_position_embeddings)
+    if (generation.min_length or 0) > shortest:  # a summariser's
+        logger.info(f"The model's min_length is now {shortest}, that of the shortest target.")
+        generation.min_length = shortest

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -96,6 +97,25 @@ def test_a_run_stopped_after_every_step_ends_with_the_same_weights(
     assert handlers == [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
 
 
+@pytest.mark.parametrize("lora", [False, True])
+def test_fine_tuning_a_stock_model_resumes_bit_for_bit(
+    lora, job, stock_model, tmp_path, after_step
+):
+    job = job | {"from_": stock_model("marian"), "lora": lora, "target_language": "de", "steps": 6}
+    whole = seqloom.train(**job, output=tmp_path / "whole")
+    after_step(3, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train(**job, output=tmp_path / "m")
+    job |= {"output": tmp_path / "m", "resume": True}
+    with pytest.raises(seqloom.InputError, match=r"had --lora\." if lora else "had no --lora"):
+        seqloom.train(**job | {"lora": not lora})
+    with pytest.raises(seqloom.InputError, match="other languages or another prefix"):
+        seqloom.train(**job | {"target_language": "fr"})
+    resumed = seqloom.train(**job)
+    assert weights(resumed.output) == weights(whole.output)
+    assert resumed.scores_before["chrf"] == whole.scores_before["chrf"]
+
+
 def test_a_run_without_a_budget_stops_and_keeps_its_best_model_even_if_resumed(
     job, tmp_path, after_step, monkeypatch
 ):
@@ -141,14 +161,10 @@ def test_a_kill_during_a_save_changes_no_weight(job, tmp_path):
 
 
 def test_a_timed_run_goes_on_with_the_time_it_had_left(job, tmp_path, after_step, monkeypatch):
-    class Clock:  # a step takes ten seconds
-        now = 0
-
-        def monotonic(self):
-            self.now += 10
-            return self.now
-
-    monkeypatch.setattr("seqloom.training.budget.time", Clock())
+    begun = []  # a step takes ten seconds
+    monkeypatch.setattr(Budget, "on_step_begin", lambda *_, **__: begun.append(None))
+    clock = SimpleNamespace(monotonic=lambda: 10 * len(begun))
+    monkeypatch.setattr("seqloom.training.budget.time", clock)
     timed, seen = job | {"steps": None, "minutes": 2, "checkpoint_seconds": 30}, []
     unbroken = seqloom.train(**timed, output=tmp_path / "unbroken")
     after_step(8, lambda _: seen.extend(saved_steps(tmp_path / "m")) or sys.exit())
@@ -193,13 +209,13 @@ def test_files_may_move_and_the_cards_words_may_change(job, stopped, unbroken, t
     assert weights(result.output) == weights(unbroken)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_resumes_to_the_weights_it_was_heading_for(version, tmp_path, monkeypatch):
     monkeypatch.setattr("seqloom.training.recipe.training_precision", lambda _: "fp32")
     specimen = ROOT / "tests" / "checkpoints" / f"unfinished-{version}"
     output = shutil.copytree(specimen / "run", tmp_path / "run")
     assert saved_steps(output) == [4]
-    job = {"from_": specimen / "base", "batch_tokens": 120, "steps": 8}
+    job = {"from_": specimen / "base", "batch_tokens": 120, "steps": 8, "lora": version == 3}
     seqloom.train(specimen / "pairs.tsv", output=output, resume=True, **job)
     expected = load_file(specimen / "expected.safetensors")
     assert_close(load_file(output / "model.safetensors"), expected, atol=1e-4, rtol=0)

@@ -128,6 +128,7 @@ def test_a_diverged_run_saves_nothing(file, tmp_path, monkeypatch):
     [
         ({"minutes": 1, "steps": 1}, "--minutes and --steps"),
         ({"from_": "model", "preset": "tiny"}, "--from and --preset"),
+        ({"lora": True}, "--lora is for fine-tuning"),
         ({"minutes": float("nan")}, "--minutes must be .* nan"),
         ({"steps": 0}, "--steps must be .* 0"),
         ({"learning_rate": 1e300}, "--learning-rate must be above 0 and at most 1"),

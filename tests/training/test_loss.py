@@ -17,7 +17,14 @@ def test_loss_and_gradients_equal_the_plain_ones(vocab_size, scale, smoothing):
     plain = cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
     fused = fused_cross_entropy(hidden, weight, labels, smoothing)
     assert_close(fused, plain)
-    assert_close(*(torch.autograd.grad(loss / 7, (hidden, weight)) for loss in (fused, plain)))
+    assert_close(
+        *(
+            torch.autograd.grad(loss / 7, (hidden, weight), retain_graph=True)
+            for loss in (fused, plain)
+        )
+    )
+    frozen = fused_cross_entropy(hidden, weight.detach(), labels, smoothing)
+    assert_close(*(torch.autograd.grad(loss, hidden) for loss in (frozen, plain)))
 
 
 def test_no_real_label_gives_no_loss_and_no_gradient():

@@ -1,15 +1,20 @@
 """The rules that docs/training.md states."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 from datasets import Dataset
+from transformers import TrainerControl, TrainerState
 
+from seqloom.training.budget import Budget
 from seqloom.training.fresh_model import choose_preset
 from seqloom.training.plateau import Plateau
 from seqloom.training.recipe import choose_recipe
 from seqloom.training.rising_dropout import dropout_after
+from tests.helpers import random_model, small_config
 
-OPEN = dict.fromkeys("steps minutes epochs batch_tokens learning_rate dropout from_".split())
+OPEN = dict.fromkeys("steps minutes epochs batch_tokens learning_rate dropout from_ lora".split())
 
 
 @pytest.mark.parametrize(
@@ -45,8 +50,60 @@ def test_batch_rate_and_dropout_follow_the_job_unless_given(
 ):
     monkeypatch.setattr("seqloom.training.recipe.best_device", lambda: torch.device("cpu"))
     examples = Dataset.from_dict({"input_ids": [[5] * 100] * rows, "labels": [[5]] * rows})
-    recipe = choose_recipe(examples, width, OPEN | {"seed": 0} | given)
+    recipe = choose_recipe(
+        examples, SimpleNamespace(config=small_config(d_model=width)), OPEN | {"seed": 0} | given
+    )
     assert (recipe.batch_tokens, recipe.learning_rate, recipe.rising_dropout) == expected
+
+
+@pytest.mark.parametrize(
+    ("converted_from", "lora", "expected"),
+    [
+        (None, False, ("muon", 0.001, 2000)),
+        (None, True, ("adamw", 0.002, 2000)),
+        ("t5", False, ("adamw", 0.0004, 500)),
+    ],
+)
+def test_fine_tuning_follows_the_origin_and_the_size_of_the_weights(
+    converted_from, lora, expected, monkeypatch
+):
+    monkeypatch.setattr("seqloom.training.recipe.best_device", lambda: torch.device("cpu"))
+    model = random_model(converted_from=converted_from)
+    for parameter in model.parameters():
+        parameter.data.fill_(-0.4)
+    examples = Dataset.from_dict({"input_ids": [[5] * 100] * 5000, "labels": [[5]] * 5000})
+    recipe = choose_recipe(examples, model, OPEN | {"seed": 0, "from_": "model", "lora": lora})
+    assert (recipe.optimizer, recipe.learning_rate, recipe.batch_tokens) == expected
+
+
+def timed_run(monkeypatch, validation=0, save=0):
+    """Each step's orders in a run of 6,000 seconds, in which a step takes one."""
+    clock, budget, orders = SimpleNamespace(now=0), Budget(None, 6000, 120), []
+    clock.monotonic = lambda: clock.now
+    monkeypatch.setattr("seqloom.training.budget.time", clock)
+    budget.on_train_begin()
+    while budget.progress < 1:
+        clock.now += 1
+        budget.on_step_end(None, TrainerState(), control := TrainerControl())
+        orders.append(control)
+        if control.should_evaluate:
+            clock.now += validation
+            budget.on_evaluate(None, TrainerState(), control)
+        if control.should_save:
+            clock.now += save
+            budget.on_save()
+    return orders
+
+
+def test_a_slow_disk_leaves_the_whole_interval_for_training(monkeypatch):
+    saves = [order.should_save for order in timed_run(monkeypatch, save=100)]
+    assert [step for step, saved in enumerate(saves, 1) if saved][:3] == [120, 240, 360]
+
+
+@pytest.mark.parametrize(("cost", "count"), [(2, 10), (250, 4)])
+def test_a_timed_run_skips_validations_that_would_eat_its_time(cost, count, monkeypatch):
+    validated = [order.should_evaluate for order in timed_run(monkeypatch, validation=cost)]
+    assert (sum(validated), validated[-1]) == (count, True)
 
 
 def test_dropout_rises_with_the_root_of_the_epochs():

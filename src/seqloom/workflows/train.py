@@ -3,17 +3,18 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, set_seed
 
+from seqloom.base_model import lineage, load_base, score_base
 from seqloom.configuration.errors import InputError
 from seqloom.finishing import TrainResult, finish, result_of
 from seqloom.hub.about import About
-from seqloom.hub.loading import hub_source, load_checkpoint
+from seqloom.hub.direction import open_choice, report_direction
+from seqloom.hub.loading import Loaded, load_checkpoint
 from seqloom.hub.record import read_record
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 from seqloom.training.checkpoints import Checkpoints
@@ -40,6 +41,7 @@ from seqloom.training.tokenizer import (
 logger = logging.getLogger(__name__)
 
 _LONGEST = SeqloomConfig.max_position_embeddings
+_Given = tuple[Any, PreTrainedTokenizerBase | None]  # a model or None, and a tokenizer
 
 
 def train(
@@ -52,6 +54,8 @@ def train(
     target: Column | None = None,
     preset: str | None = None,
     from_: StrPath | None = None,
+    lora: bool = False,
+    source_prefix: str | None = None,
     tokenizer: StrPath | PreTrainedTokenizerBase | None = None,
     vocab_size: int | None = None,
     minutes: float | None = None,
@@ -81,7 +85,10 @@ def train(
         target: Its target column.
         preset: The model's shape: "mini", "tiny", "small", "base" or "big". By default it
             follows the corpus and the budget.
-        from_: A model to fine-tune, in place of a preset: a folder or a Hub id.
+        from_: A model to fine-tune, in place of a preset: a folder or a Hub id, of any
+            kind that `convert` takes.
+        lora: With `from_`: train low-rank adapters in place of all weights, and merge them.
+        source_prefix: With `from_`: text to put before each source, now and when translating.
         tokenizer: Your own, as an object, a folder, a tokenizer.json or a Hub id.
         vocab_size: The most tokens that the trained tokenizer may have.
         minutes: How long to train. Give at most one of `minutes`, `epochs` and `steps`.
@@ -97,9 +104,10 @@ def train(
         checkpoint_seconds: The longest time between checkpoints.
         report_to: Where `Trainer` also logs, such as "tensorboard" or "wandb".
         task: For the card: what the model is for, such as "restoring punctuation".
-        source_language: For the card: a code or an English name; by default, `source` if it is one.
+        source_language: For the card, and for a stock model of many languages: a code or an
+            English name; by default, `source` if it is one.
         target_language: The same for the target.
-        license: For the card, such as "apache-2.0".
+        license: For the card, such as "apache-2.0"; by default, that of `from_`.
         card_examples: How many validation pairs to show in the card, with their translations.
     """
     files = [file] if target_file is None else [file, target_file]
@@ -110,29 +118,23 @@ def train(
     check_settings(settings)
     source_language = source_language or language_code(str(source or ""))
     target_language = target_language or language_code(str(target or ""))
-    hub_base = from_ and hub_source(from_)
-    origin = {
-        "about": asdict(About.checked(task, source_language, target_language, license)),
-        "files": [Path(name).name for name in files],
-        "validation_files": [Path(name).name for name in valid_files],
-        "fine_tuned_from": from_ and Path(from_).resolve().name,
-        "base_model": hub_base and hub_base[0],
-    }
+    about = About.checked(task, source_language, target_language, license)
 
     join_processes()
     folder = RunFolder(Path(output))
     with folder.claimed(resume):
         pairs = read_pairs(*files, source=source, target=target)
         validation = read_pairs(*valid_files, source=source, target=target) if valid_files else None
+        given: _Given | None
         try:
-            given = _given_model(from_, tokenizer, dropout)
+            given, base_folder = _given_model(from_, tokenizer, about, source_prefix, dropout)
         except InputError:
-            if not (folder.checkpoints() or folder.is_finished()):
+            if not (folder.is_finished() or (folder.checkpoints() and not lora)):
                 raise
             logger.warning(
                 f"{from_ or tokenizer} no longer loads. The run has what it needs of it."
             )
-            given = None
+            given = base_folder = None
         identity = on_first(lambda: run_identity(settings, pairs, validation, given))
         if resume and folder.is_finished():
             return _finished_run(folder.path, identity)
@@ -141,12 +143,13 @@ def train(
 
         set_seed(seed)
         model, own = given or (None, None)
+        given = None  # or a resumed run would hold two models
         checkpoints = Checkpoints(folder, identity, checkpoint_seconds)
         if start := checkpoints.latest():
             check_same_run(folder.path, start.identity, identity)
-            checkpoints.identity = start.identity
+            checkpoints.identity, checkpoints.scores_before = start.identity, start.scores_before
             logger.info(f"Going on from step {start.run.steps:,}.")
-            model, tokenizer = load_checkpoint(start.folder)
+            model, tokenizer = _resumed_model(start.folder, model if lora else None)
         else:
             if resume:
                 logger.info(f"{folder.path} has no checkpoint, so the run starts afresh.")
@@ -155,32 +158,52 @@ def train(
             preset = preset or choose_preset(corpus_bytes(pairs), minutes, best_device().type)
             model = fresh_model(preset, tokenizer, dropout)
 
-        limit = model.config.max_position_embeddings
-        pairs = encode_pairs(pairs, tokenizer, limit, str(file))
+        if flags := open_choice(model, tokenizer, source_prefix):
+            raise InputError(f"{from_} knows many languages. Choose with {flags}.")
+        report_direction(model, tokenizer)
+        limit, prefix = model.config.max_position_embeddings, model.config.source_prefix
+        pairs = encode_pairs(pairs, tokenizer, limit, str(file), prefix)
         valid_name = str(valid_files[0]) if valid_files else f"{file}, held out to validate on"
-        validation = encode_pairs(validation, tokenizer, limit, valid_name)
-        if start:
-            recipe = start.recipe.on_this_hardware()
-        else:
-            recipe = choose_recipe(pairs, model.config.d_model, settings)
+        validation = encode_pairs(validation, tokenizer, limit, valid_name, prefix)
+        recipe = (
+            start.recipe.on_this_hardware(model) if start else choose_recipe(pairs, model, settings)
+        )
         logger.info(f"Pairs: {len(pairs):,} to train on, {len(validation):,} to validate on.")
         logger.info(f"Model: {model.num_parameters():,} parameters, {len(tokenizer):,} tokens.")
+        if from_ is not None and not start:
+            checkpoints.scores_before = on_first(lambda: score_base(model, tokenizer, validation))
         fit(model, tokenizer, pairs, validation, recipe, checkpoints, report_to)
+        model = None  # the finished one is read from its checkpoint
+        origin = lineage(from_, base_folder, about) | {
+            "files": [Path(name).name for name in files],
+            "validation_files": [Path(name).name for name in valid_files],
+        }
         return on_first(
-            lambda: finish(checkpoints, tokenizer, pairs, validation, origin, card_examples)
+            lambda: finish(
+                checkpoints, tokenizer, pairs, validation, origin, base_folder, card_examples
+            )
         )
 
 
 def _given_model(
     from_: StrPath | None,
     tokenizer: StrPath | PreTrainedTokenizerBase | None,
+    about: About,
+    prefix: str | None,
     dropout: float | None,
-) -> tuple[SeqloomForConditionalGeneration | None, PreTrainedTokenizerBase | None]:
-    """As much of a model and a tokenizer as the user brought."""
+) -> tuple[_Given, Path | None]:
+    """As much of a model and a tokenizer as the user brought, and the model's folder."""
     if from_ is None:
-        return None, None if tokenizer is None else adopt_tokenizer(tokenizer, _LONGEST)
-    overrides = {} if dropout is None else {"dropout": dropout}
-    return load_checkpoint(from_, dtype=torch.float32, **overrides)
+        return (None, None if tokenizer is None else adopt_tokenizer(tokenizer, _LONGEST)), None
+    return load_base(from_, about, prefix, dropout)
+
+
+def _resumed_model(checkpoint: Path, frozen: SeqloomForConditionalGeneration | None) -> Loaded:
+    """A LoRA checkpoint holds merged weights, and the run goes on from the `frozen` ones."""
+    model, tokenizer = load_checkpoint(checkpoint)
+    if frozen is not None:
+        model.load_state_dict(frozen.state_dict())
+    return model, tokenizer
 
 
 def _new_tokenizer(pairs: Dataset, size: int | None) -> PreTrainedTokenizerBase:
