@@ -86,6 +86,10 @@ def test_sharing(with_model, hub, capsys):
     assert "translation_text" in capsys.readouterr().out
 
 
+def test_converting(with_model):
+    assert run_page("docs/converting.md")["result"].hypotheses[0]
+
+
 def test_attention(with_model):
     assert run_page("docs/attention.md")["page"].text == "A dog runs."
 
