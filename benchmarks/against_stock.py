@@ -3,8 +3,7 @@
     python benchmarks/against_stock.py DATA [--minutes 1 3 10] [--seeds 3] [--plot FILE.png]
 
 Each point is a whole run, with a schedule that fits its minutes. seqloom's longest is repeated
-with each seed. Stock's rate, warm-up and first weights are not tuned for this shape yet: in three
-minutes it stays under 3 BLEU, so its curve is no fair measure.
+with each seed.
 """
 
 import argparse
@@ -55,7 +54,7 @@ class _StockBudget(Budget):
     """seqloom's clock, with a longer warm-up and no time spent on validating."""
 
     def rate_factor(self, steps_done: int) -> float:
-        return min((steps_done + 1) / stock.WARM_UP_STEPS, 1.0, 1.25 * (1 - self.progress))
+        return min(self.progress / stock.WARM_UP, (1 - self.progress) / (1 - stock.WARM_UP))
 
     def _validation_is_due(self, step: int, progress_before: float) -> bool:
         return False

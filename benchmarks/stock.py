@@ -19,7 +19,9 @@ from seqloom import SeqloomConfig
 from seqloom.training.hardware import best_device, training_precision
 
 LEARNING_RATE = 3e-3
-WARM_UP_STEPS = 300
+WARM_UP = 0.2  # as a share of the run
+INIT_STD = 0.02
+BATCH_SIZE = 128
 
 
 def examples(tokenizer: PreTrainedTokenizerBase, sources: Path, targets: Path) -> Dataset:
@@ -60,6 +62,7 @@ def marian(shape: SeqloomConfig, attention: str = "eager") -> MarianMTModel:
         activation_function="relu",
         scale_embedding=True,
         dropout=0.1,
+        init_std=INIT_STD,
         pad_token_id=shape.pad_token_id,
         eos_token_id=shape.eos_token_id,
         forced_eos_token_id=shape.eos_token_id,
@@ -76,7 +79,10 @@ def trainer(
     folder: str,
     **overrides: Any,
 ) -> Seq2SeqTrainer:
-    batches = {"per_device_train_batch_size": 128, "train_sampling_strategy": "group_by_length"}
+    batches = {
+        "per_device_train_batch_size": BATCH_SIZE,
+        "train_sampling_strategy": "group_by_length",
+    }
     made = Seq2SeqTrainer(
         model,
         arguments(folder, **batches | overrides),
