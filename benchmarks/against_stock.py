@@ -1,6 +1,6 @@
 """BLEU against minutes on Multi30k, for `seqloom train` and for stock Marian of the same shape.
 
-    python benchmarks/against_stock.py DATA [--minutes 1 3 10] [--seeds 3] [--plot FILE.png]
+    python benchmarks/against_stock.py DATA [--minutes 2 10] [--seeds 3] [--plot FILE.png]
 
 Each point is a whole run, with a schedule that fits its minutes. seqloom's longest is repeated
 with each seed.
@@ -34,7 +34,7 @@ def run_stock(data: Path, like: Path, minutes: float) -> tuple[float, float, flo
     model = stock.marian(SeqloomConfig.from_pretrained(like))
     pairs = stock.examples(tokenizer, *multi30k_files(data, "train"))
     with tempfile.TemporaryDirectory() as folder:
-        trainer = stock.trainer(model, tokenizer, pairs, folder)
+        trainer = stock.trainer(model, tokenizer, pairs, folder, per_device_train_batch_size=64)
         budget = _StockBudget(None, 60 * minutes, save_interval=float("inf"))
         trainer.add_callback(budget)
         trainer.lr_scheduler = LambdaLR(trainer.create_optimizer(), budget.rate_factor)
@@ -82,7 +82,7 @@ def draw(ours: Curve, theirs: Curve, file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--minutes", type=float, nargs="+", default=[1, 3, 10])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[2, 10])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--plot", type=Path, default=Path("bleu_by_minutes.png"))
     options = parser.parse_args()

@@ -20,8 +20,7 @@ from seqloom.training.hardware import best_device, training_precision
 
 LEARNING_RATE = 3e-3
 WARM_UP = 0.2  # as a share of the run
-INIT_STD = 0.02
-BATCH_SIZE = 128
+INIT_STD = 0.06  # the usual 0.02 is meant for wider models
 
 
 def examples(tokenizer: PreTrainedTokenizerBase, sources: Path, targets: Path) -> Dataset:
@@ -80,7 +79,7 @@ def trainer(
     **overrides: Any,
 ) -> Seq2SeqTrainer:
     batches = {
-        "per_device_train_batch_size": BATCH_SIZE,
+        "per_device_train_batch_size": 128,
         "train_sampling_strategy": "group_by_length",
     }
     made = Seq2SeqTrainer(

@@ -55,7 +55,8 @@ def _report_unknown(examples: Dataset, unknown: int | None, name: str) -> None:
         share = sum(counts) / column_lengths(examples, column).sum()
         lines = [line for line, count in zip(examples["line"][:], counts, strict=True) if count]
         where = list_lines(lines)
-        loss = f"{name}: {share:.1%} of the {side}' tokens are unknown to the tokenizer ({where})"
+        amount = "under 0.1%" if share < 0.001 else f"{share:.1%}"
+        loss = f"{name}: {amount} of the {side}' tokens are unknown to the tokenizer ({where})"
         if share > MOST_UNKNOWN:
             raise InputError(f"{loss}. Use one that knows the script, or let seqloom train one.")
         logger.warning("%s, and that text is lost to the model.", loss)
