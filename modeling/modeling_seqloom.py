@@ -14,14 +14,16 @@ from transformers.utils.generic import can_return_tuple
 from .cache import check_cache, new_cache
 from .checks import check_ids, check_shape, token_vectors
 from .configuration_seqloom import SeqloomConfig
+from .fast_generation import FastGeneration
 from .labels import IGNORED, per_token, shift_right, summed_cross_entropy, unmark_left_padding
 from .masks import last_positions
 from .outputs import CACHE_FIELD, Trace, as_tuple
+from .precision import Preparable
 from .remote_code import code_files, copy_code, declare_code
 from .stacks import Decoder, Encoder
 
 
-class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
+class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedModel, GenerationMixin):
     """An encoder, a decoder and the output layer."""
 
     config_class = SeqloomConfig
@@ -196,6 +198,7 @@ class SeqloomForConditionalGeneration(PreTrainedModel, GenerationMixin):
         **kwargs: Any,
     ) -> None:
         """Save as any model does, and add the code that loads the result without seqloom."""
+        self.refuse_if_prepared("saved")
         declare_code(self.config)
         if self.should_save_on_this_rank(is_main_process):
             copy_code(Path(save_directory))

@@ -27,6 +27,7 @@ class SeqloomPipeline(Pipeline):
     """Translates a string, a list, or a stream such as a dataset.
 
     Args:
+        precision: For `pipeline()` itself: prepare the model with `for_inference(precision)`.
         batch_size: Texts in a batch. By default a token budget decides.
         return_tensors: Give `translation_token_ids` in place of `translation_text`.
         truncation: Cut a text that is over the model's limit, where the default is to refuse it.
@@ -41,8 +42,10 @@ class SeqloomPipeline(Pipeline):
     _load_video_processor: Any = False
     _load_feature_extractor: Any = False
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, precision: str | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if precision is not None:
+            self.model.for_inference(precision)  # type: ignore[operator]
         # pipeline() swaps the entry's names for classes, with which the config can't be printed.
         declare_pipeline(self.model.config)
 
@@ -71,6 +74,8 @@ class SeqloomPipeline(Pipeline):
             yield from self.run_single(window, *stages)
 
     def _sanitize_parameters(self, **given: Any) -> tuple[Any, ...]:
+        if "precision" in given:
+            raise ValueError("Give precision to pipeline(), for it can't change between calls.")
         for name in ("src_lang", "tgt_lang"):
             asked, saved = given.pop(name, None), getattr(self.tokenizer, name, None)
             if self.model.config.converted_from == "m2m_100" and asked not in (None, saved):

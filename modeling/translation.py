@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from transformers import PreTrainedTokenizerBase
+from transformers import LogitsProcessorList, PreTrainedTokenizerBase
 
+from .fast_generation import FinalScoresOnly
 from .length_batches import batch_bounds
+from .scoring import log_probabilities
 
 DEFAULT_BEAMS = 5
 _CPU_BATCH_TOKENS = 3000  # source tokens times beams
@@ -23,17 +25,33 @@ class Translation:
     ids: list[int]  # from the start token to the end token
     text: str
     finished: bool = True  # as against stopped by the length cap
+    score: float = 0.0  # the log-probability per token, if it was asked for
 
 
 def encode(
     tokenizer: PreTrainedTokenizerBase, text: str, prefix: str, limit: int, place: str
 ) -> list[int]:
     """A source's ids; none if it is blank. `place` names the text in a message."""
+    _check_text(text, place)
+    ids = tokenizer(prefix + text, verbose=False)["input_ids"] if text.strip() else []
+    return _within_limit(ids, limit, place)
+
+
+def encode_target(
+    tokenizer: PreTrainedTokenizerBase, text: str, limit: int, place: str
+) -> list[int]:
+    _check_text(text, place)
+    return _within_limit(tokenizer(text_target=text, verbose=False)["input_ids"], limit, place)
+
+
+def _check_text(text: str, place: str) -> None:
     if not isinstance(text, str):
         raise TypeError(f"{place} must be a string, but is {text!r:.60}.")
     if _SURROGATE.search(text):  # how Python passes on an argument's bytes that aren't UTF-8
         raise ValueError(f"{place} is not valid Unicode. Give it as UTF-8.")
-    ids: list[int] = tokenizer(prefix + text, verbose=False)["input_ids"] if text.strip() else []
+
+
+def _within_limit(ids: list[int], limit: int, place: str) -> list[int]:
     if len(ids) > limit:
         raise ValueError(
             f"{place} has {len(ids)} tokens, over the limit of {limit}. "
@@ -47,6 +65,7 @@ def translate_ids(
     tokenizer: PreTrainedTokenizerBase,
     sources: Sequence[list[int]],
     batch_size: int | None = None,
+    scored: bool = False,
     **generation: Any,
 ) -> Iterator[tuple[int, list[Translation]]]:
     """Yield each source's index with its translations, the shortest sources first.
@@ -63,15 +82,38 @@ def translate_ids(
         bounds = batch_bounds(lengths, tokens // max(settings["num_beams"], count))
     else:
         bounds = [*range(0, len(rows), batch_size), len(rows)]
-    ends = settings.get("eos_token_id", model.generation_config.eos_token_id)
 
     yield from ((row, [Translation([], "")] * count) for row, ids in enumerate(sources) if not ids)
     for start, end in pairwise(bounds):
-        unpadded = {"input_ids": [sources[row] for row in rows[start:end]]}
-        batch = tokenizer.pad(unpadded, return_tensors="pt").to(model.device)
-        outputs = model.generate(**batch, **settings).unflatten(0, (-1, count)).tolist()
-        for row, candidates in zip(rows[start:end], outputs, strict=True):
-            yield row, [_decode(tokenizer, ids, ends) for ids in candidates]
+        batch = [sources[row] for row in rows[start:end]]
+        found = _translate_batch(model, tokenizer, batch, settings, scored)
+        for place, row in enumerate(rows[start:end]):
+            yield row, found[place * count : (place + 1) * count]
+
+
+def _translate_batch(
+    model: Any, tokenizer: Any, sources: list[list[int]], settings: dict[str, Any], scored: bool
+) -> list[Translation]:
+    batch = tokenizer.pad({"input_ids": sources}, return_tensors="pt").to(model.device)
+    ends = settings.get("eos_token_id", model.generation_config.eos_token_id)
+
+    def decoded(sequences: Any) -> list[Translation]:
+        return [_decode(tokenizer, ids, ends) for ids in sequences.tolist()]
+
+    if not scored:
+        return decoded(model.generate(**batch, **settings))
+    if settings["num_beams"] > 1:
+        processors = LogitsProcessorList([*settings.get("logits_processor", []), FinalScoresOnly()])
+        asked = {"return_dict_in_generate": True, "output_scores": True}
+        output = model.generate(**batch, **settings | asked | {"logits_processor": processors})
+        found, scores = decoded(output.sequences), output.sequences_scores.tolist()
+    else:  # a single path keeps no score
+        found = decoded(model.generate(**batch, **settings))
+        targets = [translation.ids[1:] for translation in found]
+        repeated = [ids for ids in sources for _ in range(settings["num_return_sequences"])]
+        totals = log_probabilities(model, repeated, targets)
+        scores = [total / len(ids) for total, ids in zip(totals, targets, strict=True)]
+    return [replace(each, score=score) for each, score in zip(found, scores, strict=True)]
 
 
 def _settings(model: Any, given: dict[str, Any]) -> dict[str, Any]:

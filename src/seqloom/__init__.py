@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .workflows.demo import demo as demo
     from .workflows.evaluate import evaluate as evaluate
     from .workflows.push import push as push
+    from .workflows.score import score as score
     from .workflows.train import train as train
     from .workflows.translate import translate as translate
 
@@ -32,6 +33,7 @@ _HOMES = {
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "push": "workflows.push",
+    "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",
 }

@@ -73,12 +73,22 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 def _translate(parser: argparse.ArgumentParser) -> None:
     _model(parser)
-    parser.add_argument("--input", metavar="FILE", help="default: standard input")
-    parser.add_argument("--output", metavar="FILE", help="default: standard output")
+    _precision(parser)
+    add = parser.add_argument
+    add("--input", metavar="FILE", help="default: standard input")
+    add("--output", metavar="FILE", help="default: standard output")
+    add("--n-best", metavar="N", type=int, help="N results a line, as: line number, score, text")
+
+    add = parser.add_argument_group("drawing at random, in place of searching").add_argument
+    add("--sample", action="store_true", help="draw each token by its probability")
+    add("--temperature", metavar="X", type=float, help="default: 1; lower is more careful")
+    add("--top-p", metavar="X", type=float, help="only the likeliest tokens that add up to X")
+    add("--seed", metavar="N", type=int, help="default: other draws each time")
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     _model(parser)
+    _precision(parser)
     _pairs(parser)
     add = parser.add_argument
     add(
@@ -129,6 +139,11 @@ def _model(parser: argparse.ArgumentParser) -> None:
         "model", metavar="MODEL", help="a folder, or a Hub id: user/name[@revision]"
     )
     parser.add_argument("--beams", metavar="N", type=int, help="default: 5; 1 is greedy search")
+
+
+def _precision(parser: argparse.ArgumentParser) -> None:
+    summary = "fp32, bf16 or int8; default: auto, the fastest that keeps the quality"
+    parser.add_argument("--precision", metavar="NAME", help=summary)
 
 
 def _pairs(parser: argparse.ArgumentParser) -> None:

@@ -70,9 +70,12 @@ def _train(**options: Any) -> Iterable[str]:
 
 
 def _translate(**options: Any) -> Iterable[str]:
-    options.setdefault("input", "-")
-    translations = seqloom.translate(**options)
-    return [] if "output" in options else translations
+    from .workflows.translate import stream_translations
+
+    # It writes as it goes, and none of it is kept.
+    for _ in stream_translations(**{"input": "-", "output": "-"} | options):
+        pass
+    return []
 
 
 def _evaluate(**options: Any) -> Iterable[str]:

@@ -10,7 +10,9 @@ from tqdm import tqdm
 from transformers import PreTrainedTokenizerBase
 
 from .configuration.errors import InputError
+from .hub.loading import Loaded, Name, load_checkpoint
 from .modeling import SeqloomForConditionalGeneration
+from .modeling.precision import PRECISIONS
 from .modeling.translation import DEFAULT_BEAMS, encode, translate_ids
 from .training.hardware import best_device
 from .training.readers import list_lines
@@ -26,6 +28,27 @@ class Sample:
     source: str
     reference: str
     translation: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    score: float
+
+
+def load_prepared(name: Name, precision: str) -> Loaded:
+    if precision not in PRECISIONS:
+        choices = ", ".join(PRECISIONS)
+        raise InputError(f"--precision must be one of {choices}, but is {precision!r}.")
+    model: Any
+    model, tokenizer = load_checkpoint(name)
+    return model.to(best_device()).for_inference(precision), tokenizer
+
+
+def progress_bar(total: int | None) -> "tqdm[Any]":
+    """None for a stream of unknown length, whose answers may be going to the same terminal."""
+    hidden = True if total is None else None
+    return tqdm(desc="Translating", total=total, delay=3, leave=False, disable=hidden)
 
 
 def check_beams(beams: int) -> None:
@@ -48,33 +71,44 @@ class Translator:
         model: SeqloomForConditionalGeneration,
         tokenizer: PreTrainedTokenizerBase,
         beams: int = DEFAULT_BEAMS,
+        n_best: int | None = None,
+        **generation: Any,
     ) -> None:
+        """With `n_best`, each text has that many candidates, and they have scores."""
         self.model: Any = model.to(best_device()).eval()
         self.tokenizer = tokenizer
-        self.beams = beams
+        self.settings = {"num_beams": beams, "num_return_sequences": n_best or 1} | generation
+        self.settings["scored"] = n_best is not None
 
     def __call__(
         self, texts: Sequence[str], name: str, lines: Sequence[int] | None = None
     ) -> list[str]:
         """One line for each text; a blank one stays blank. `name` and `lines` are for messages."""
-        lines = lines or range(1, len(texts) + 1)
+        with progress_bar(len(texts)) as bar:
+            found = self.candidates(texts, name, lines or range(1, len(texts) + 1), bar)
+        return [best.text for best, *_ in found]
+
+    def encode(self, texts: Sequence[str], name: str, lines: Sequence[int]) -> list[list[int]]:
         prefix, limit = self.model.config.source_prefix, self.model.config.max_position_embeddings
-        sources = [
+        return [
             encode_source(self.tokenizer, text, prefix, limit, f"{name}, line {line}")
             for text, line in zip(texts, lines, strict=True)
         ]
-        found = translate_ids(
-            self.model, self.tokenizer, sources, num_beams=self.beams, num_return_sequences=1
-        )
-        translations, unfinished = [""] * len(texts), []
-        bar = tqdm(found, "Translating", len(texts), delay=3, leave=False, disable=None)
-        for row, (translation,) in bar:
-            translations[row] = _LINE_BREAKS.sub(" ", translation.text)
-            if not translation.finished:
+
+    def candidates(
+        self, texts: Sequence[str], name: str, lines: Sequence[int], bar: "tqdm[Any]"
+    ) -> list[list[Candidate]]:
+        sources, unfinished = self.encode(texts, name, lines), []
+        results: list[list[Candidate]] = [[] for _ in texts]
+        for row, found in translate_ids(self.model, self.tokenizer, sources, **self.settings):
+            candidates = (Candidate(_LINE_BREAKS.sub(" ", each.text), each.score) for each in found)
+            results[row] = sorted(candidates, key=lambda candidate: -candidate.score)
+            if not all(each.finished for each in found):
                 unfinished.append(lines[row])
+            bar.update()
         if unfinished:
             logger.warning(
                 "%s: %d of the translations reached the model's length cap before they ended (%s).",
                 *(name, len(unfinished), list_lines(sorted(unfinished))),
             )
-        return translations
+        return results

@@ -89,3 +89,15 @@ def test_a_model_object_takes_the_second_name_and_saves_under_the_first(trained,
         print(*(found({TEXTS}) == {RESULTS} for found in (first, second, of_object)))
     """
     assert run_without_seqloom(script, tmp_path) == "True True True\n"
+
+
+def test_precision_prepares_the_model_without_seqloom(translate, trained, tmp_path):
+    script = f"""
+        from transformers import pipeline
+        folder = {str(trained.output)!r}
+        fast = pipeline("translation", folder, trust_remote_code=True, precision="int8")
+        print(fast.model.inference_precision, fast({TEXTS}) == {RESULTS})
+    """
+    assert run_without_seqloom(script, tmp_path) == "int8 True\n"
+    with pytest.raises(ValueError, match=r"Give precision to pipeline\(\)"):
+        translate("big dog", precision="int8")

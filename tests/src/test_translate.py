@@ -1,13 +1,17 @@
 import json
 import os
+import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
+import torch
 
 import seqloom
 from seqloom.hub.loading import load_checkpoint
+from seqloom.modeling.precision import Preparable
 from seqloom.translator import Translator
 from tests.helpers import run
 
@@ -97,3 +101,97 @@ def test_evaluate_equals_sacrebleus_own_command(trained, unseen, tmp_path, token
         assert ours[name] == pytest.approx(expected["score"], abs=1e-7)
         assert ours[f"{name}_signature"] == expected["signature"]
         assert 20 < ours[name] < 99
+
+
+def test_a_piped_line_is_answered_before_the_next_is_sent(trained):
+    command = [sys.executable, "-m", "seqloom", "translate", str(trained.output)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, **pipes) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        answers = []
+        for line in ("cat dog", "", "big dog"):
+            print(line, file=process.stdin, flush=True)
+            answers.append(process.stdout.readline())
+        watchdog.cancel()
+    assert (answers, process.returncode) == (["Hund Katze\n", "\n", "Hund groß\n"], 0)
+
+
+def test_windows_change_no_line_and_no_line_number(trained, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("seqloom.training.lines._WINDOW_BYTES", 5)
+    status, output, _ = cli("translate", trained.output, "--n-best=1", stdin="cat dog\r\n\nbig dog")
+    rows = [line.split("\t")[::2] for line in output.splitlines()]
+    assert (status, rows) == (0, [["1", "Hund Katze"], ["2", ""], ["3", "Hund groß"]])
+
+    text = "cat dog\n" + "dog " * 2000
+    (tmp_path / "in").write_text(text)
+    for flags, answered in (([], "Hund Katze\n"), (["--input", tmp_path / "in"], "")):
+        status, output, errors = cli("translate", trained.output, *flags, stdin=text)
+        assert (status, output) == (1, answered)
+        assert "line 2 has" in errors
+
+
+@pytest.mark.parametrize("search", [{"n_best": 7}, {"n_best": 1, "beams": 1}])
+def test_the_n_best_are_ranked_by_their_log_probability_per_token(trained, search):
+    (found,) = seqloom.translate(trained.output, "cat sees one dog", **search)
+    scores = [each.score for each in found]
+    assert (len(found), found[0].text) == (search["n_best"], "Hund eins sieht Katze")
+    assert scores == sorted(set(scores), reverse=True)
+    expected = seqloom.score(trained.output, "cat sees one dog", found[0].text, per_token=True)
+    assert scores[:1] == pytest.approx(expected, abs=1e-5)
+
+
+def test_samples_follow_the_seed_and_the_temperature(trained):
+    def texts(**settings):
+        (found,) = seqloom.translate(trained.output, "cat dog", sample=True, n_best=8, **settings)
+        return [each.text for each in found]
+
+    state = torch.get_rng_state()
+    assert (
+        texts(seed=0, temperature=2) == texts(seed=0, temperature=2) != texts(seed=1, temperature=2)
+    )
+    assert texts(seed=0, temperature=0.01) == texts(seed=0, top_p=0.01) == ["Hund Katze"] * 8
+    assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
+def test_each_precision_translates(trained, cli, precision, monkeypatch):
+    used, prepare = [], Preparable.for_inference
+    monkeypatch.setattr(Preparable, "for_inference", lambda m, p: prepare(m, used.append(p) or p))
+    result = cli("translate", trained.output, "--precision", precision, stdin="cat dog")
+    assert (result[:2], used) == ((0, "Hund Katze\n"), [precision])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--precision fp8", "one of auto, fp32, bf16, int8"),
+        ("--n-best 0", "from 1 to 256"),
+        ("--n-best 3 --beams 2", "as many beams"),
+        ("--top-p 0.5", "Add --sample"),
+        ("--sample --beams 4", "Leave out --beams"),
+        ("--sample --temperature nan", "--temperature must"),
+        ("--sample --top-p 0", "--top-p must"),
+    ],
+)
+def test_a_search_that_cannot_be_is_refused(trained, cli, flags, message):
+    status, _, errors = cli("translate", trained.output, *flags.split())
+    assert status == 1
+    assert message in errors
+
+
+def test_a_score_is_the_models_own_loss_whatever_the_batch(trained, unseen):
+    pairs = [*unseen[:5], ("cat dog", "rot rot rot rot rot"), ("cat", "")]
+    model, tokenizer = load_checkpoint(trained.output)
+    batches = [tokenizer(s, text_target=t, return_tensors="pt") for s, t in pairs]
+    expected = [-model(**batch).loss.item() * batch.labels.numel() for batch in batches]
+    assert seqloom.score(trained.output, *zip(*pairs, strict=True)) == pytest.approx(
+        expected, abs=1e-4
+    )
+    for sides, message in (
+        ((["cat"], []), "1 sources and 0 targets"),
+        ((" ", "Hund"), "Source 1 is blank"),
+        (("cat", "Hund " * 2000), "Target 1 has"),
+    ):
+        with pytest.raises(seqloom.InputError, match=message):
+            seqloom.score(trained.output, *sides)

@@ -5,13 +5,12 @@ from typing import Any
 from datasets import Dataset
 
 from seqloom.configuration.errors import InputError
-from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.translation import DEFAULT_BEAMS
 from seqloom.training.columns import Column
 from seqloom.training.lines import StrPath
 from seqloom.training.metrics import TranslationMetric
 from seqloom.training.readers import check_column_choice, read_pairs
-from seqloom.translator import Sample, Translator, check_beams
+from seqloom.translator import Sample, Translator, check_beams, load_prepared
 
 # sacreBLEU's other tokenisers need a download or another package.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
@@ -26,6 +25,7 @@ def evaluate(
     target: Column | None = None,
     beams: int = DEFAULT_BEAMS,
     tokenize: str | None = None,
+    precision: str = "auto",
 ) -> dict[str, Any]:
     """Translate the sources and score them: `bleu`, `chrf`, their signatures, and `pairs`.
 
@@ -37,6 +37,7 @@ def evaluate(
         target: Its target column.
         beams: The width of the search; 1 is greedy.
         tokenize: sacreBLEU's tokeniser for BLEU. By default, one that fits the references' script.
+        precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
     """
     check_beams(beams)
     if tokenize not in (None, *TOKENIZERS):
@@ -44,7 +45,7 @@ def evaluate(
     check_column_choice((source, target), [file] if target_file is None else [file, target_file])
     # sacreBLEU's command counts a pair with an empty side, so we do.
     pairs = read_pairs(file, target_file, source=source, target=target, keep_one_sided=True)
-    translator = Translator(*load_checkpoint(model), beams)
+    translator = Translator(*load_prepared(model, precision), beams)
     return score(translate_pairs(translator, pairs, str(file)), tokenize)
 
 

@@ -1,0 +1,148 @@
+"""generate() against the stock class and CTranslate2: the first table in docs/fast-inference.md.
+
+    python benchmarks/generation_speed.py DATA MODEL [MODEL ...] [--rounds 3] [--compile]
+
+A MODEL is a seqloom folder. All set-ups get its weights, the same sentences and the same threads.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import torch
+from machine_limit import Limit
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
+
+import seqloom
+from seqloom import SeqloomForConditionalGeneration
+
+Rows = list[list[int]]
+Runner = Callable[[Rows, int], Rows]  # from a batch and the beams to the tokens before the end
+
+MOST_TOKENS = 64
+RATIOS = (("plain", "stock"), ("fp32", "stock"), ("fp32", "ct2 fp32"), ("int8", "ct2 int8"))
+
+
+def with_generate(model: Any, tokenizer: Any) -> Runner:
+    """Without the model's own logits processors, of which CTranslate2 has other versions."""
+    kept = ("decoder_start_token_id", "eos_token_id", "pad_token_id")
+    settings = {name: getattr(model.generation_config, name) for name in kept}
+    model.generation_config = GenerationConfig(**settings, max_length=1 + MOST_TOKENS)
+    end = settings["eos_token_id"]
+
+    def run(batch: Rows, beams: int) -> Rows:
+        inputs = tokenizer.pad({"input_ids": batch}, return_tensors="pt")
+        # CTranslate2, too, stops when as many hypotheses as beams have ended.
+        search = {"num_beams": beams, "early_stopping": True} if beams > 1 else {}
+        rows = model.generate(**inputs, **search)[:, 1:].tolist()
+        return [row[: row.index(end)] if end in row else row for row in rows]
+
+    return run
+
+
+def with_ctranslate2(folder: Path, tokenizer: Any, compute_type: str) -> Runner:
+    threads = torch.get_num_threads()
+    translator = ctranslate2.Translator(
+        str(folder), compute_type=compute_type, intra_threads=threads
+    )
+
+    def run(batch: Rows, beams: int) -> Rows:
+        sources = [tokenizer.convert_ids_to_tokens(ids) for ids in batch]
+        found = translator.translate_batch(
+            sources, beam_size=beams, max_decoding_length=MOST_TOKENS
+        )
+        return [tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in found]
+
+    return run
+
+
+def set_ups(folder: Path, scratch: Path, compile: bool) -> dict[str, Runner]:
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    load = partial(SeqloomForConditionalGeneration.from_pretrained, folder)
+    stock, exported = (
+        seqloom.convert(folder, scratch / to, to=to).output
+        for to in ("transformers", "ctranslate2")
+    )
+    models = {"stock": AutoModelForSeq2SeqLM.from_pretrained(stock), "plain": load()}
+    models |= {name: load().for_inference(name, compile=compile) for name in ("fp32", "int8")}
+    return {name: with_generate(model, tokenizer) for name, model in models.items()} | {
+        "ct2 fp32": with_ctranslate2(exported, tokenizer, "float32"),
+        "ct2 int8": with_ctranslate2(exported, tokenizer, "int8"),
+    }
+
+
+def batches_of(data: Path, folder: Path, config: Any, size: int) -> list[Rows]:
+    """Sorted by length, as anyone would who cares for speed. A small model gets more sentences."""
+    name = "test2016.en" if config.converted_from else "test2016.tok.en"
+    count = (6 if size == 1 else 2 * size) * (1 if config.converted_from else 8)
+    texts = (data / "multi30k" / name).read_text("utf-8").splitlines()[:count]
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    rows = sorted(tokenizer([config.source_prefix + text for text in texts]).input_ids, key=len)
+    return [rows[start : start + size] for start in range(0, count, size)]
+
+
+def run_all(run: Runner, batches: list[Rows], beams: int) -> Rows:
+    return [row for batch in batches for row in run(batch, beams)]
+
+
+def measure(
+    runners: dict[str, Runner], batches: list[Rows], beams: int, rounds: int
+) -> tuple[dict[str, list[float]], dict[str, Rows]]:
+    """Seconds in each round, in which the set-ups take turns, and their outputs."""
+    seconds: dict[str, list[float]] = {name: [] for name in runners}
+    outputs = {}
+    for run in runners.values():
+        run(batches[0], beams)
+    for _ in range(rounds):
+        for name, run in runners.items():
+            time.sleep(0.25)  # the last one's idle threads spin for a moment
+            start = time.perf_counter()
+            outputs[name] = run_all(run, batches, beams)
+            seconds[name].append(time.perf_counter() - start)
+    return seconds, outputs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 32])
+    parser.add_argument("--compile", action="store_true", help="for the prepared models")
+    options = parser.parse_args()
+    limit = Limit.measure()
+    print(limit)
+    titles = " | ".join(f"{ours} / {theirs}" for ours, theirs in RATIOS)
+    print(f"| model | batch | beams | stock tokens a second | {titles} | of the limit | same |")
+    print("|---" * 10 + "|")
+    for folder in options.models:
+        config = seqloom.SeqloomConfig.from_pretrained(folder)
+        with tempfile.TemporaryDirectory() as scratch:
+            runners = set_ups(folder, Path(scratch), options.compile)
+            for size, beams in ((size, beams) for size in options.batches for beams in (1, 4)):
+                batches = batches_of(options.data, folder, config, size)
+                seconds, outputs = measure(runners, batches, beams, options.rounds)
+                median = {name: statistics.median(times) for name, times in seconds.items()}
+                cells = [f"{sum(len(row) + 1 for row in outputs['stock']) / median['stock']:,.0f}"]
+                cells += [f"{median[theirs] / median[ours]:.2f}×" for ours, theirs in RATIOS]
+                shares = (
+                    limit.seconds(
+                        partial(run_all, runners[name], batches, beams), config, name, size
+                    )
+                    / median[name]
+                    for name in ("fp32", "int8")
+                )
+                cells.append(", ".join(f"{share:.0%}" for share in shares))
+                pairs = zip(outputs["stock"], outputs["plain"], outputs["fp32"], strict=True)
+                cells.append(f"{sum(a == b == c for a, b, c in pairs)} of {len(outputs['stock'])}")
+                print(f"| {folder.name} | {size} | {beams} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

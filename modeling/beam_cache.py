@@ -1,0 +1,80 @@
+"""Self-attention's keys and values, in a store that beam search doesn't have to reorder.
+
+A sentence's beams share one row of slots. Each step writes a slot for each beam, and a mask says
+which slots are a beam's own history. When beams change places, only the mask does. Every few steps
+the row is rebuilt without the slots that no beam sees any more, so it grows with the length, and
+hardly with the number of beams.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .configuration_seqloom import SeqloomConfig
+
+_STEPS_AHEAD = 16  # for which room is made at a time
+
+
+class BeamCache:
+    def __init__(self, config: SeqloomConfig, sentences: int, prefix: int, like: Tensor) -> None:
+        """Ready for the `prefix` tokens that all beams begin with, in one causal pass."""
+        shape = (sentences, 2 * config.num_attention_heads, prefix, config.head_width)
+        self.layers = [like.new_empty(shape) for _ in range(config.decoder_layers)]
+        self.slots = torch.arange(prefix, device=like.device)  # those to write next
+        self.positions = self.slots.expand(sentences, -1).clone()
+        self.mask = like.new_full((sentences, 1, prefix, prefix), -math.inf).triu_(1)
+        self.length = prefix
+        self._free: list[Tensor] = []
+
+    def branch(self, beams: int, multiple: int) -> None:
+        """Let `beams` beams go on from the prefix, in rows of a `multiple` of slots."""
+        self._multiple = multiple
+        self.mask = self.mask[:, :, -1:].repeat(1, 1, beams, 1)
+        self._own_slot = self.mask.new_full((beams, beams), -math.inf).fill_diagonal_(0)
+
+    def follow(self, parents: Tensor) -> None:
+        """Give beam j of sentence i the history of its beam `parents[i, j]`."""
+        self.mask = self.mask.gather(2, parents[:, None, :, None].expand_as(self.mask))
+
+    def advance(self) -> None:
+        """Claim a slot for each beam's next token."""
+        beams = self.mask.size(2)
+        if not self._free:
+            self._make_room(beams)
+        start = (_STEPS_AHEAD - len(self._free)) * beams
+        self.mask[..., start : start + beams] = self._own_slot
+        self.slots = self._free.pop(0)
+        self.length += 1
+
+    def _make_room(self, beams: int) -> None:
+        """The new slots come first, so that no slot's place depends on another sentence."""
+        unseen = self.mask.isinf().all(2).squeeze(1)
+        count = int((~unseen).sum(1).max())
+        kept = unseen.byte().argsort(dim=1, stable=True)[:, :count]
+        new = torch.arange(_STEPS_AHEAD * beams, device=kept.device)
+        self._free = list(new.split(beams))
+
+        around = (len(new), -count % self._multiple)
+        self.positions = functional.pad(self.positions.gather(1, kept), around)
+        self.positions[:, : len(new)] = self.length + new // beams
+        mask = self.mask.gather(3, kept[:, None, None].expand(-1, 1, beams, -1))
+        self.mask = functional.pad(mask, around, value=-math.inf)
+        for index, old in enumerate(self.layers):  # one at a time, to spare memory
+            self.layers[index] = functional.pad(_take_slots(old, kept), (0, 0, *around))
+
+    def histories(self) -> list[Tensor]:
+        """Each layer as transformers would hold it: (all beams, heads, length, head_dim)."""
+        positions = self.positions[:, None].masked_fill(self.mask[:, 0].isinf(), self.length)
+        order = positions.argsort(dim=2)[..., : self.length]  # (sentences, beams, length)
+        taken = (_take_slots(layer, order.flatten(1)) for layer in self.layers)
+        return [t.unflatten(2, order.shape[1:]).transpose(1, 2).flatten(0, 1) for t in taken]
+
+
+def _take_slots(layer: Tensor, slots: Tensor) -> Tensor:
+    """From each sentence its own `slots`, as whole rows, which is far quicker than gathering."""
+    sentences, heads, width, _ = layer.shape
+    starts = torch.arange(sentences * heads, device=layer.device).view(sentences, heads, 1) * width
+    rows = starts + slots[:, None]
+    return layer.flatten(0, 2).index_select(0, rows.flatten()).unflatten(0, rows.shape)

@@ -1,0 +1,84 @@
+"""A batch on its way through the decoder: what a search calls for its next logits."""
+
+import torch
+from torch import Tensor
+from transformers import EncoderDecoderCache
+
+from .beam_cache import BeamCache
+from .cache import LayerCache
+from .checks import check_ids, check_length
+from .fast_model import Encoded
+
+
+class Decoding:
+    """Tokens and logits have a row for each beam, with a sentence's beams next to each other."""
+
+    def __init__(self, source: Encoded, beams: int) -> None:
+        self.model, self.beams, self.like = source.model, beams, source.memory
+        self.source_length = source.length
+        layers = self.model.decoder_layers
+        self.memories = [layer.read(source.memory, source.real) for layer in layers]
+        self.memory_mask = None if source.real.mask is None else source.real.mask.clone()
+
+    def start(self, ids: Tensor) -> Tensor:
+        """The logits after the prefix `ids`, which is computed once for a sentence."""
+        prefix, config = ids[:: self.beams], self.model.config
+        check_ids(prefix, config.vocab_size, "decoder_input_ids")
+        check_length(None, prefix.size(1), config, "target")
+        self.cache = BeamCache(config, len(prefix), prefix.size(1), self.like)
+        x = self.model.decode(prefix, self.cache.slots[None], *self._state())
+        self.cache.branch(self.beams, self.model.key_multiple)
+        logits = self.model.lm_head(x.unflatten(0, prefix.shape)[:, -1].contiguous()).float()
+        return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
+
+    def step(self, tokens: Tensor) -> Tensor:
+        position = tokens.new_full((1, 1), self.cache.length)
+        self.cache.advance()
+        check_length(None, self.cache.length, self.model.config, "target")
+        x = self.model.step(tokens.view(-1, self.beams), position, *self._state())
+        return self.model.lm_head(x).float()
+
+    def _state(
+        self,
+    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor], list[tuple[Tensor, Tensor]], Tensor | None]:
+        cache = self.cache
+        return (
+            cache.slots,
+            cache.positions,
+            cache.mask,
+            cache.layers,
+            self.memories,
+            self.memory_mask,
+        )
+
+    def drop(self, finished: list[bool]) -> list[int]:
+        """Take sentences out of the batch, and return the old places of those that remain.
+
+        The last ones move into the gaps, so that the others' keys and values stay where they are.
+        """
+        count = finished.count(False)
+        gaps = [place for place in range(count) if finished[place]]
+        movers = [place for place in range(count, len(finished)) if not finished[place]]
+        to, from_ = torch.tensor([gaps, movers], dtype=torch.long, device=self.like.device)
+
+        def shrunk(tensor: Tensor) -> Tensor:
+            if gaps:
+                tensor.index_copy_(0, to, tensor.index_select(0, from_))
+            return tensor[:count]
+
+        cache = self.cache
+        cache.layers = [shrunk(layer) for layer in cache.layers]
+        cache.mask, cache.positions = shrunk(cache.mask), shrunk(cache.positions)
+        self.memories = [(shrunk(key), shrunk(value)) for key, value in self.memories]
+        self.memory_mask = None if self.memory_mask is None else shrunk(self.memory_mask)
+        moved = dict(zip(gaps, movers, strict=True))
+        return [moved.get(place, place) for place in range(count)]
+
+    def fill(self, cache: EncoderDecoderCache) -> None:
+        """Leave in transformers' cache what its own loop would have, to go on from."""
+        for index, history in enumerate(self.cache.histories()):
+            memory = (part[:, :, : self.source_length] for part in self.memories[index])
+            key, value = (part.repeat_interleave(self.beams, 0) for part in memory)
+            LayerCache(cache, index).extend(*history.chunk(2, dim=1))
+            cache.cross_attention_cache.update(key, value, index)
+            cache.is_updated[index] = True

@@ -1,0 +1,161 @@
+import copy
+
+import pytest
+import torch
+from torch.nn import functional
+from torch.testing import assert_close
+from transformers import GenerationMixin
+
+from seqloom.modeling import precision, products
+from tests.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
+
+# The mean error of the logits, as a share of their spread.
+ERRORS = {"fp32": (0, 1e-5), "bf16": (1e-4, 0.02), "int8": (1e-4, 0.04)}
+
+
+@pytest.fixture(params=["plain", "packed"])
+def kernels(request, monkeypatch):
+    if request.param == "packed":
+        monkeypatch.setattr(products, "_FEWEST_FOR_ONEDNN", dict.fromkeys(ERRORS, 0))
+
+
+@pytest.mark.parametrize("name", ERRORS)
+@pytest.mark.parametrize("form", FORMS)
+def test_a_prepared_model_is_as_near_as_its_precision_allows(form, name, kernels):
+    model, batch = random_model(**FORMS[form]), random_batch()
+    expected = model(**batch).logits
+    assert model.for_inference(name) is model
+    least, most = ERRORS[name]
+    assert least <= (model(**batch).logits - expected).abs().mean() / expected.std() < most
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize("form", FORMS)
+def test_prepared_fp32_generates_the_same_in_both_loops(form, beams, kernels):
+    model = random_model(1, **FORMS[form] | {"tie_word_embeddings": False})
+    ids, mask = pad(random_rows(0, 4))
+    settings = {"attention_mask": mask, "num_beams": beams, "max_length": 10}
+    expected = model.generate(ids, **settings)
+    prepared = copy.deepcopy(model.for_inference("fp32"))
+    assert_close(prepared.generate(ids, **settings), expected)
+    assert_close(GenerationMixin.generate(prepared, ids, **settings), expected)
+
+
+@pytest.mark.parametrize(("beams", "longest"), [(1, 40), (4, 40), (12, 400)])
+@pytest.mark.parametrize("form", ["post", "relative", "rotary"])
+def test_in_int8_a_sentence_scores_the_same_with_any_neighbours(form, beams, longest, kernels):
+    wide = {"d_model": 64, "ffn_dim": 128, "tie_word_embeddings": False}
+    model = random_model(**FORMS[form], **wide, max_position_embeddings=400).for_inference("int8")
+    asked = {"return_dict_in_generate": True, "output_logits": True, "num_beams": beams}
+    asked |= {"min_length": 24, "max_length": 24}
+    rows = random_rows(0, 4, longest)
+    ids, mask = pad(rows)
+    together = torch.stack(model.generate(ids, attention_mask=mask, **asked).logits, dim=1)
+    for row, logits in zip(rows, together.split(beams), strict=True):
+        alone = model.generate(torch.tensor([row]), **asked).logits
+        assert torch.equal(torch.stack(alone, dim=1), logits)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        products.IntegerProduct,
+        products.NativeIntegerProduct,
+        products.PackedIntegerProduct,
+        products.SevenBitProduct,
+    ],
+)
+def test_integer_products_keep_small_rows_beside_large_ones(kind):
+    if not products.works(kind, "int8"):
+        pytest.skip("This processor lacks the kernel.")
+    torch.manual_seed(0)
+    weight, size = torch.randn(24, 64), torch.tensor([[1e-4], [1.0], [1e4], [0.0]])
+    weight[3] = 0
+    x = torch.randn(4, 64) * size
+    error = kind(weight, None)(x) - functional.linear(x, weight)
+    assert (error.abs() <= 0.5 * size).all()
+
+
+@pytest.mark.parametrize("fault", [AttributeError, None], ids=["missing", "wrong"])
+def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, kernels):
+    def broken(self, x):
+        if fault:
+            raise fault
+        return x.new_zeros(len(x), 40)
+
+    batch = random_batch()
+    expected = {name: random_model().for_inference(name)(**batch).logits for name in ERRORS}
+    for kind in ("PackedFloatProduct", "PackedIntegerProduct", "NativeIntegerProduct"):
+        monkeypatch.setattr(getattr(products, kind), "rows", broken)
+    monkeypatch.setattr(products, "works", products.works.__wrapped__)
+    for name, logits in expected.items():
+        found = random_model().for_inference(name)(**batch).logits
+        assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
+
+
+def test_int8_takes_under_half_the_memory():
+    model = random_model(d_model=64, ffn_dim=256)
+    before, count = model.get_memory_footprint(), model.num_parameters()
+    assert model.for_inference("int8").get_memory_footprint() < 0.4 * before
+    assert model.num_parameters() == count
+
+
+def test_a_prepared_model_refuses_what_needs_the_old_weights(tmp_path):
+    model = random_model().for_inference("int8")
+    for action, call in {
+        "trained": model.train,
+        "saved": lambda: model.save_pretrained(tmp_path),
+        "saved.": model.state_dict,
+        "given other weights": lambda: model.load_state_dict({}, strict=False),
+        "moved": model.half,
+        "prepared in another way": lambda: model.for_inference("fp32"),
+    }.items():
+        with pytest.raises(RuntimeError, match=f"can't be {action}"):
+            call()
+    assert not names_in(tmp_path)
+    assert model.to("cpu").eval().for_inference("int8") is model
+    assert not model(**random_batch()).loss.requires_grad
+
+
+def test_a_refusal_leaves_the_model_as_it_was():
+    model = random_model().train()
+    with pytest.raises(ValueError, match="'fp8'"):
+        model.for_inference("fp8")
+    with model.lm_head.register_forward_hook(print), pytest.raises(ValueError, match="hooks"):
+        model.for_inference("int8")
+    assert model.training
+    assert model(**random_batch()).loss.requires_grad
+
+
+@pytest.mark.parametrize(
+    ("width", "capabilities", "expected"),
+    [
+        (128, {"avx512_vnni": True}, "fp32"),
+        (512, {"avx512_vnni": True, "avx512_bf16": True}, "int8"),
+        (512, {"avx512_bf16": True}, "bf16"),
+        (512, {"avx2": True}, "fp32"),
+    ],
+)
+def test_auto_follows_the_width_and_the_processor(width, capabilities, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    monkeypatch.setattr(precision, "works", lambda *_: True)
+    assert precision.fastest_precision(width, torch.device("cpu")) == expected
+
+
+@pytest.mark.parametrize("name", ["fp32", "int8"])
+def test_the_step_is_one_graph_that_serves_every_position(name, monkeypatch):
+    graphs, compile_ = [], torch.compile
+
+    def backend(graph, _):
+        graphs.append(graph)
+        return graph
+
+    monkeypatch.setattr(
+        torch, "compile", lambda f, **k: compile_(f, **k, backend=backend, fullgraph=True)
+    )
+    torch.compiler.reset()
+    shape = {"tie_word_embeddings": False, "decoder_layers": 1, **FORMS["relative"]}
+    eager, compiled = (random_model(**shape).for_inference(name, compile=c) for c in (False, True))
+    settings = {"input_ids": torch.tensor([[5, 6, 7]]), "num_beams": 2, "min_length": 32}
+    assert_close(compiled.generate(**settings), eager.generate(**settings))
+    assert len(graphs) == 1
