@@ -14,7 +14,8 @@ from torch.nn import functional
 
 from .configuration_seqloom import SeqloomConfig
 
-_STEPS_AHEAD = 16  # for which room is made at a time
+# Steps for which room is made at a time. Free slots cost attention's time, and making room a copy.
+_FEWEST_AHEAD, _MOST_AHEAD = 8, 32
 
 
 class BeamCache:
@@ -26,7 +27,7 @@ class BeamCache:
         self.positions = self.slots.expand(sentences, -1).clone()
         self.mask = like.new_full((sentences, 1, prefix, prefix), -math.inf).triu_(1)
         self.length = prefix
-        self._free: list[Tensor] = []
+        self._free: list[tuple[Tensor, int]] = []  # for each step its slots, and the first
 
     def branch(self, beams: int, multiple: int) -> None:
         """Let `beams` beams go on from the prefix, in rows of a `multiple` of slots."""
@@ -43,9 +44,8 @@ class BeamCache:
         beams = self.mask.size(2)
         if not self._free:
             self._make_room(beams)
-        start = (_STEPS_AHEAD - len(self._free)) * beams
-        self.mask[..., start : start + beams] = self._own_slot
-        self.slots = self._free.pop(0)
+        self.slots, first = self._free.pop(0)
+        self.mask.narrow(3, first, beams).copy_(self._own_slot)
         self.length += 1
 
     def _make_room(self, beams: int) -> None:
@@ -53,10 +53,11 @@ class BeamCache:
         unseen = self.mask.isinf().all(2).squeeze(1)
         count = int((~unseen).sum(1).max())
         kept = unseen.byte().argsort(dim=1, stable=True)[:, :count]
-        new = torch.arange(_STEPS_AHEAD * beams, device=kept.device)
-        self._free = list(new.split(beams))
+        steps = min(max(_FEWEST_AHEAD, self.length // 4), _MOST_AHEAD)
+        new = torch.arange(steps * beams, device=kept.device)
+        self._free = [(slots, step * beams) for step, slots in enumerate(new.split(beams))]
 
-        around = (len(new), -count % self._multiple)
+        around = (len(new), -(len(new) + count) % self._multiple)
         self.positions = functional.pad(self.positions.gather(1, kept), around)
         self.positions[:, : len(new)] = self.length + new // beams
         mask = self.mask.gather(3, kept[:, None, None].expand(-1, 1, beams, -1))

@@ -1,5 +1,7 @@
 """A batch on its way through the decoder: what a search calls for its next logits."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from transformers import EncoderDecoderCache
@@ -19,6 +21,7 @@ class Decoding:
         layers = self.model.decoder_layers
         self.memories = [layer.read(source.memory, source.real) for layer in layers]
         self.memory_mask = None if source.real.mask is None else source.real.mask.clone()
+        self._ahead: list[tuple[Tensor, Tensor]] = []
 
     def start(self, ids: Tensor) -> Tensor:
         """The logits after the prefix `ids`, which is computed once for a sentence."""
@@ -26,30 +29,31 @@ class Decoding:
         check_ids(prefix, config.vocab_size, "decoder_input_ids")
         check_length(None, prefix.size(1), config, "target")
         self.cache = BeamCache(config, len(prefix), prefix.size(1), self.like)
-        x = self.model.decode(prefix, self.cache.slots[None], *self._state())
+        positions = self.cache.slots[None]
+        vectors = self.model.position_vectors(positions, self.like)
+        x = self._decode(self.model.decode, prefix, positions, vectors)
         self.cache.branch(self.beams, self.model.key_multiple)
         logits = self.model.lm_head(x.unflatten(0, prefix.shape)[:, -1].contiguous()).float()
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
 
     def step(self, tokens: Tensor) -> Tensor:
-        position = tokens.new_full((1, 1), self.cache.length)
+        self._ahead = self._ahead or self._next_positions()
+        position, vector = self._ahead.pop(0)
         self.cache.advance()
-        check_length(None, self.cache.length, self.model.config, "target")
-        x = self.model.step(tokens.view(-1, self.beams), position, *self._state())
+        x = self._decode(self.model.step, tokens.view(-1, self.beams), position, vector)
         return self.model.lm_head(x).float()
 
-    def _state(
-        self,
-    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor], list[tuple[Tensor, Tensor]], Tensor | None]:
-        cache = self.cache
-        return (
-            cache.slots,
-            cache.positions,
-            cache.mask,
-            cache.layers,
-            self.memories,
-            self.memory_mask,
-        )
+    def _decode(self, decode: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+        cache, source = self.cache, (self.memories, self.memory_mask)
+        return decode(*inputs, cache.slots, cache.positions, cache.mask, cache.layers, *source)
+
+    def _next_positions(self) -> list[tuple[Tensor, Tensor]]:
+        """Each with its vector. Many are computed in about the time of one."""
+        start, limit = self.cache.length, self.model.config.max_position_embeddings
+        check_length(None, start + 1, self.model.config, "target")
+        end = min(start + 32, limit) if start < limit else start + 32
+        positions = torch.arange(start, end, device=self.like.device).view(-1, 1, 1)
+        return list(zip(positions, self.model.position_vectors(positions, self.like), strict=True))
 
     def drop(self, finished: list[bool]) -> list[int]:
         """Take sentences out of the batch, and return the old places of those that remain.

@@ -16,6 +16,7 @@ from transformers import GenerationMixin, LogitsProcessor, generation
 from transformers.modeling_outputs import BaseModelOutput
 
 from .beam_search import beam_search
+from .cache import new_cache
 from .decoding import Decoding
 from .fast_layers import is_unaltered
 from .fast_model import Encoded, FastModel
@@ -94,25 +95,30 @@ class FastGeneration:
                 states: Any = source.padded()
             kwargs["encoder_outputs"] = BaseModelOutput(states)
             kwargs["encoder_outputs"].encoded = source
+            if _setting(self, kwargs, "use_cache"):  # making its own takes generate() milliseconds
+                kwargs[CACHE_FIELD] = new_cache()
         return super().generate(inputs, *args, **kwargs)  # type: ignore[misc]
 
 
 def _can_encode(model: Any, ids: Any, padding: Any, given: dict[str, Any]) -> bool:
-    settings = (given.get("generation_config"), model.generation_config, model.config)
     return (
         isinstance(ids, Tensor)
         and (padding is None or (isinstance(padding, Tensor) and bool(padding.any())))
         and all(given.get(name) is None for name in _STOCK_ARGUMENTS)
-        and not any(given.get(name) for name in _STOCK_SETTINGS)
-        and not any(
-            vars(s).get(n) or vars(s).get(f"_{n}") for s in settings if s for n in _STOCK_SETTINGS
-        )
+        and not any(_setting(model, given, name) for name in _STOCK_SETTINGS)
         and all(_is_inherited(model, name) for name in _STOCK_METHODS)
         and model.config._attn_implementation == "sdpa"
         and not model.training
         and not torch.is_autocast_enabled(ids.device.type)
         and is_unaltered(model)
     )
+
+
+def _setting(model: Any, given: dict[str, Any], name: str) -> Any:
+    if name in given:
+        return given[name]
+    value = getattr(given.get("generation_config"), name, None)
+    return getattr(model.generation_config, name, None) if value is None else value
 
 
 def _is_inherited(model: Any, method: str) -> bool:

@@ -46,9 +46,20 @@ def bind(module: Any) -> Function:
     if type(module) is nn.LayerNorm:
         arguments = (module.normalized_shape, module.weight, module.bias, module.eps)
         return lambda x: torch.layer_norm(x, *arguments)
+    if type(module) is nn.RMSNorm and module.weight.is_cpu and module.weight.dtype is torch.float32:
+        return _rms_norm(module.weight, module.eps)
     if type(module) is nn.ReLU:
         return torch.relu_
     return module.rows if isinstance(module, Product) else module.forward
+
+
+def _rms_norm(weight: Tensor, eps: float) -> Function:
+    """A CPU has no kernel for it, and torch's way takes twice the operations."""
+    root, zero = len(weight) ** 0.5, weight.new_zeros(())
+    least = weight.new_tensor(root * eps**0.5)
+    return lambda x: torch.addcdiv(
+        zero, x * weight, torch.linalg.vector_norm(x, 2, 1, True).hypot_(least), value=root
+    )
 
 
 def _unchanged(x: Tensor) -> Tensor:

@@ -33,6 +33,7 @@ class FastModel:
         self.encoder_layers = [FastEncoderLayer(layer, kernel) for layer in self.encoder.layers]
         self.decoder_layers = [FastDecoderLayer(layer, kernel) for layer in decoder.layers]
         self.embed_tokens, self.embeddings = bind(self.encoder.embed_tokens), decoder.embeddings
+        self.embedding_norm = bind(decoder.embeddings.norm)
         self.position_bias, self.norm = decoder.position_bias.forward, bind(decoder.norm)
         self.output_scale, self.lm_head = decoder.output_scale, bind(model.lm_head)
         self.step = self.decode  # unless it is compiled
@@ -51,10 +52,15 @@ class FastModel:
             x = layer(x, real, mask)
         return Encoded(self, self.encoder.norm(x), real, ids.size(1))
 
+    def position_vectors(self, positions: Tensor, like: Tensor) -> Tensor:
+        """What the decoder adds to its tokens at `positions`."""
+        return self.embeddings.positions(like.new_zeros(*positions.shape, like.size(-1)), positions)
+
     def decode(
         self,
         tokens: Tensor,  # (sentences, new tokens): one for each beam, or a prefix
         positions: Tensor,  # (1, new tokens or 1)
+        position_vectors: Tensor,
         slots: Tensor,  # (new tokens,)
         slot_positions: Tensor,  # (sentences, all slots)
         mask: Tensor,  # (sentences, 1, new tokens, all slots)
@@ -69,7 +75,8 @@ class FastModel:
         """
         bias = self.position_bias(None, positions, slot_positions)
         mask = mask if bias is None else mask + bias
-        x = self.embeddings.forward(self.embed_tokens(tokens), positions).flatten(0, 1)
+        x = position_vectors.add(self.embed_tokens(tokens), alpha=self.embeddings.scale)
+        x = self.embedding_norm(x.flatten(0, 1))
         for layer, past, memory in zip(self.decoder_layers, pasts, memories, strict=True):
             x = layer(x, positions, slots, past, mask, memory, memory_mask)
         x = self.norm(x)

@@ -37,6 +37,7 @@ class Frozen(nn.Module):
     def keep(self, **tensors: Tensor | None) -> None:
         for name, tensor in tensors.items():
             self.register_buffer(name, tensor, persistent=False)
+        vars(self).update(tensors)  # where they are found without a call to `__getattr__`
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # it never changes, and oneDNN's tensors can't be copied
@@ -91,15 +92,18 @@ class IntegerProduct(Product):
     """Each row of weights and each row of `x` is rounded to 8 bits on a scale of its own."""
 
     scales: Tensor
+    zero: Tensor
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         integers, scales = quantized(weight)
-        self.keep(weight=integers.t(), scales=scales / 127, bias=bias)
+        self.keep(weight=integers.t(), scales=scales / 127, zero=scales.new_zeros(()), bias=bias)
 
     def rows(self, x: Tensor) -> Tensor:
         largest = x.abs().amax(1, keepdim=True)
-        sums = self.multiply(x.div(largest).mul_(127).round_().to(torch.int8))
+        sums = self.multiply(
+            torch.addcdiv(self.zero, x, largest, value=127).round_().to(torch.int8)
+        )
         return _rescaled(sums.mul_(self.scales), largest, self.bias)
 
     def multiply(self, integers: Tensor) -> Tensor:
@@ -181,7 +185,7 @@ def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _rescaled(y: Tensor, largest: Tensor, bias: Tensor | None) -> Tensor:
-    return _biased(y.mul_(largest), bias)
+    return y.mul_(largest) if bias is None else torch.addcmul(bias, y, largest, out=y)
 
 
 def product(weight: Tensor, bias: Tensor | None, precision: str, packed: bool = True) -> Product:
