@@ -1,6 +1,6 @@
 """generate() against the stock class and CTranslate2: the first table in docs/fast-inference.md.
 
-    python benchmarks/generation_speed.py DATA MODEL [MODEL ...] [--rounds 3] [--compile]
+    python benchmarks/generation_speed.py DATA MODEL [MODEL ...] [--rounds 3]
 
 A MODEL is a seqloom folder. All set-ups get its weights, the same sentences and the same threads.
 """
@@ -62,7 +62,7 @@ def with_ctranslate2(folder: Path, tokenizer: Any, compute_type: str) -> Runner:
     return run
 
 
-def set_ups(folder: Path, scratch: Path, compile: bool) -> dict[str, Runner]:
+def set_ups(folder: Path, scratch: Path) -> dict[str, Runner]:
     tokenizer = AutoTokenizer.from_pretrained(folder)
     load = partial(SeqloomForConditionalGeneration.from_pretrained, folder)
     stock, exported = (
@@ -70,7 +70,7 @@ def set_ups(folder: Path, scratch: Path, compile: bool) -> dict[str, Runner]:
         for to in ("transformers", "ctranslate2")
     )
     models = {"stock": AutoModelForSeq2SeqLM.from_pretrained(stock), "plain": load()}
-    models |= {name: load().for_inference(name, compile=compile) for name in ("fp32", "int8")}
+    models |= {name: load().for_inference(name) for name in ("fp32", "int8")}
     return {name: with_generate(model, tokenizer) for name, model in models.items()} | {
         "ct2 fp32": with_ctranslate2(exported, tokenizer, "float32"),
         "ct2 int8": with_ctranslate2(exported, tokenizer, "int8"),
@@ -114,7 +114,6 @@ def main() -> None:
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 32])
-    parser.add_argument("--compile", action="store_true", help="for the prepared models")
     options = parser.parse_args()
     limit = Limit.measure()
     print(limit)
@@ -124,7 +123,7 @@ def main() -> None:
     for folder in options.models:
         config = seqloom.SeqloomConfig.from_pretrained(folder)
         with tempfile.TemporaryDirectory() as scratch:
-            runners = set_ups(folder, Path(scratch), options.compile)
+            runners = set_ups(folder, Path(scratch))
             for size, beams in ((size, beams) for size in options.batches for beams in (1, 4)):
                 batches = batches_of(options.data, folder, config, size)
                 seconds, outputs = measure(runners, batches, beams, options.rounds)

@@ -1,7 +1,5 @@
 """A batch on its way through the decoder: what a search calls for its next logits."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from transformers import EncoderDecoderCache
@@ -31,7 +29,7 @@ class Decoding:
         self.cache = BeamCache(config, len(prefix), prefix.size(1), self.like)
         positions = self.cache.slots[None]
         vectors = self.model.position_vectors(positions, self.like)
-        x = self._decode(self.model.decode, prefix, positions, vectors)
+        x = self._decode(prefix, positions, vectors)
         self.cache.branch(self.beams, self.model.key_multiple)
         logits = self.model.lm_head(x.unflatten(0, prefix.shape)[:, -1].contiguous()).float()
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
@@ -40,12 +38,14 @@ class Decoding:
         self._ahead = self._ahead or self._next_positions()
         position, vector = self._ahead.pop(0)
         self.cache.advance()
-        x = self._decode(self.model.step, tokens.view(-1, self.beams), position, vector)
+        x = self._decode(tokens.view(-1, self.beams), position, vector)
         return self.model.lm_head(x).float()
 
-    def _decode(self, decode: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    def _decode(self, *inputs: Tensor) -> Tensor:
         cache, source = self.cache, (self.memories, self.memory_mask)
-        return decode(*inputs, cache.slots, cache.positions, cache.mask, cache.layers, *source)
+        return self.model.decode(
+            *inputs, cache.slots, cache.positions, cache.mask, cache.layers, *source
+        )
 
     def _next_positions(self) -> list[tuple[Tensor, Tensor]]:
         """Each with its vector. Many are computed in about the time of one."""

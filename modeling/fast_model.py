@@ -36,7 +36,6 @@ class FastModel:
         self.embedding_norm = bind(decoder.embeddings.norm)
         self.position_bias, self.norm = decoder.position_bias.forward, bind(decoder.norm)
         self.output_scale, self.lm_head = decoder.output_scale, bind(model.lm_head)
-        self.step = self.decode  # unless it is compiled
 
     def encode(self, ids: Tensor, padding: Tensor | None) -> Encoded:
         x = token_vectors(self.encoder.embed_tokens, ids, None)
@@ -70,8 +69,8 @@ class FastModel:
     ) -> Tensor:
         """The decoder's output for the new tokens, whose keys and values go into `pasts`.
 
-        No shape depends on the position, and nothing is read back from the device, so that a
-        compiler or a CUDA graph can capture it.
+        Shapes stay the same until the cache makes room or a sentence leaves, and nothing is read
+        back from the device, so that a compiler or a CUDA graph can capture it.
         """
         bias = self.position_bias(None, positions, slot_positions)
         mask = mask if bias is None else mask + bias

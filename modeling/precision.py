@@ -71,7 +71,7 @@ class Preparable(nn.Module):
 
     inference_precision: str | None = None
 
-    def for_inference(self, precision: str = "auto", *, compile: bool = False) -> Self:
+    def for_inference(self, precision: str = "auto") -> Self:
         """Prepare the weights for `generate()`, in place, and return the model.
 
         It can then no longer be trained, saved or moved, so put it on its device first.
@@ -79,18 +79,13 @@ class Preparable(nn.Module):
         Args:
             precision: "fp32", "bf16" or "int8" for the matrices, or "auto" for the fastest that
                 keeps the quality here. Norms, attention and the residual sums stay in fp32.
-            compile: Run the decoder's step through `torch.compile`. The first calls are slow.
         """
         model: Any = self
         if precision not in PRECISIONS:
             raise ValueError(
                 f"precision must be one of {', '.join(PRECISIONS)}, but is {precision!r}."
             )
-        if (
-            self.inference_precision
-            and precision in ("auto", self.inference_precision)
-            and not compile
-        ):
+        if self.inference_precision and precision in ("auto", self.inference_precision):
             return self
         self.refuse_if_prepared("prepared in another way")
         if not is_unaltered(self.train(self.training)):
@@ -103,11 +98,9 @@ class Preparable(nn.Module):
         self._parameter_count = model.num_parameters()
         self.eval().requires_grad_(False).zero_grad()
         self.inference_precision = precision
-        _prepare(model, precision, packed=not compile)
-        steady = precision == "int8" and model.device.type == "cpu" and not compile
-        model.eval()._fast_model = fast = FastModel(model, steady)
-        if compile:
-            fast.step = torch.compile(fast.decode, dynamic=True)
+        _prepare(model, precision)
+        steady = precision == "int8" and model.device.type == "cpu"
+        model.eval()._fast_model = FastModel(model, steady)
         return self
 
     def refuse_if_prepared(self, action: str) -> None:
@@ -145,13 +138,11 @@ class Preparable(nn.Module):
         return self
 
 
-def _prepare(model: Any, precision: str, packed: bool) -> None:
+def _prepare(model: Any, precision: str) -> None:
     def prepare(*layers: nn.Linear) -> nn.Module:
         weights, biases = [each.weight.data for each in layers], [each.bias for each in layers]
         weight = weights[0] if len(layers) == 1 else torch.cat(weights)
-        return product(
-            weight, None if biases[0] is None else torch.cat([*biases]), precision, packed
-        )
+        return product(weight, None if biases[0] is None else torch.cat([*biases]), precision)
 
     _replace_layers(model, prepare)
     if precision != "fp32":

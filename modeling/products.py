@@ -188,18 +188,18 @@ def _rescaled(y: Tensor, largest: Tensor, bias: Tensor | None) -> Tensor:
     return y.mul_(largest) if bias is None else torch.addcmul(bias, y, largest, out=y)
 
 
-def product(weight: Tensor, bias: Tensor | None, precision: str, packed: bool = True) -> Product:
-    """The quickest kernel that works here. A compiler can't trace one with `packed` weights."""
+def product(weight: Tensor, bias: Tensor | None, precision: str) -> Product:
+    """The quickest kernel that works here."""
     bias = None if bias is None else bias.to(torch.float32, copy=True)
     dtype = {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": weight.dtype}[precision]
-    large = packed and weight.numel() >= _FEWEST_FOR_ONEDNN[precision]
+    large = weight.numel() >= _FEWEST_FOR_ONEDNN[precision]
     kinds: list[type[Product]]
     if precision != "int8":
         kinds, last = [PackedFloatProduct] * large, FloatProduct
     elif has_integer_instructions():
         kinds, last = [PackedIntegerProduct] * large + [NativeIntegerProduct], IntegerProduct
     else:  # where torch's own product of integers is a plain loop
-        kinds, last = [PackedIntegerProduct, SevenBitProduct] * packed, IntegerProduct
+        kinds, last = [PackedIntegerProduct, SevenBitProduct], IntegerProduct
     working = (kind for kind in kinds if weight.is_cpu and works(kind, precision))
     return next(working, last)(weight.to(dtype), bias)
 

@@ -12,6 +12,7 @@ from seqloom import SeqloomForConditionalGeneration
 from seqloom.modeling import top_k
 from seqloom.modeling.decoding import Decoding
 from seqloom.modeling.fast_generation import FinalScoresOnly
+from seqloom.modeling.fast_model import FastModel
 from seqloom.modeling.outputs import CACHE_FIELD
 from tests.helpers import END, FORMS, pad, random_model, random_rows
 
@@ -245,3 +246,19 @@ def test_two_stages_find_what_one_does(width):
     assert_close(tuple(top_k.top_k(scores, 4)), tuple(scores.topk(4)))
     tied = scores.round()
     assert_close(top_k.argmax(tied), tied.argmax(1))
+
+
+def test_one_static_graph_serves_the_steps_that_the_cache_has_room_for(monkeypatch):
+    graphs = []
+    model = random_model(decoder_layers=1, **FORMS["relative"])
+    settings = {"input_ids": torch.tensor([[5, 6]]), "num_beams": 2, "min_length": 9}
+    expected = model.generate(**settings, max_length=9)
+    captured = torch.compile(
+        FastModel.decode,
+        backend=lambda graph, _: graphs.append(graph) or graph,
+        fullgraph=True,
+        dynamic=False,
+    )
+    monkeypatch.setattr(FastModel, "decode", captured)
+    assert_close(model.generate(**settings, max_length=9), expected)
+    assert len(graphs) == 2  # the prefix's, and the steps'

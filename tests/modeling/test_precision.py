@@ -140,22 +140,3 @@ def test_auto_follows_the_width_and_the_processor(width, capabilities, expected,
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     monkeypatch.setattr(precision, "works", lambda *_: True)
     assert precision.fastest_precision(width, torch.device("cpu")) == expected
-
-
-@pytest.mark.parametrize("name", ["fp32", "int8"])
-def test_the_step_is_one_graph_that_serves_every_position(name, monkeypatch):
-    graphs, compile_ = [], torch.compile
-
-    def backend(graph, _):
-        graphs.append(graph)
-        return graph
-
-    monkeypatch.setattr(
-        torch, "compile", lambda f, **k: compile_(f, **k, backend=backend, fullgraph=True)
-    )
-    torch.compiler.reset()
-    shape = {"tie_word_embeddings": False, "decoder_layers": 1, **FORMS["relative"]}
-    eager, compiled = (random_model(**shape).for_inference(name, compile=c) for c in (False, True))
-    settings = {"input_ids": torch.tensor([[5, 6, 7]]), "num_beams": 2, "min_length": 32}
-    assert_close(compiled.generate(**settings), eager.generate(**settings))
-    assert len(graphs) == 1
