@@ -14,6 +14,7 @@ from .outputs import Record
 from .products import (
     NativeIntegerProduct,
     SmallTable,
+    SmoothedProduct,
     has_integer_instructions,
     product,
     works,
@@ -144,6 +145,10 @@ def _prepare(model: Any, precision: str) -> None:
         weight = weights[0] if len(layers) == 1 else torch.cat(weights)
         return product(weight, None if biases[0] is None else torch.cat([*biases]), precision)
 
+    if precision == "int8":
+        decoder, pre_norm = model.decoder, model.config.norm_placement == "pre"
+        gains = (decoder if pre_norm else decoder.layers[-1].ffn_residual).norm.weight
+        model.lm_head = SmoothedProduct(model.lm_head.weight, model.lm_head.bias, gains)
     _replace_layers(model, prepare)
     if precision != "fp32":
         model.encoder.embed_tokens = SmallTable(model.encoder.embed_tokens.weight.data, precision)

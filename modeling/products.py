@@ -152,6 +152,26 @@ class SevenBitProduct(PackedIntegerProduct):
     LARGEST_WEIGHT = 63
 
 
+class SmoothedProduct(Product):
+    """In int8, after a norm that makes a few coordinates huge, as T5's last one does.
+
+    Those would leave the others hardly a bit. So most of their gain moves from `x` into the weights
+    (Xiao et al. 2023).
+    """
+
+    factors: Tensor
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, gains: Tensor) -> None:
+        super().__init__()
+        gains = gains.float().abs()
+        excess = (gains / gains.median().clamp(min=1e-6)).clamp(min=1) ** 0.75
+        self.keep(factors=1 / excess)
+        self.inner = product(weight * excess, bias, "int8")
+
+    def rows(self, x: Tensor) -> Tensor:
+        return self.inner.rows(x * self.factors)
+
+
 class SmallTable(Frozen):
     """Token embeddings in bf16 or int8."""
 

@@ -93,6 +93,17 @@ def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, k
         assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
 
 
+def test_int8_stands_a_final_norm_with_a_huge_gain():
+    model, batch = random_model(d_model=64, tie_word_embeddings=False), random_batch()
+    expected = model(**batch).logits
+    with torch.no_grad():  # the same function
+        model.decoder.norm.weight[0] *= 200
+        model.decoder.norm.bias[0] *= 200
+        model.lm_head.weight[:, 0] /= 200
+    found = model.for_inference("int8")(**batch).logits
+    assert (found - expected).abs().mean() / expected.std() < 2 * ERRORS["int8"][1]
+
+
 def test_int8_takes_under_half_the_memory():
     model = random_model(d_model=64, ffn_dim=256)
     before, count = model.get_memory_footprint(), model.num_parameters()
