@@ -64,11 +64,11 @@ def draw(ours: Curve, theirs: Curve, file: Path) -> None:
     figure = Figure(figsize=(6.4, 3.4), layout="constrained")
     axes = figure.subplots()
     sides = (("seqloom train", ours, "#c2410c"), ("Marian with Seq2SeqTrainer", theirs, "#5b7299"))
-    for label, curve, color in sides:
+    for (label, curve, color), lift in zip(sides, (6, -14), strict=True):
         means = [statistics.mean(scores) for scores in curve.values()]
         axes.plot(list(curve), means, "o-", label=label, color=color)
         for point in zip(curve, means, strict=True):
-            place = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
+            place = {"xytext": (0, lift), "textcoords": "offset points", "ha": "center"}
             axes.annotate(f"{point[1]:.1f}", point, color=color, **place)
     axes.set(xlabel="minutes of training", ylabel="BLEU on Multi30k test2016", xticks=list(ours))
     axes.margins(y=0.12)

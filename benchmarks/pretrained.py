@@ -25,7 +25,10 @@ def lines(file: Path) -> list[str]:
 def news(data: Path, scratch: Path) -> str:
     sources, references = (lines(data / "ntrex" / f"newstest2019.{code}") for code in ("en", "de"))
     ours = seqloom.translate(
-        seqloom.convert(T5, scratch, target_language="de").output, sources, beams=1
+        seqloom.convert(T5, scratch, target_language="de").output,
+        sources,
+        beams=1,
+        precision="fp32",
     )
     stock, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(T5), AutoTokenizer.from_pretrained(T5)
     ids = tokenizer([f"translate English to German: {text}" for text in sources]).input_ids
@@ -43,7 +46,9 @@ def summary(data: Path, scratch: Path) -> str:
     )
     _, first = next(groupby(zip(names, texts, strict=True), key=lambda pair: pair[0]))
     document = " ".join(text for _, text in first)
-    return seqloom.translate(seqloom.convert(SUMMARISER, scratch).output, document, beams=4)[0]
+    return seqloom.translate(
+        seqloom.convert(SUMMARISER, scratch).output, document, beams=4, precision="fp32"
+    )[0]
 
 
 def fine_tune(data: Path, scratch: Path, minutes: float, lora: bool) -> str:

@@ -7,22 +7,25 @@ hardly with the number of beams.
 """
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional
-
-from .configuration_seqloom import SeqloomConfig
 
 # Steps for which room is made at a time. Free slots cost attention's time, and making room a copy.
 _FEWEST_AHEAD, _MOST_AHEAD = 8, 32
 
 
 class BeamCache:
-    def __init__(self, config: SeqloomConfig, sentences: int, prefix: int, like: Tensor) -> None:
-        """Ready for the `prefix` tokens that all beams begin with, in one causal pass."""
-        shape = (sentences, 2 * config.num_attention_heads, prefix, config.head_width)
-        self.layers = [like.new_empty(shape) for _ in range(config.decoder_layers)]
+    def __init__(self, memories: Sequence[tuple[Tensor, Tensor]], prefix: int) -> None:
+        """Ready for the `prefix` tokens that all beams begin with, in one causal pass.
+
+        `memories`, each layer's keys and values of the source, give the shapes.
+        """
+        like = memories[0][0]
+        sentences, heads, _, width = like.shape
+        self.layers = [like.new_empty(sentences, 2 * heads, prefix, width) for _ in memories]
         self.slots = torch.arange(prefix, device=like.device)  # those to write next
         self.positions = self.slots.expand(sentences, -1).clone()
         self.mask = like.new_full((sentences, 1, prefix, prefix), -math.inf).triu_(1)

@@ -1,4 +1,7 @@
-"""Beam search with the results of transformers' own, down to its ways with impossible beams."""
+"""Beam search with the results of transformers' own.
+
+Only the filler differs, where fewer hypotheses are possible than were asked for.
+"""
 
 from dataclasses import dataclass
 from typing import Any

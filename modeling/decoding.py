@@ -26,7 +26,7 @@ class Decoding:
         prefix, config = ids[:: self.beams], self.model.config
         check_ids(prefix, config.vocab_size, "decoder_input_ids")
         check_length(None, prefix.size(1), config, "target")
-        self.cache = BeamCache(config, len(prefix), prefix.size(1), self.like)
+        self.cache = BeamCache(self.memories, prefix.size(1))
         positions = self.cache.slots[None]
         vectors = self.model.position_vectors(positions, self.like)
         x = self._decode(prefix, positions, vectors)
@@ -41,11 +41,9 @@ class Decoding:
         x = self._decode(tokens.view(-1, self.beams), position, vector)
         return self.model.lm_head(x).float()
 
-    def _decode(self, *inputs: Tensor) -> Tensor:
-        cache, source = self.cache, (self.memories, self.memory_mask)
-        return self.model.decode(
-            *inputs, cache.slots, cache.positions, cache.mask, cache.layers, *source
-        )
+    def _decode(self, tokens: Tensor, positions: Tensor, vectors: Tensor) -> Tensor:
+        past = (self.cache.slots, self.cache.positions, self.cache.mask, self.cache.layers)
+        return self.model.decode(tokens, positions, vectors, *past, self.memories, self.memory_mask)
 
     def _next_positions(self) -> list[tuple[Tensor, Tensor]]:
         """Each with its vector. Many are computed in about the time of one."""

@@ -12,13 +12,18 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import GenerationMixin, LogitsProcessor, generation
+from transformers import GenerationMixin, LogitsProcessor, PreTrainedModel, generation
+from transformers.generation.stopping_criteria import EosTokenCriteria, MaxLengthCriteria
+from transformers.generation.utils import (
+    GenerateBeamEncoderDecoderOutput,
+    GenerateEncoderDecoderOutput,
+)
 from transformers.modeling_outputs import BaseModelOutput
 
+from .alterations import is_unaltered
 from .beam_search import beam_search
 from .cache import new_cache
 from .decoding import Decoding
-from .fast_layers import is_unaltered
 from .fast_model import Encoded, FastModel
 from .outputs import CACHE_FIELD
 from .search import Search, one_path_search
@@ -30,7 +35,13 @@ _STOCK_ARGUMENTS = (
     *("decoder_attention_mask", "assistant_model", "custom_generate"),
 )
 _STOCK_SETTINGS = ("output_attentions", "output_hidden_states", "cache_implementation")
-_STOCK_METHODS = ("prepare_inputs_for_generation", "_update_model_kwargs_for_generation")
+# The fast path goes around these, of which a release has some.
+_STOCK_METHODS = (
+    *("prepare_inputs_for_generation", "_update_model_kwargs_for_generation", "get_encoder"),
+    "_prepare_encoder_decoder_kwargs_for_generation",
+    "_prepare_text_encoder_decoder_kwargs_for_generation",
+    "_maybe_prepare_encoder_kwargs_for_generation",
+)
 _MODEL_KWARGS = {"attention_mask", "encoder_outputs", "use_cache", "logits_to_keep", CACHE_FIELD}
 _LOOP_PARAMETERS = {
     *("self", "input_ids", "logits_processor", "stopping_criteria", "generation_config"),
@@ -123,7 +134,7 @@ def _setting(model: Any, given: dict[str, Any], name: str) -> Any:
 
 def _is_inherited(model: Any, method: str) -> bool:
     own = getattr(getattr(model, method, None), "__func__", None)
-    return own is getattr(GenerationMixin, method, None)
+    return own is getattr(GenerationMixin, method, getattr(PreTrainedModel, method, None))
 
 
 def _run(
@@ -179,8 +190,8 @@ def _run(
         fields[CACHE_FIELD] = model_kwargs[CACHE_FIELD]
         fields |= {"scores": tuple(search.scores) or None, "logits": tuple(search.logits) or None}
     if config.num_beams > 1:
-        return generation.GenerateBeamEncoderDecoderOutput(**fields)
-    return generation.GenerateEncoderDecoderOutput(**fields)
+        return GenerateBeamEncoderDecoderOutput(**fields)
+    return GenerateEncoderDecoderOutput(**fields)
 
 
 def _end_tokens(criteria: Any, config: Any) -> list[int] | None:
@@ -188,7 +199,7 @@ def _end_tokens(criteria: Any, config: Any) -> list[int] | None:
     if not all(hasattr(config, f"_{name}_token_tensor") for name in ("eos", "pad")):
         return None
     ends: list[int] = [] if config._eos_token_tensor is None else config._eos_token_tensor.tolist()
-    kinds = [generation.MaxLengthCriteria, *([generation.EosTokenCriteria] if ends else [])]
+    kinds = [MaxLengthCriteria, *([EosTokenCriteria] if ends else [])]
     usual = (
         [type(criterion) for criterion in criteria] == kinds
         and criteria[0].max_length == config.max_length

@@ -18,27 +18,6 @@ Function = Callable[[Tensor], Tensor]
 Attention = Callable[..., Tensor]
 KeysAndValues = tuple[Tensor, Tensor]
 
-_OUR_MODULES = (f"{__package__}.", "torch.nn.modules.")
-
-
-def is_unaltered(model: nn.Module) -> bool:
-    """Whether going around the modules skips nothing: no hook, adapter or replaced `forward`."""
-    return type(model).forward.__module__.startswith(_OUR_MODULES) and _is_unaltered(model)
-
-
-def _is_unaltered(module: nn.Module) -> bool:
-    own = vars(module)
-    if own["_forward_hooks"] or own["_forward_pre_hooks"]:
-        return False
-    if "forward" in own or own.get("_compiled_call_impl"):
-        return False
-    return all(
-        type(child).__module__.startswith(_OUR_MODULES)
-        and (module.training or not child.training)
-        and _is_unaltered(child)
-        for child in own["_modules"].values()
-    )
-
 
 def bind(module: Any) -> Function:
     if type(module) is nn.Linear:
@@ -47,7 +26,7 @@ def bind(module: Any) -> Function:
         arguments = (module.normalized_shape, module.weight, module.bias, module.eps)
         return lambda x: torch.layer_norm(x, *arguments)
     if type(module) is nn.RMSNorm and module.weight.is_cpu and module.weight.dtype is torch.float32:
-        return _rms_norm(module.weight, module.eps)
+        return _rms_norm(module.weight, module.eps or torch.finfo().eps)
     if type(module) is nn.ReLU:
         return torch.relu_
     return module.rows if isinstance(module, Product) else module.forward

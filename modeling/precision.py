@@ -6,9 +6,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from .alterations import is_unaltered
 from .attention import SelfAttention
 from .cache import LayerCache
-from .fast_layers import is_unaltered
 from .fast_model import FastModel
 from .outputs import Record
 from .products import (
@@ -89,13 +89,16 @@ class Preparable(nn.Module):
         if self.inference_precision and precision in ("auto", self.inference_precision):
             return self
         self.refuse_if_prepared("prepared in another way")
-        if not is_unaltered(self.train(self.training)):
+        if not is_unaltered(self.train(self.training), allow_autocast=True):
             raise ValueError(
-                "for_inference() would lose this model's adapters, hooks or replaced modules. "
-                "Merge adapters with merge_and_unload(), and load the model without a device_map."
+                "for_inference() would lose this model's adapters, hooks or replaced code. Merge "
+                "any adapters with merge_and_unload(), save it, and load it without a device_map."
             )
         if precision == "auto":
             precision = fastest_precision(model.config.d_model, model.device)
+        if vars(self).pop("_original_forward", None):
+            vars(self).pop("forward", None)
+        model.disable_input_require_grads()
         self._parameter_count = model.num_parameters()
         self.eval().requires_grad_(False).zero_grad()
         self.inference_precision = precision
@@ -120,9 +123,17 @@ class Preparable(nn.Module):
         self.refuse_if_prepared("saved")
         return super().state_dict(*args, **kwargs)
 
-    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+    def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> None:
         self.refuse_if_prepared("given other weights")
-        return super().load_state_dict(*args, **kwargs)
+        super()._load_from_state_dict(*args, **kwargs)
+
+    def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> Any:
+        self.refuse_if_prepared("resized")
+        return super().resize_token_embeddings(*args, **kwargs)  # type: ignore[misc]
+
+    def tie_weights(self, *args: Any, **kwargs: Any) -> None:
+        if not self.inference_precision:
+            super().tie_weights(*args, **kwargs)  # type: ignore[misc]
 
     def num_parameters(self, *args: Any, **kwargs: Any) -> int:
         if self.inference_precision and not (args or kwargs):

@@ -6,7 +6,7 @@ case with a known answer, and one that is missing or wrong gives way to public o
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +41,11 @@ class Frozen(nn.Module):
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # it never changes, and oneDNN's tensors can't be copied
+
+    def __getstate__(self) -> NoReturn:
+        raise RuntimeError(
+            "After for_inference() a model can't be pickled. Load it in each process."
+        )
 
 
 class Product(Frozen):
@@ -213,7 +218,8 @@ def product(weight: Tensor, bias: Tensor | None, precision: str) -> Product:
     bias = None if bias is None else bias.to(torch.float32, copy=True)
     dtype = {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": weight.dtype}[precision]
     large = weight.numel() >= _FEWEST_FOR_ONEDNN[precision]
-    kinds: list[type[Product]]
+    kinds: list[Any]
+    last: type[Product]
     if precision != "int8":
         kinds, last = [PackedFloatProduct] * large, FloatProduct
     elif has_integer_instructions():

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import LogitsProcessorList
 
 from .decoding import Decoding
 from .top_k import argmax
@@ -16,7 +15,7 @@ from .top_k import argmax
 @dataclass
 class Search:
     config: Any  # the GenerationConfig, with all of generate()'s arguments in it
-    processors: LogitsProcessorList
+    processors: Any  # a LogitsProcessorList
     ends: list[int]
     pad: int | None
     # Whether finished sentences may leave the batch, because nobody watches the steps.

@@ -73,7 +73,8 @@ def _translate(**options: Any) -> Iterable[str]:
     from .workflows.translate import stream_translations
 
     # It writes as it goes, and none of it is kept.
-    for _ in stream_translations(**{"input": "-", "output": "-"} | options):
+    options = {"input": "-", "output": "-"} | options
+    for _ in stream_translations(**options):
         pass
     return []
 

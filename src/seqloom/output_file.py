@@ -22,8 +22,10 @@ _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 
 
 def check_output(output: StrPath, model: StrPath, input: StrPath | None = None) -> None:
-    if input is not None and _same_file(output, _STANDARD_INPUT if input == "-" else input):
-        raise InputError(f"{output} is the input file too. Choose another --output.")
+    written = _STANDARD_OUTPUT if output == "-" else output
+    if input is not None and _same_file(written, _STANDARD_INPUT if input == "-" else input):
+        name = "Standard output" if output == "-" else output
+        raise InputError(f"{name} is the input file too. Choose another --output.")
     kinds = ("*.json", "*.safetensors", "*.py", "README.md")
     if any(_same_file(output, file) for kind in kinds for file in Path(model).glob(kind)):
         raise InputError(f"{output} is a part of the model. Choose another --output.")
@@ -92,11 +94,10 @@ def _draft_name() -> str:
     return f".{uuid.uuid4().hex}.unfinished"
 
 
-def _same_file(name: StrPath, other: StrPath | int) -> bool:
-    """Whether both are one regular file. `other` may be a file descriptor."""
+def _same_file(*files: StrPath | int) -> bool:
+    """Whether two names or file descriptors are one regular file."""
     try:
-        first = Path(name).stat()
-        second = os.fstat(other) if isinstance(other, int) else Path(other).stat()
+        first, second = map(os.stat, files)
     except OSError:
         return False
     return stat.S_ISREG(first.st_mode) and os.path.samestat(first, second)

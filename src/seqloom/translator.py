@@ -77,8 +77,9 @@ class Translator:
         """With `n_best`, each text has that many candidates, and they have scores."""
         self.model: Any = model.to(best_device()).eval()
         self.tokenizer = tokenizer
-        self.settings = {"num_beams": beams, "num_return_sequences": n_best or 1} | generation
-        self.settings["scored"] = n_best is not None
+        self.beams = beams
+        search = {"num_beams": beams, "num_return_sequences": n_best or 1}
+        self.settings: dict[str, Any] = search | generation | {"scored": n_best is not None}
 
     def __call__(
         self, texts: Sequence[str], name: str, lines: Sequence[int] | None = None

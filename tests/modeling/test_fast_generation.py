@@ -209,6 +209,11 @@ class Negated(torch.nn.Linear):
         return -super().forward(x)
 
 
+class OtherEncoder(SeqloomForConditionalGeneration):
+    def get_encoder(self, modality=None):
+        return random_model(seed=2).encoder
+
+
 class Subclass(SeqloomForConditionalGeneration):
     def forward(self, *args, attention_mask=None, **kwargs):
         output = super().forward(*args, attention_mask=attention_mask, **kwargs)
@@ -223,8 +228,11 @@ class Subclass(SeqloomForConditionalGeneration):
         lambda model: setattr(model.lm_head, "__class__", Negated),
         lambda model: setattr(model.decoder.layers[1], "forward", lambda x, *_: -x),
         lambda model: setattr(model, "__class__", Subclass),
+        lambda model: setattr(model, "__class__", OtherEncoder),
+        lambda model: setattr(model.decoder.layers[0], "feed_forward", torch.nn.Identity().eval()),
+        lambda model: model.decoder.layers.pop(2),
     ],
-    ids=["hook", "module", "forward", "subclass"],
+    ids=["hook", "module", "forward", "subclass", "encoder", "identity", "pruned"],
 )
 def test_what_a_user_added_to_the_model_is_not_skipped(model, batch, alter):
     before = model.generate(**batch, max_length=8)
@@ -232,6 +240,13 @@ def test_what_a_user_added_to_the_model_is_not_skipped(model, batch, alter):
     ours, stock, _ = both(model, **batch, max_length=8)
     assert_close(ours, stock)
     assert ours.tolist() != before.tolist()
+
+
+def test_a_hook_on_all_modules_sees_each_step(model, batch):
+    seen = []
+    with torch.nn.modules.module.register_module_forward_hook(lambda m, *_: seen.append(m)):
+        model.generate(**batch, min_length=5, max_length=5)
+    assert seen.count(model.lm_head) == 4
 
 
 def test_an_output_past_the_length_limit_is_refused(model, batch):

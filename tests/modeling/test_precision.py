@@ -1,10 +1,11 @@
 import copy
+import pickle
 
 import pytest
 import torch
 from torch.nn import functional
 from torch.testing import assert_close
-from transformers import GenerationMixin
+from transformers import GenerationMixin, Trainer, TrainingArguments
 
 from seqloom.modeling import precision, products
 from tests.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
@@ -119,13 +120,27 @@ def test_a_prepared_model_refuses_what_needs_the_old_weights(tmp_path):
         "saved.": model.state_dict,
         "given other weights": lambda: model.load_state_dict({}, strict=False),
         "moved": model.half,
+        "resized": lambda: model.resize_token_embeddings(50),
+        "pickled": lambda: pickle.dumps(model),
         "prepared in another way": lambda: model.for_inference("fp32"),
     }.items():
         with pytest.raises(RuntimeError, match=f"can't be {action}"):
             call()
     assert not names_in(tmp_path)
+    model.tie_weights()
     assert model.to("cpu").eval().for_inference("int8") is model
     assert not model(**random_batch()).loss.requires_grad
+
+
+def test_a_model_can_be_prepared_straight_from_a_trainer(tmp_path, monkeypatch):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")  # the arguments would leave theirs
+    model, batch = random_model(), random_batch()
+    settings = {"max_steps": 1, "bf16": True, "gradient_checkpointing": True, "use_cpu": True}
+    examples = [{"input_ids": [5, 6], "labels": [7, 8]}]
+    Trainer(model, TrainingArguments(tmp_path, **settings), train_dataset=examples).train()
+    plain = random_model()
+    plain.load_state_dict(model.state_dict())
+    assert_close(model.for_inference("fp32")(**batch).logits, plain(**batch).logits)
 
 
 def test_a_refusal_leaves_the_model_as_it_was():

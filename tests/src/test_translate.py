@@ -81,6 +81,7 @@ def test_the_output_replaces_no_standard_stream_and_no_part_of_the_model(trained
         for name in ("-", "/dev/stdout"):
             result = cli("translate", trained.output, "--output", name, stdin="cat dog")
             assert result[:2] == (0, "Hund Katze\n")
+        assert "input file too" in cli("translate", trained.output, "--input", file)[2]
     assert file.read_text() == "old\n"
     for command in (("translate", trained.output), ("attention", trained.output, "cat")):
         assert "part of the model" in cli(*command, "--output", trained.output / "config.json")[2]

@@ -1,6 +1,7 @@
 """`seqloom attention`"""
 
 import logging
+from typing import Any
 
 from seqloom.attention_page.maps import attention_maps
 from seqloom.attention_page.page import AttentionPage, render
@@ -38,7 +39,7 @@ def attention(
     loaded.to(best_device())
     limit = min(MOST_TOKENS, loaded.config.max_position_embeddings)
     source = encode_source(tokenizer, text, loaded.config.source_prefix, limit, "The text")
-    search = {"num_beams": beams, "num_return_sequences": 1}
+    search: dict[str, Any] = {"num_beams": beams, "num_return_sequences": 1}
     ((_, (translation,)),) = translate_ids(loaded, tokenizer, [source], **search)
     if (length := len(translation.ids) - 1) > 2 * MOST_TOKENS:
         raise InputError(

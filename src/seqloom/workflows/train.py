@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -171,7 +172,7 @@ def train(
         logger.info(f"Pairs: {len(pairs):,} to train on, {len(validation):,} to validate on.")
         logger.info(f"Model: {model.num_parameters():,} parameters, {len(tokenizer):,} tokens.")
         if from_ is not None and not start:
-            checkpoints.scores_before = on_first(lambda: score_base(model, tokenizer, validation))
+            checkpoints.scores_before = on_first(partial(score_base, model, tokenizer, validation))
         fit(model, tokenizer, pairs, validation, recipe, checkpoints, report_to)
         model = None  # the finished one is read from its checkpoint
         origin = lineage(from_, base_folder, about) | {

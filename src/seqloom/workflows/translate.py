@@ -2,6 +2,7 @@
 
 import math
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -95,7 +96,7 @@ def stream_translations(
         for window, lines in _numbered(windows):
             with torch.random.fork_rng(enabled=seed is not None):
                 if seed is not None:
-                    torch.manual_seed(hash((seed, lines.start)))
+                    torch.manual_seed(zlib.crc32(f"{seed} {lines.start}".encode()))
                 found = translator.candidates(window, name, lines, bar)
             if file is not None:
                 _write(file, found, lines, scored=n_best is not None)
@@ -141,7 +142,8 @@ def _source(
     if input == "-":
         return "standard input", decode_windows(sys.stdin.buffer, "standard input"), None
     name, total = str(input), None
-    if Path(name).is_file():  # read twice, so that a bad line is refused before the work
+    # A file is read twice, so that a bad line is refused before the work. /dev/stdin is no file.
+    if Path(name).is_file() and not name.startswith("/dev/"):
         numbered = _numbered(read_windows(name))
         total = sum(len(translator.encode(window, name, lines)) for window, lines in numbered)
     return name, read_windows(name), total
