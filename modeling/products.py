@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 # A call to oneDNN costs some 30 microseconds, which only this many weights earn back.
-_FEWEST_FOR_ONEDNN = {"fp32": 2**19, "bf16": 0, "int8": 2**23}
+_FEWEST_FOR_ONEDNN = {"fp32": 2**20, "bf16": 0, "int8": 2**23}
 _FEWEST_UNPACKED, _MOST_ROWS_UNPACKED = 2**18, 256
 _USUAL_ROWS = 32  # a hint for oneDNN's choice of layout
 
