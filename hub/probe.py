@@ -17,9 +17,11 @@ def probe(model: Any, pipeline: Any) -> list[Any]:
     greedy = {"do_sample": False, "num_beams": 1, "num_return_sequences": 1}
     greedy["max_length"] = min(limit, 32)
     ids = model.generate(**batch, **greedy, return_dict_in_generate=False)
+    # generate() has layers of its own, so those that training uses need a pass too.
+    forced = model(**batch, decoder_input_ids=ids).logits.argmax(-1)
     with warnings.catch_warnings(action="ignore"):  # that translations reach the length cap
         translations = pipeline(texts, truncation=True, **greedy)
-    return [batch["input_ids"].tolist(), ids.tolist(), translations]
+    return [batch["input_ids"].tolist(), ids.tolist(), forced.tolist(), translations]
 
 
 def _main(folder: str, report: str) -> None:
