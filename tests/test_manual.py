@@ -81,6 +81,10 @@ def test_translating(with_model, capsys):
     assert capsys.readouterr().out.count("translation_text") == 3
 
 
+def test_fast_inference(with_model):
+    assert run_page("docs/fast-inference.md")["model"].inference_precision == "int8"
+
+
 def test_sharing(with_model, hub, capsys):
     assert run_page("docs/sharing.md")["pushed"].commit in hub.repos["user/my-model"].commits
     assert "translation_text" in capsys.readouterr().out
