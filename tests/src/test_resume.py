@@ -26,6 +26,14 @@ from tests.helpers import ROOT, names_in, small_model_folder, word_pairs, write_
 OFTEN = {"checkpoint_seconds": 1e-6}
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell's background job starts with it ignored, which `train` respects."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture(scope="module")
 def job(tokenizer, tmp_path_factory):
     """Two batches an epoch, with dropout."""
