@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -27,11 +28,16 @@ class Encoded:
 
 class FastModel:
     def __init__(self, model: Any, steady: bool = False) -> None:
-        kernel = steady_attention if steady else functional.scaled_dot_product_attention
+        reading, writing = (
+            partial(steady_attention, encoder=encoder)
+            if steady
+            else functional.scaled_dot_product_attention
+            for encoder in (True, False)
+        )
         self.key_multiple = VECTOR if steady else 1
         self.config, self.encoder, decoder = model.config, model.encoder, model.decoder
-        self.encoder_layers = [FastEncoderLayer(layer, kernel) for layer in self.encoder.layers]
-        self.decoder_layers = [FastDecoderLayer(layer, kernel) for layer in decoder.layers]
+        self.encoder_layers = [FastEncoderLayer(layer, reading) for layer in self.encoder.layers]
+        self.decoder_layers = [FastDecoderLayer(layer, writing) for layer in decoder.layers]
         self.embed_tokens, self.embeddings = bind(self.encoder.embed_tokens), decoder.embeddings
         self.embedding_norm = bind(decoder.embeddings.norm)
         self.position_bias, self.norm = decoder.position_bias.forward, bind(decoder.norm)

@@ -7,7 +7,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 from transformers import GenerationMixin, Trainer, TrainingArguments
 
-from seqloom.modeling import precision, products
+from seqloom.modeling import precision, products, steady_attention
 from tests.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
 
 # The mean error of the logits, as a share of their spread.
@@ -92,6 +92,16 @@ def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, k
     for name, logits in expected.items():
         found = random_model().for_inference(name)(**batch).logits
         assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
+
+
+def test_sentences_that_attend_alone_give_the_results_of_the_batch(monkeypatch):
+    model = random_model(max_position_embeddings=64, **FORMS["relative"]).for_inference("int8")
+    ids, mask = pad(random_rows(0, 4, 40))
+    settings = {"attention_mask": mask, "decoder_input_ids": torch.arange(21).repeat(4, 1)}
+    settings |= {"return_dict_in_generate": True, "output_logits": True, "max_new_tokens": 3}
+    expected = model.generate(ids, **settings, num_beams=2).logits
+    monkeypatch.setattr(steady_attention, "_most_steady_keys", lambda _: 0)
+    assert_close(model.generate(ids, **settings, num_beams=2).logits, expected, atol=0, rtol=0)
 
 
 def test_int8_stands_a_final_norm_with_a_huge_gain():
