@@ -1,5 +1,7 @@
 """A batch on its way through the decoder: what a search calls for its next logits."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 from transformers import EncoderDecoderCache
@@ -79,8 +81,11 @@ class Decoding:
     def fill(self, cache: EncoderDecoderCache) -> None:
         """Leave in transformers' cache what its own loop would have, to go on from."""
         for index, history in enumerate(self.cache.histories()):
-            memory = (part[:, :, : self.source_length] for part in self.memories[index])
-            key, value = (part.repeat_interleave(self.beams, 0) for part in memory)
-            LayerCache(cache, index).extend(*history.chunk(2, dim=1))
-            cache.cross_attention_cache.update(key, value, index)
-            cache.is_updated[index] = True
+            layer = LayerCache(cache, index)
+            layer.extend(*history.chunk(2, dim=1))
+            layer.memory(partial(self._memory_of_each_beam, index))
+
+    def _memory_of_each_beam(self, layer: int) -> tuple[Tensor, Tensor]:
+        memory = (part[:, :, : self.source_length] for part in self.memories[layer])
+        key, value = (part.repeat_interleave(self.beams, 0) for part in memory)
+        return key, value

@@ -152,8 +152,7 @@ def _run(
     config, beams = generation_config, len(ids) // source.real.sentences
     ends = _end_tokens(stopping_criteria, config)
     covered = (
-        ends is not None
-        and not synced_gpus  # a process that left early would hang the others
+        not synced_gpus  # a process that left early would hang the others
         and model_kwargs.keys() <= _MODEL_KWARGS
         and model_kwargs.get("use_cache")
         and model_kwargs.get("logits_to_keep") == 1

@@ -127,11 +127,6 @@ def test_a_returned_dict_is_that_of_the_stock_loop(seed):
 
 
 @pytest.fixture
-def model():
-    return random_model(seed=1, tie_word_embeddings=False)
-
-
-@pytest.fixture
 def batch():
     return dict(zip(("input_ids", "attention_mask"), pad(random_rows(0, 6)), strict=True))
 

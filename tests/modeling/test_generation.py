@@ -9,13 +9,6 @@ SEARCHES = [{}, {"num_beams": 3}, {"num_beams": 3, "num_return_sequences": 2}]
 
 
 @pytest.fixture
-def model():
-    # Tied random weights would only repeat their input. With this seed, every row of the batch
-    # gets an output of its own, and one of them ends early.
-    return random_model(seed=1, tie_word_embeddings=False)
-
-
-@pytest.fixture
 def batch():
     return dict(zip(("input_ids", "attention_mask"), pad(random_rows(0, 4)), strict=True))
 
