@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerBase
 from seqloom.configuration.errors import InputError
 
 from .batching import column_lengths, example_lengths
-from .readers import list_lines, report_left_out
+from .left_out import LeftOut, leave_out, list_lines, report_left_out
 from .tokenizer import unknown_id
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,9 @@ def encode_pairs(
         _report_unknown(encoded, unknown, name)
     fits = example_lengths(encoded) <= max_length
     reason = f"over the model's limit of {max_length} tokens"
-    report_left_out(name, reason, pairs.select((~fits).nonzero()[0])["line"][:])
+    left_out: LeftOut = {}
+    leave_out(left_out, reason, pairs.select((~fits).nonzero()[0])["line"][:])
+    report_left_out(name, left_out)
     if not fits.any():
         raise InputError(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
     return encoded if fits.all() else encoded.select(fits.nonzero()[0])

@@ -4,17 +4,20 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from typing import Literal
 
 from datasets import Dataset
 
 from seqloom.configuration.errors import InputError
 
 from .columns import Column, find_layout
+from .left_out import LeftOut, leave_out, report_left_out
 from .lines import StrPath, read_lines
 from .tables import read_table
 
 logger = logging.getLogger(__name__)
 
+Role = Literal["train", "validation", "test"]  # picks a dataset's split, unless one is named
 Pair = tuple[int, str, str]  # line number, source, target
 
 
@@ -24,18 +27,29 @@ def read_pairs(
     *,
     source: Column | None = None,
     target: Column | None = None,
+    encoding: str | None = None,
+    subset: str | None = None,
+    split: str | None = None,
+    role: Role = "train",
     keep_one_sided: bool = False,
+    left_out: LeftOut | None = None,
 ) -> Dataset:
-    """A dataset with the columns `line`, `source` and `target`. Warns of all it leaves out."""
+    """A dataset with the columns `line`, `source` and `target`.
+
+    All that it leaves out is counted in `left_out` if that is given, and else warned of.
+    """
+    counted: LeftOut = {} if left_out is None else left_out
     if target_file is None:
-        name, pairs = str(file), _table_pairs(file, source, target)
+        name, pairs = str(file), _table_pairs(file, source, target, counted)
     else:
         name, pairs = f"{file} and {target_file}", _aligned_pairs(file, target_file)
     pairs = [pair for pair in pairs if pair[1].strip() or pair[2].strip()]
     if not keep_one_sided:
         one_sided = {line for line, *texts in pairs if not all(text.strip() for text in texts)}
-        report_left_out(name, "with an empty side", sorted(one_sided))
+        leave_out(counted, "with an empty side", sorted(one_sided))
         pairs = [pair for pair in pairs if pair[0] not in one_sided]
+    if left_out is None:
+        report_left_out(name, counted)
     if not pairs:
         raise InputError(f"There are no pairs in {name}. Each needs a source and a target.")
     lines, sources, targets = zip(*pairs, strict=True)
@@ -49,20 +63,6 @@ def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Str
             "--source and --target choose the columns of one file. With two files, leave them "
             "out and name the source file first."
         )
-
-
-def report_left_out(name: str, reason: str, lines: Sequence[int]) -> None:
-    if lines:
-        logger.warning("%s: left out %s %s (%s).", name, _count(lines), reason, list_lines(lines))
-
-
-def list_lines(lines: Sequence[int]) -> str:
-    shown = ", ".join(map(str, lines[:5])) + (", ..." if len(lines) > 5 else "")
-    return f"line {shown}" if len(lines) == 1 else f"lines {shown}"
-
-
-def _count(lines: Sequence[int]) -> str:
-    return "1 line" if len(lines) == 1 else f"{len(lines):,} lines"
 
 
 def _aligned_pairs(source_file: StrPath, target_file: StrPath) -> list[Pair]:
@@ -80,7 +80,9 @@ def _last_text_line(lines: list[str]) -> int:
     return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
 
 
-def _table_pairs(file: StrPath, source: Column | None, target: Column | None) -> list[Pair]:
+def _table_pairs(
+    file: StrPath, source: Column | None, target: Column | None, left_out: LeftOut
+) -> list[Pair]:
     name, rows = str(file), read_table(file)
     widths = Counter(width for row in rows if (width := row.width) > 1)
     if not widths:
@@ -89,7 +91,7 @@ def _table_pairs(file: StrPath, source: Column | None, target: Column | None) ->
     header, first, second = find_layout(name, rows, usual_width, source, target)
     if header is not None:
         logger.info("%s: line %d is the header.", name, header.line)
-        report_left_out(name, "above the header", [r.line for r in rows if r.line < header.line])
+        leave_out(left_out, "above the header", [r.line for r in rows if r.line < header.line])
         rows = [row for row in rows if row.line > header.line]
         usual_width = max(usual_width, header.width)
     if max(widths) > 2:
@@ -98,5 +100,5 @@ def _table_pairs(file: StrPath, source: Column | None, target: Column | None) ->
     # A separator inside a text pushes the rest of its row to the right, and nothing tells where.
     fitting = range(max(first, second) + 1, usual_width + 1)
     misfits = {r.line for r in rows if len(r.cells) < fitting.start or r.width >= fitting.stop}
-    report_left_out(name, f"without the usual {usual_width} columns", sorted(misfits))
+    leave_out(left_out, f"without the usual {usual_width} columns", sorted(misfits))
     return [(r.line, r.cells[first], r.cells[second]) for r in rows if r.line not in misfits]

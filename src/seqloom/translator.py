@@ -15,7 +15,7 @@ from .modeling import SeqloomForConditionalGeneration
 from .modeling.precision import PRECISIONS
 from .modeling.translation import DEFAULT_BEAMS, encode, translate_ids
 from .training.hardware import best_device
-from .training.readers import list_lines
+from .training.left_out import list_lines
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Subtitles, gettext catalogues and glossaries, as files."""
