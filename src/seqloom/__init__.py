@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .modeling import SeqloomConfig as SeqloomConfig
     from .modeling import SeqloomForConditionalGeneration as SeqloomForConditionalGeneration
     from .training.metrics import TranslationMetric as TranslationMetric
+    from .training.readers import read_pairs as read_pairs
     from .training.trainer import SeqloomTrainer as SeqloomTrainer
     from .workflows.attention import attention as attention
     from .workflows.convert import convert as convert
@@ -33,6 +34,7 @@ _HOMES = {
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "push": "workflows.push",
+    "read_pairs": "training.readers",
     "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",

@@ -36,7 +36,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     _pairs(parser)
     add = parser.add_argument
     add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
-    add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
+    _valid(add)
     add("--seed", metavar="N", type=int, help="default: 0")
     add("--report-to", metavar="NAME", nargs="+", help="also log there: tensorboard, wandb, ...")
 
@@ -47,6 +47,9 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--source-prefix", metavar="TEXT", help="with --from: text to put before each source")
     add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
     add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
+    _split_sentences(
+        add, "record that paragraphs go in sentence by sentence; default: by the corpus"
+    )
 
     add = parser.add_argument_group(
         "how long: one of these, or while validation improves"
@@ -77,6 +80,9 @@ def _translate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--input", metavar="FILE", help="default: standard input")
     add("--output", metavar="FILE", help="default: standard output")
+    add("--format", metavar="NAME", help="text, srt or po; default: by the input's name")
+    _encoding(add)
+    _documents(add)
     add("--n-best", metavar="N", type=int, help="N results a line, as: line number, score, text")
 
     add = parser.add_argument_group("drawing at random, in place of searching").add_argument
@@ -96,6 +102,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="for BLEU: 13a, intl, zh, char or none; default: by script",
     )
+    _documents(add)
     add("--json", action="store_true", help="print the scores as JSON")
 
 
@@ -146,11 +153,38 @@ def _precision(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--precision", metavar="NAME", help=summary)
 
 
+def _documents(add: Any) -> None:
+    _split_sentences(add, "translate sentence by sentence; default: as the model records")
+    add("--glossary", metavar="FILE", help="a table of terms and the translations they must get")
+
+
+def _split_sentences(add: Any, summary: str) -> None:
+    add("--split-sentences", action=argparse.BooleanOptionalAction, help=summary)
+
+
+def _encoding(add: Any) -> None:
+    add("--encoding", metavar="NAME", help="of the files, such as cp1252 or gbk; default: UTF-8")
+
+
+def _valid(add: Any) -> None:
+    add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
+
+
 def _pairs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="tab-separated pairs, or the sources, one a line")
+    add(
+        "file",
+        metavar="FILE",
+        help="pairs as TSV, CSV, JSON, JSON Lines, xlsx, TMX or Parquet, a saved dataset or a Hub "
+        "id; or the sources, one a line. Text may be gzipped",
+    )
     add("target_file", metavar="TARGET_FILE", nargs="?", help="the targets, line for line")
+
+    add = parser.add_argument_group("reading the pairs").add_argument
     for side in ("source", "target"):
         add(
             f"--{side}", metavar="COL", help=f"the {side} column: a name, language or number from 1"
         )
+    _encoding(add)
+    add("--subset", metavar="NAME", help="a dataset's configuration or a workbook's sheet")
+    add("--split", metavar="NAME", help="a dataset's split")
