@@ -26,9 +26,9 @@ class Row(NamedTuple):
         return max((index for index, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
 
 
-def read_table(path: StrPath) -> list[Row]:
+def read_table(path: StrPath, encoding: str | None = None) -> list[Row]:
     """The rows that hold anything."""
-    lines = read_lines(path)
+    lines = read_lines(path, encoding)
     separator = _separator(path, lines)
     if separator == "\t" and not _has_spreadsheet_quoting(lines):
         rows = (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))

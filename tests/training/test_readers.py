@@ -36,6 +36,7 @@ def as_csv(rows, **dialect):
     [
         BODY,
         BODY.rstrip(),
+        BODY.replace("\n", "\r"),
         "\ufeff" + BODY.replace("\n", "\r\n"),
         "\n" + BODY.replace("\n", "\n\t\n\n"),
         BODY.replace("\n", "\t\t\n"),
@@ -116,7 +117,6 @@ def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
         ([BODY.encode("latin-1")], {}, "line 3 is not UTF-8"),
         ([BODY.encode("utf-16")], {}, "line 1 is not UTF-8"),
         (["a\tb\n".encode("utf-16-le")], {}, "line 1 is not UTF-8"),
-        ([BODY.replace("\n", "\r")], {}, "CR alone"),
         (["a\tb\n" + "x" * 1_000_001], {}, "line 2 is over the limit"),
         ([""], {}, "no pairs"),
         (["source\ttarget\n"], {}, "no pairs"),
