@@ -7,17 +7,20 @@ from transformers import PreTrainedConfig
 
 _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", "ffn_dim")
 _OPTIONAL = ("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id")
+_OPTIONAL_HABITS = ("split_sentences", "placeholders")
 _SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
 _SWITCHES = (
     *("embedding_norm", "gated_ffn", "linear_bias", "output_bias", "tie_word_embeddings"),
-    *("scale_embedding", "scale_attention", "scale_output"),
+    *("scale_embedding", "scale_attention", "scale_output", "split_sentences"),
 )
 _CHOICES = {
     "positions": ("sinusoidal", "fairseq", "learned", "relative", "rotary"),
     "norm_placement": ("pre", "post"),
     "norm_type": ("layer", "rms"),
     "activation": ("relu", "gelu", "gelu_tanh", "silu"),
+    "placeholders": ("taught", "checked", "off"),
+    "translatable": ("letters", "digits", "symbols"),
 }
 
 
@@ -74,6 +77,13 @@ class SeqloomConfig(PreTrainedConfig):
         activation_dropout: Dropout inside the feed-forward networks.
         source_prefix: What the pipeline and the commands put before each source, such as T5's
             "translate English to German: ".
+        split_sentences: Whether they give the model a text sentence by sentence. `None` means
+            so for a converted translation model, and whole for any other.
+        placeholders: How they keep placeholders, tags and emoji: "taught", by the reserved tokens;
+            "checked", for a model that doesn't know those; or "off". `None` means "checked" where
+            sentences are split, and "off" elsewhere.
+        translatable: The least that they give to the model: a text with "letters", one with only
+            "digits", or even one of "symbols". Any other comes back as it is.
         converted_from: The `model_type` that the weights had at first, if it was another.
     """
 
@@ -115,6 +125,9 @@ class SeqloomConfig(PreTrainedConfig):
     attention_dropout: float = 0.0
     activation_dropout: float = 0.0
     source_prefix: str = ""
+    split_sentences: bool | None = None
+    placeholders: str | None = None
+    translatable: str = "digits"
     converted_from: str | None = None
 
     is_encoder_decoder: bool = True
@@ -176,7 +189,7 @@ class SeqloomConfig(PreTrainedConfig):
 
     def _require(self, name: str, expectation: str, holds: Callable[[Any], bool]) -> None:
         value = getattr(self, name)
-        if not (holds(value) or (value is None and name in _OPTIONAL)):
+        if not (holds(value) or (value is None and name in _OPTIONAL + _OPTIONAL_HABITS)):
             raise ValueError(f"{name} must be {expectation}, but is {value!r}.")
 
     def _in_vocabulary(self, value: Any) -> bool:

@@ -11,12 +11,12 @@ from transformers import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING, AutoConfig, Pre
 from seqloom.configuration.errors import InputError
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
-from .families import FAMILIES, Family, Settings
+from .families import FAMILIES, TEXT_SETTINGS, Family, Settings
 
 logger = logging.getLogger(__name__)
 
 _OURS = {f.name for f in fields(SeqloomConfig)} - {f.name for f in fields(PreTrainedConfig)}
-_CARRIED = ("tie_word_embeddings", "source_prefix", "converted_from")  # under the same names
+_CARRIED = ("tie_word_embeddings", "converted_from", *TEXT_SETTINGS)  # under the same names
 
 
 def to_stock(model: SeqloomForConditionalGeneration) -> Any:

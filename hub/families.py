@@ -11,6 +11,8 @@ from typing import Any
 from seqloom.configuration.errors import InputError
 
 Settings = dict[str, Any]
+# No stock class reads these, but its config keeps them for the way back.
+TEXT_SETTINGS = ("source_prefix", "split_sentences", "placeholders", "translatable")
 
 # Where several of their names mean one thing, the last is the one we write.
 _ACTIVATIONS = {"swish": "silu", "gelu_pytorch_tanh": "gelu_tanh", "gelu_new": "gelu_tanh"}

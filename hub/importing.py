@@ -10,7 +10,7 @@ from seqloom.configuration.errors import InputError
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 from seqloom.modeling.positions import SinusoidalPositions
 
-from .families import Settings, family_of
+from .families import TEXT_SETTINGS, Settings, family_of
 
 USUAL_OUTPUT_LENGTH = 512  # for a model that names none, and would stop after 20 tokens
 
@@ -21,7 +21,7 @@ def from_stock(stock: Any, **overrides: Any) -> SeqloomForConditionalGeneration:
     tokens = _pop_token_table(weights)
     settings: Settings = family.read(stock.config) | {
         "tie_word_embeddings": weights["lm_head.weight"].equal(tokens),
-        "source_prefix": getattr(stock.config, "source_prefix", ""),
+        **{n: getattr(stock.config, n) for n in TEXT_SETTINGS if hasattr(stock.config, n)},
         "converted_from": getattr(stock.config, "converted_from", family.model_type),
     }
     if settings["decoder_start_token_id"] is None:

@@ -106,7 +106,7 @@ class FastGeneration:
                 states: Any = source.padded()
             kwargs["encoder_outputs"] = BaseModelOutput(states)
             kwargs["encoder_outputs"].encoded = source
-            if _setting(self, kwargs, "use_cache"):  # making its own takes generate() milliseconds
+            if setting(self, kwargs, "use_cache"):  # making its own takes generate() milliseconds
                 kwargs[CACHE_FIELD] = new_cache()
         return super().generate(inputs, *args, **kwargs)  # type: ignore[misc]
 
@@ -116,7 +116,7 @@ def _can_encode(model: Any, ids: Any, padding: Any, given: dict[str, Any]) -> bo
         isinstance(ids, Tensor)
         and (padding is None or (isinstance(padding, Tensor) and bool(padding.any())))
         and all(given.get(name) is None for name in _STOCK_ARGUMENTS)
-        and not any(_setting(model, given, name) for name in _STOCK_SETTINGS)
+        and not any(setting(model, given, name) for name in _STOCK_SETTINGS)
         and all(_is_inherited(model, name) for name in _STOCK_METHODS)
         and model.config._attn_implementation == "sdpa"
         and not model.training
@@ -125,7 +125,7 @@ def _can_encode(model: Any, ids: Any, padding: Any, given: dict[str, Any]) -> bo
     )
 
 
-def _setting(model: Any, given: dict[str, Any], name: str) -> Any:
+def setting(model: Any, given: dict[str, Any], name: str) -> Any:
     if name in given:
         return given[name]
     value = getattr(given.get("generation_config"), name, None)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,11 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .translation import Translation, encode, translate_ids
+from .glossary import Glossary
+from .layout import Reading
+from .reports import reports
+from .text_translation import Plan, TextTranslator
+from .translation import Translation
 
 # transformers looks "translation" up in a saved config only, so a model object needs this name.
 OBJECT_TASK = "seqloom-translation"
@@ -28,9 +33,11 @@ class SeqloomPipeline(Pipeline):
 
     Args:
         precision: For `pipeline()` itself: prepare the model with `for_inference(precision)`.
-        batch_size: Texts in a batch. By default a token budget decides.
+        split_sentences: Translate sentence by sentence, or not. By default the config says.
+        glossary: A dict from terms to what they must become.
+        batch_size: Sentences in a batch. By default a token budget decides.
         return_tensors: Give `translation_token_ids` in place of `translation_text`.
-        truncation: Cut a text that is over the model's limit, where the default is to refuse it.
+        truncation: Cut a sentence that is over the model's limit, in place of refusing it.
         generation: All other arguments go to `generate()`.
     """
 
@@ -84,42 +91,62 @@ class SeqloomPipeline(Pipeline):
                 )
         for name in ("return_text", "clean_up_tokenization_spaces", "num_workers"):
             given.pop(name, None)
+        before: dict[str, Any]
         before, after = (
-            {name: given.pop(name)} if name in given else {}
-            for name in ("truncation", "return_tensors")
+            {name: given.pop(name) for name in names if name in given}
+            for names in (("truncation", "split_sentences", "glossary"), ("return_tensors",))
         )
-        nested = given.pop("generate_kwargs", {})
-        return before, given | nested, after
+        if before.get("glossary") is not None:
+            before["glossary"] = Glossary(before["glossary"])
+        generation = given.pop("generate_kwargs", {})
+        generation = given | generation
+        if "streamer" in generation:
+            before["streamed"] = generation["streamer"] is not None
+        return before, generation, after
 
     def preprocess(  # type: ignore[override]
-        self, numbered: Iterable[tuple[int, Any]], truncation: bool = False
-    ) -> list[list[int]]:
-        config, sources = self.model.config, []
-        prefix, limit = config.source_prefix, config.max_position_embeddings
+        self,
+        numbered: Iterable[tuple[int, Any]],
+        truncation: bool = False,
+        streamed: bool = False,
+        **reading: Any,
+    ) -> "_Job":
+        translator = TextTranslator(self.model, self.tokenizer, **reading)
+        if streamed:  # a streamer takes one search, and shows its tokens as they are
+            translator.reading = Reading(False, False, "symbols")
+        plans = {}
         for number, item in numbered:
             text = _only_column(item) if isinstance(item, Mapping) else item
-            if truncation and isinstance(text, str) and text.strip():
-                cut = self.tokenizer(prefix + text, truncation=True, max_length=limit)
-                sources.append(cut["input_ids"])
-            else:
-                sources.append(encode(self.tokenizer, text, prefix, limit, f"Text {number}"))
-        return sources
+            plans[number] = translator.plan(text, f"Text {number}", truncation)
+        return _Job(translator, plans)
 
     def _forward(  # type: ignore[override]
-        self, sources: list[list[int]], **generation: Any
+        self, job: "_Job", **generation: Any
     ) -> dict[int, list[Translation]]:
-        return dict(translate_ids(self.model, self.tokenizer, sources, **generation))
+        found = dict(job.translator.translate(list(job.plans.values()), **generation))
+        return {number: found[row] for row, number in enumerate(job.plans)}
 
     def postprocess(  # type: ignore[override]
         self, translations: dict[int, list[Translation]], return_tensors: bool = False
     ) -> list[Result]:
-        rows = [translations[row] for row in range(len(translations))]
-        if cut := sum(not translation.finished for row in rows for translation in row):
-            message = f"{cut} of the translations reached the length cap before they ended."
-            warnings.warn(message, stacklevel=1)
+        for report in reports(translations, "text"):
+            warnings.warn(report, stacklevel=1)
+        rows = translations.values()
         if return_tensors:
-            return [[{"translation_token_ids": torch.tensor(t.ids)} for t in row] for row in rows]
+            return [[{"translation_token_ids": self._ids(t)} for t in row] for row in rows]
         return [[{"translation_text": t.text} for t in row] for row in rows]
+
+    def _ids(self, translation: Translation) -> torch.Tensor:
+        if translation.ids or not translation.text.strip():
+            return torch.tensor(translation.ids)
+        ids = self.tokenizer(text_target=translation.text, verbose=False)["input_ids"]
+        return torch.tensor([self.model.config.decoder_start_token_id, *ids])
+
+
+@dataclass(frozen=True)
+class _Job:
+    translator: TextTranslator
+    plans: dict[int, Plan]  # by the text's number
 
 
 class _Counted(Iterator[Result]):

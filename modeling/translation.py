@@ -1,14 +1,15 @@
-"""From many texts to their translations. The pipeline and the commands both run this."""
+"""From many sources' ids to their translations, in batches of like length."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from transformers import LogitsProcessorList, PreTrainedTokenizerBase
 
-from .fast_generation import FinalScoresOnly
+from .fast_generation import FinalScoresOnly, setting
 from .length_batches import batch_bounds
 from .scoring import log_probabilities
 
@@ -22,36 +23,38 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Translation:
-    ids: list[int]  # from the start token to the end token
+    ids: list[int]  # from the start token to the end token; none for a text that was put together
     text: str
     finished: bool = True  # as against stopped by the length cap
     score: float = 0.0  # the log-probability per token, if it was asked for
+    faults: tuple[str, ...] = ()  # the placeholders and terms that the model lost or misplaced
+    has_gaps: bool = False  # whether it wrote nothing for a sentence
 
 
 def encode(
     tokenizer: PreTrainedTokenizerBase, text: str, prefix: str, limit: int, place: str
 ) -> list[int]:
     """A source's ids; none if it is blank. `place` names the text in a message."""
-    _check_text(text, place)
+    check_text(text, place)
     ids = tokenizer(prefix + text, verbose=False)["input_ids"] if text.strip() else []
-    return _within_limit(ids, limit, place)
+    return within_limit(ids, limit, place)
 
 
 def encode_target(
     tokenizer: PreTrainedTokenizerBase, text: str, limit: int, place: str
 ) -> list[int]:
-    _check_text(text, place)
-    return _within_limit(tokenizer(text_target=text, verbose=False)["input_ids"], limit, place)
+    check_text(text, place)
+    return within_limit(tokenizer(text_target=text, verbose=False)["input_ids"], limit, place)
 
 
-def _check_text(text: str, place: str) -> None:
+def check_text(text: str, place: str) -> None:
     if not isinstance(text, str):
         raise TypeError(f"{place} must be a string, but is {text!r:.60}.")
     if _SURROGATE.search(text):  # how Python passes on an argument's bytes that aren't UTF-8
         raise ValueError(f"{place} is not valid Unicode. Give it as UTF-8.")
 
 
-def _within_limit(ids: list[int], limit: int, place: str) -> list[int]:
+def within_limit(ids: list[int], limit: int, place: str) -> list[int]:
     if len(ids) > limit:
         raise ValueError(
             f"{place} has {len(ids)} tokens, over the limit of {limit}. "
@@ -72,7 +75,7 @@ def translate_ids(
 
     Batches follow a token budget unless `batch_size` is given. `generation` goes to `generate()`.
     """
-    settings = _settings(model, generation)
+    settings = search_settings(model, generation)
     count = settings["num_return_sequences"]
     rows = sorted((row for row, ids in enumerate(sources) if ids), key=lambda r: len(sources[r]))
     if batch_size is None:
@@ -95,10 +98,10 @@ def _translate_batch(
     model: Any, tokenizer: Any, sources: list[list[int]], settings: dict[str, Any], scored: bool
 ) -> list[Translation]:
     batch = tokenizer.pad({"input_ids": sources}, return_tensors="pt").to(model.device)
-    ends = settings.get("eos_token_id", model.generation_config.eos_token_id)
+    ends, cap = setting(model, settings, "eos_token_id"), _forced_end(model, settings)
 
     def decoded(sequences: Any) -> list[Translation]:
-        return [_decode(tokenizer, ids, ends) for ids in sequences.tolist()]
+        return [_decode(tokenizer, ids, ends, cap) for ids in sequences.tolist()]
 
     if not scored:
         return decoded(model.generate(**batch, **settings))
@@ -116,13 +119,9 @@ def _translate_batch(
     return [replace(each, score=score) for each, score in zip(found, scores, strict=True)]
 
 
-def _settings(model: Any, given: dict[str, Any]) -> dict[str, Any]:
+def search_settings(model: Any, given: dict[str, Any]) -> dict[str, Any]:
     """The caller's arguments, with beam search unless they or the model ask for another."""
-    config = given.get("generation_config") or model.generation_config
-
-    def chosen(name: str) -> Any:
-        return given.get(name, getattr(config, name, None))
-
+    chosen = partial(setting, model, given)
     count = chosen("num_return_sequences") or 1
     one_path = chosen("do_sample") or chosen("streamer") is not None
     beams = chosen("num_beams") or (1 if one_path else max(DEFAULT_BEAMS, count))
@@ -131,11 +130,23 @@ def _settings(model: Any, given: dict[str, Any]) -> dict[str, Any]:
     return ({"max_length": None} if given.get("max_new_tokens") else {}) | given | fixed
 
 
+def _forced_end(model: Any, settings: dict[str, Any]) -> int | None:
+    """The length at which BART and Marian are made to write the end token."""
+    new, length, forced = (
+        setting(model, settings, name)
+        for name in ("max_new_tokens", "max_length", "forced_eos_token_id")
+    )
+    return None if forced is None else (new + 1 if new else length)
+
+
 def _decode(
-    tokenizer: PreTrainedTokenizerBase, ids: list[int], ends: int | list[int] | None
+    tokenizer: PreTrainedTokenizerBase,
+    ids: list[int],
+    ends: int | list[int] | None,
+    cap: int | None,
 ) -> Translation:
     end_ids = ends if isinstance(ends, list) else [ends]
     end = next((index for index in range(1, len(ids)) if ids[index] in end_ids), None)
     ids = ids if end is None else ids[: end + 1]
     text = str(tokenizer.decode(ids[1:], skip_special_tokens=True))
-    return Translation(ids, text, finished=end is not None)
+    return Translation(ids, text, finished=end is not None and len(ids) != cap)

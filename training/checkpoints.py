@@ -14,7 +14,7 @@ from .identity import Identity
 from .recipe import Recipe
 from .run_folder import RunFolder
 
-FORMAT = 3
+FORMAT = 4
 KEPT = 2
 _RUN_FILE = "seqloom_run.json"
 

@@ -25,6 +25,8 @@ from .lora import add_adapters, load_adapters, merged_weights, save_adapters
 from .processes import on_first, wait_for_all
 from .recipe import Recipe
 from .rising_dropout import RisingDropout
+from .teaching import Teacher
+from .text_habits import learn_lexicon
 from .trainer import SeqloomTrainer
 
 
@@ -42,6 +44,8 @@ class RecipeTrainer(SeqloomTrainer):
     ) -> None:
         self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
         self._momentum = recipe.momentum
+        self._limit = model.config.max_position_embeddings
+        self._lexicon = learn_lexicon(examples) if model.config.placeholders == "taught" else None
         # Reporters write into the output folder that they are told, and the scratch one is cleared.
         folder = checkpoints.folder.logs if report_to else checkpoints.folder.scratch
         lengths = example_lengths(validation)
@@ -64,6 +68,11 @@ class RecipeTrainer(SeqloomTrainer):
             self.add_callback(RisingDropout(model, recipe.epoch_steps))
         if self.is_fsdp_enabled:
             _check_sharding(self.accelerator.state.fsdp_plugin, recipe)
+
+    def _training_collator(self) -> Any:
+        if self._lexicon is None:
+            return self.data_collator
+        return Teacher(self._lexicon, self.processing_class, self._limit, self.data_collator)
 
     # Under FSDP, Trainer takes no ready-made schedule.
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:

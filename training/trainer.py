@@ -64,7 +64,7 @@ class SeqloomTrainer(Seq2SeqTrainer):
         return super().create_optimizer(model)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
-        examples, collator, args = self.train_dataset, self.data_collator, self.args
+        examples, collator, args = self.train_dataset, self._training_collator(), self.args
         if self.batch_tokens is None or examples is None:
             return super().get_train_dataloader()
         if not hasattr(examples, "__len__"):
@@ -93,6 +93,9 @@ class SeqloomTrainer(Seq2SeqTrainer):
         )
         prepared: DataLoader[Any] = self.accelerator.prepare(loader)
         return prepared
+
+    def _training_collator(self) -> Any:
+        return self.data_collator
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
         # Seq2SeqTrainer's own choice keeps the copies that fill the processes' last batches.

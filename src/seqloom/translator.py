@@ -1,7 +1,7 @@
 """Translates the lines of a file, with a progress bar and messages that name the line."""
 
 import logging
-import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,15 +12,16 @@ from transformers import PreTrainedTokenizerBase
 from .configuration.errors import InputError
 from .hub.loading import Loaded, Name, load_checkpoint
 from .modeling import SeqloomForConditionalGeneration
+from .modeling.glossary import Glossary
 from .modeling.precision import PRECISIONS
-from .modeling.translation import DEFAULT_BEAMS, encode, translate_ids
+from .modeling.reports import reports
+from .modeling.text_translation import Plan, TextTranslator
+from .modeling.translation import DEFAULT_BEAMS, Translation, encode
 from .training.hardware import best_device
-from .training.left_out import list_lines
 
 logger = logging.getLogger(__name__)
 
 MOST_BEAMS = 256
-_LINE_BREAKS = re.compile(r"[\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,13 @@ class Translator:
         tokenizer: PreTrainedTokenizerBase,
         beams: int = DEFAULT_BEAMS,
         n_best: int | None = None,
+        split_sentences: bool | None = None,
+        glossary: Glossary | None = None,
         **generation: Any,
     ) -> None:
         """With `n_best`, each text has that many candidates, and they have scores."""
-        self.model: Any = model.to(best_device()).eval()
-        self.tokenizer = tokenizer
+        placed: Any = model.to(best_device()).eval()
+        self.texts = TextTranslator(placed, tokenizer, split_sentences, glossary, one_line=True)
         self.beams = beams
         search = {"num_beams": beams, "num_return_sequences": n_best or 1}
         self.settings: dict[str, Any] = search | generation | {"scored": n_best is not None}
@@ -84,32 +87,28 @@ class Translator:
     def __call__(
         self, texts: Sequence[str], name: str, lines: Sequence[int] | None = None
     ) -> list[str]:
-        """One line for each text; a blank one stays blank. `name` and `lines` are for messages."""
+        """One translation for each text. `name` and `lines` are for messages."""
         with progress_bar(len(texts)) as bar:
             found = self.candidates(texts, name, lines or range(1, len(texts) + 1), bar)
         return [best.text for best, *_ in found]
 
-    def encode(self, texts: Sequence[str], name: str, lines: Sequence[int]) -> list[list[int]]:
-        prefix, limit = self.model.config.source_prefix, self.model.config.max_position_embeddings
-        return [
-            encode_source(self.tokenizer, text, prefix, limit, f"{name}, line {line}")
-            for text, line in zip(texts, lines, strict=True)
-        ]
+    def plans(self, texts: Sequence[str], name: str, lines: Sequence[int]) -> list[Plan]:
+        numbered = zip(texts, lines, strict=True)
+        try:
+            return [self.texts.plan(text, f"{name}, line {line}") for text, line in numbered]
+        except ValueError as error:
+            raise InputError(str(error)) from error
 
     def candidates(
         self, texts: Sequence[str], name: str, lines: Sequence[int], bar: "tqdm[Any]"
-    ) -> list[list[Candidate]]:
-        sources, unfinished = self.encode(texts, name, lines), []
-        results: list[list[Candidate]] = [[] for _ in texts]
-        for row, found in translate_ids(self.model, self.tokenizer, sources, **self.settings):
-            candidates = (Candidate(_LINE_BREAKS.sub(" ", each.text), each.score) for each in found)
-            results[row] = sorted(candidates, key=lambda candidate: -candidate.score)
-            if not all(each.finished for each in found):
-                unfinished.append(lines[row])
+    ) -> list[list[Translation]]:
+        """For each text, the best first."""
+        results: list[list[Translation]] = [[] for _ in texts]
+        by_line: dict[int, list[Translation]] = defaultdict(list)
+        for row, found in self.texts.translate(self.plans(texts, name, lines), **self.settings):
+            results[row] = sorted(found, key=lambda each: (bool(each.faults), -each.score))
+            by_line[lines[row]] += found
             bar.update()
-        if unfinished:
-            logger.warning(
-                "%s: %d of the translations reached the model's length cap before they ended (%s).",
-                *(name, len(unfinished), list_lines(sorted(unfinished))),
-            )
+        for report in reports(by_line, "line"):
+            logger.warning("%s: %s", name, report)
         return results

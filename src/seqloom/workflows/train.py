@@ -32,6 +32,7 @@ from seqloom.training.recipe import choose_recipe
 from seqloom.training.run_folder import RunFolder
 from seqloom.training.settings import check_settings
 from seqloom.training.split import hold_out
+from seqloom.training.text_habits import record_habits
 from seqloom.training.tokenizer import (
     adopt_tokenizer,
     corpus_bytes,
@@ -57,6 +58,7 @@ def train(
     from_: StrPath | None = None,
     lora: bool = False,
     source_prefix: str | None = None,
+    split_sentences: bool | None = None,
     tokenizer: StrPath | PreTrainedTokenizerBase | None = None,
     vocab_size: int | None = None,
     minutes: float | None = None,
@@ -90,6 +92,8 @@ def train(
             kind that `convert` takes.
         lora: With `from_`: train low-rank adapters in place of all weights, and merge them.
         source_prefix: With `from_`: text to put before each source, now and when translating.
+        split_sentences: Whether the model will be given texts sentence by sentence. By default it
+            will, if most sources are single sentences.
         tokenizer: Your own, as an object, a folder, a tokenizer.json or a Hub id.
         vocab_size: The most tokens that the trained tokenizer may have.
         minutes: How long to train. Give at most one of `minutes`, `epochs` and `steps`.
@@ -162,6 +166,8 @@ def train(
         if flags := open_choice(model, tokenizer, source_prefix):
             raise InputError(f"{from_} knows many languages. Choose with {flags}.")
         report_direction(model, tokenizer)
+        if not start:
+            record_habits(model.config, tokenizer, pairs, from_ is None, split_sentences)
         limit, prefix = model.config.max_position_embeddings, model.config.source_prefix
         pairs = encode_pairs(pairs, tokenizer, limit, str(file), prefix)
         valid_name = str(valid_files[0]) if valid_files else f"{file}, held out to validate on"

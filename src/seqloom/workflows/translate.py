@@ -3,7 +3,7 @@
 import math
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TextIO, overload
@@ -11,7 +11,9 @@ from typing import Any, TextIO, overload
 import torch
 
 from seqloom.configuration.errors import InputError
-from seqloom.modeling.translation import DEFAULT_BEAMS
+from seqloom.documents.formats import open_document
+from seqloom.documents.glossary import Terms, read_glossary
+from seqloom.modeling.translation import DEFAULT_BEAMS, Translation
 from seqloom.output_file import check_output, whole_file
 from seqloom.training.lines import StrPath, decode_windows, read_windows
 from seqloom.translator import (
@@ -24,6 +26,7 @@ from seqloom.translator import (
 )
 
 Texts = str | Iterable[str] | None
+Windows = Iterable[tuple[list[str], Sequence[int]]]  # some texts, and their lines' numbers
 
 
 @overload
@@ -38,6 +41,10 @@ def translate(  # type: ignore[misc]
     *,
     input: StrPath | None = None,
     output: StrPath | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    split_sentences: bool | None = None,
+    glossary: Terms | None = None,
     beams: int | None = None,
     precision: str = "auto",
     n_best: int | None = None,
@@ -46,13 +53,18 @@ def translate(  # type: ignore[misc]
     top_p: float | None = None,
     seed: int | None = None,
 ) -> list[str] | list[list[Candidate]]:
-    """Translate `texts` or the lines of the file `input`, and return one result for each.
+    """Translate `texts` or the file `input`, and return one result for each text or line.
 
     Args:
         model: A model's folder or Hub id.
         texts: The texts. A single string counts as one.
-        input: A UTF-8 file with one text a line, or "-" for standard input.
-        output: A file to write the lines to as well. It appears whole or not at all.
+        input: A file with one text or paragraph a line, or "-" for standard input. Of subtitles
+            and gettext catalogues, the cues and the untranslated messages are the texts.
+        output: A file to write to as well, in UTF-8. It appears whole or not at all.
+        format: Of `input`: "text", "srt" or "po". By default its name tells.
+        encoding: Of `input` and `glossary`, if they are not UTF-8.
+        split_sentences: Translate sentence by sentence, or not. By default the model says.
+        glossary: Terms and what they must become, as a dict or a file of pairs.
         beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         n_best: A result is then a list of this many candidates, each with a `text` and a `score`,
@@ -63,11 +75,14 @@ def translate(  # type: ignore[misc]
         seed: For `sample`, to repeat a run.
     """
     search: Any = {"beams": beams, "sample": sample, "temperature": temperature, "top_p": top_p}
-    places: Any = {"input": input, "output": output}
+    files: Any = {"input": input, "output": output, "format": format, "encoding": encoding}
+    reading: Any = {"split_sentences": split_sentences, "glossary": glossary}
     found = stream_translations(
-        model, texts, precision=precision, n_best=n_best, seed=seed, **places, **search
+        model, texts, precision=precision, n_best=n_best, seed=seed, **files | reading | search
     )
-    return [best.text for best, *_ in found] if n_best is None else list(found)
+    if n_best is None:
+        return [best.text for best, *_ in found]
+    return [[Candidate(each.text, each.score) for each in candidates] for candidates in found]
 
 
 def stream_translations(
@@ -76,29 +91,46 @@ def stream_translations(
     *,
     input: StrPath | None = None,
     output: StrPath | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    split_sentences: bool | None = None,
+    glossary: Terms | None = None,
     precision: str = "auto",
     n_best: int | None = None,
     seed: int | None = None,
     **search: Any,
-) -> Iterator[list[Candidate]]:
+) -> Iterator[list[Translation]]:
     """`translate`, on as many lines at a time as have arrived. They are written, then yielded."""
     settings = _settings(n_best, seed, **search)
     if (texts is None) == (input is None):
         raise InputError("Give either texts or an input file.")
     if output is not None:
-        check_output(output, model, input)
+        for read in (input, None if isinstance(glossary, Mapping) else glossary):
+            check_output(output, model, read)
+    name = "texts" if input is None else "standard input" if input == "-" else str(input)
+    document = open_document(input, name, format, encoding)
+    if document is not None and n_best is not None:
+        raise InputError(f"{name} has room for one translation of each text. Leave out --n-best.")
+    settings |= {"split_sentences": split_sentences, "glossary": read_glossary(glossary, encoding)}
     translator = Translator(*load_prepared(model, precision), n_best=n_best, **settings)
-    name, windows, total = _source(texts, input, translator)
+    windows: Windows
+    total: int | None
+    if document is not None:
+        windows, total = [(document.texts, document.lines)], len(document.texts)
+    else:
+        windows, total = _lines(texts, input, name, encoding, translator)
     with (
         nullcontext() if output is None else whole_file(output) as file,
         progress_bar(total) as bar,
     ):
-        for window, lines in _numbered(windows):
+        for window, lines in windows:
             with torch.random.fork_rng(enabled=seed is not None):
-                if seed is not None:
-                    torch.manual_seed(zlib.crc32(f"{seed} {lines.start}".encode()))
+                if seed is not None and lines:
+                    torch.manual_seed(zlib.crc32(f"{seed} {lines[0]}".encode()))
                 found = translator.candidates(window, name, lines, bar)
-            if file is not None:
+            if file is not None and document is not None:
+                file.write(document.rewritten([best for (best,) in found]))
+            elif file is not None:
                 _write(file, found, lines, scored=n_best is not None)
             yield from found
 
@@ -132,32 +164,35 @@ def _settings(
     return {"beams": 1, "do_sample": True, "temperature": temperature, "top_p": top_p, "top_k": 0}
 
 
-def _source(
-    texts: Texts, input: StrPath | None, translator: Translator
-) -> tuple[str, Iterable[list[str]], int | None]:
-    """Its name, its lines in windows, and their number if that can be known."""
+def _lines(
+    texts: Texts, input: StrPath | None, name: str, encoding: str | None, translator: Translator
+) -> tuple[Windows, int | None]:
+    """Their number too, if that can be known."""
     if texts is not None:
         lines = [texts] if isinstance(texts, str) else list(texts)
-        return "texts", [lines], len(lines)
+        return _numbered([lines]), len(lines)
     if input == "-":
-        return "standard input", decode_windows(sys.stdin.buffer, "standard input"), None
-    name, total = str(input), None
+        return _numbered(decode_windows(sys.stdin.buffer, name, encoding)), None
+    total = None
     # A file is read twice, so that a bad line is refused before the work. /dev/stdin is no file.
     if Path(name).is_file() and not name.startswith("/dev/"):
-        numbered = _numbered(read_windows(name))
-        total = sum(len(translator.encode(window, name, lines)) for window, lines in numbered)
-    return name, read_windows(name), total
+        numbered = _numbered(read_windows(name, encoding))
+        total = sum(len(translator.plans(window, name, lines)) for window, lines in numbered)
+    return _numbered(read_windows(name, encoding)), total
 
 
-def _numbered(windows: Iterable[list[str]]) -> Iterator[tuple[list[str], range]]:
+def _numbered(windows: Iterable[list[str]]) -> Windows:
     first = 1
     for window in windows:
         yield window, range(first, first + len(window))
         first += len(window)
 
 
-def _write(file: TextIO, found: list[list[Candidate]], lines: range, scored: bool) -> None:
+def _write(
+    file: TextIO, found: list[list[Translation]], lines: Sequence[int], scored: bool
+) -> None:
     for line, candidates in zip(lines, found, strict=True):
         for each in candidates:
-            file.write(f"{line}\t{each.score:.4f}\t{each.text}\n" if scored else f"{each.text}\n")
+            text = each.text.replace("\r\n", " ").replace("\n", " ")
+            file.write(f"{line}\t{each.score:.4f}\t{text}\n" if scored else f"{text}\n")
     file.flush()

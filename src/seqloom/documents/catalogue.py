@@ -1,0 +1,143 @@
+"""gettext catalogues (.po, .pot). Only the empty translations change.
+
+The libraries for this format write it back in a layout of their own, so its lines are found here.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from babel.messages.pofile import escape
+
+from seqloom.configuration.errors import InputError
+from seqloom.modeling.translation import Translation
+
+from .document import Lines
+
+logger = logging.getLogger(__name__)
+
+_FIELD = re.compile(
+    r'\s*(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*+)"\s*(?:#.*)?'
+)
+_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
+_CONTROLS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
+_CHARSET = re.compile(r"(?<=charset=)[\w-]+", re.IGNORECASE)
+
+
+@dataclass
+class _Field:
+    place: range
+    text: str = ""
+
+
+@dataclass
+class _Entry:
+    flags: int | None  # the line of its flags
+    start: int  # the line before which flags would go
+    fields: dict[str, _Field] = field(default_factory=dict)
+
+    @property
+    def forms(self) -> list[str]:
+        return [keyword for keyword in self.fields if keyword.startswith("msgstr")]
+
+    @property
+    def is_header(self) -> bool:
+        return not self.fields["msgid"].text and "msgctxt" not in self.fields
+
+    def source(self, form: str) -> _Field:
+        """A language with one form for all numbers gets the plural's."""
+        singular = form == "msgstr" or (form == "msgstr[0]" and len(self.forms) > 1)
+        return self.fields[
+            "msgid" if singular or "msgid_plural" not in self.fields else "msgid_plural"
+        ]
+
+
+class Catalogue:
+    def __init__(self, content: str, name: str) -> None:
+        self._file, self._name = Lines(content), name
+        self._entries = list(_entries(self._file.texts, name))
+        forms = [(e, form) for e in self._entries if not e.is_header for form in e.forms]
+        self._empty = [(entry, form) for entry, form in forms if not entry.fields[form].text]
+        if kept := len(forms) - len(self._empty):
+            logger.warning("%s: %d of its messages are translated already, and stay.", name, kept)
+        self.texts = [entry.source(form).text for entry, form in self._empty]
+        self.lines = [entry.source(form).place.start + 1 for entry, form in self._empty]
+
+    def rewritten(self, translations: Sequence[Translation]) -> str:
+        edits = dict(self._charset_edits())
+        for (entry, form), translation in zip(self._empty, translations, strict=True):
+            lines = re.findall(r"[^\n]*\n|[^\n]+", translation.text)
+            first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
+            edits[entry.fields[form].place] = [f"{form} {first}", *rest]
+            if translation.faults or translation.has_gaps or not translation.finished:
+                edits |= self._marked_fuzzy(entry)
+        return self._file.edited(edits)
+
+    def _marked_fuzzy(self, entry: _Entry) -> dict[range, list[str]]:
+        """gettext uses no fuzzy message until someone has looked at it."""
+        if entry.flags is None:
+            return {range(entry.start, entry.start): ["#, fuzzy"]}
+        flags = self._file.texts[entry.flags]
+        line = flags if "fuzzy" in flags else flags.replace("#,", "#, fuzzy,", 1)
+        return {range(entry.flags, entry.flags + 1): [line]}
+
+    def _charset_edits(self) -> Iterator[tuple[range, list[str]]]:
+        """The file is written in UTF-8, and its header must say so."""
+        for entry in (entry for entry in self._entries if entry.is_header):
+            for index in entry.fields[entry.forms[0]].place:
+                line = self._file.texts[index]
+                if (found := _CHARSET.search(line)) and found[0].upper() not in ("UTF-8", "UTF8"):
+                    logger.warning("%s: the header's charset becomes UTF-8.", self._name)
+                    yield range(index, index + 1), [_CHARSET.sub("UTF-8", line)]
+
+
+def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
+    entry: _Entry | None = None
+    flags = previous = last = None
+    for index, line in enumerate(lines):
+        comment = line.lstrip()
+        if comment.startswith("#~"):  # an obsolete entry, and the flags were its own
+            flags = previous = None
+        elif comment.startswith("#,"):
+            flags = index
+        elif comment.startswith("#|"):
+            previous = index if previous is None else previous
+        if not comment or comment.startswith("#"):
+            continue
+        found = _FIELD.fullmatch(line)
+        if found and found[1] in ("msgctxt", "msgid") and (entry is None or entry.forms):
+            if entry is not None:
+                yield entry
+            entry = _Entry(flags, index if previous is None else previous)
+            flags = previous = None
+        if not found or entry is None or not _may_follow(found[1], entry):
+            raise InputError(
+                f"{name}, line {index + 1} doesn't follow gettext's format: {line[:40]!r}. Check "
+                "its keyword and quotation marks."
+            )
+        if found[1]:
+            last = entry.fields[found[1]] = _Field(range(index, index))
+        assert last is not None
+        last.place, last.text = range(last.place.start, index + 1), last.text + _unescaped(found[2])
+    if entry is None or not entry.forms:
+        where = (
+            "has no messages" if entry is None else f"ends without line {entry.start + 1}'s msgstr"
+        )
+        raise InputError(f"{name} {where}. If it isn't a catalogue, give --format text.")
+    yield entry
+
+
+def _may_follow(keyword: str | None, entry: _Entry) -> bool:
+    needs_id = keyword not in (None, "msgctxt", "msgid")
+    return keyword not in entry.fields and (not needs_id or "msgid" in entry.fields)
+
+
+def _unescaped(text: str) -> str:
+    def character(found: re.Match[str]) -> str:
+        octal, hexadecimal, letter = found.groups()
+        if letter:
+            return _CONTROLS.get(letter, letter)
+        return chr(int(octal, 8) if octal else int(hexadecimal, 16))
+
+    return _ESCAPE.sub(character, text)
