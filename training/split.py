@@ -1,11 +1,15 @@
 """Holds out validation pairs."""
 
 import random
-from collections import defaultdict
+from array import array
 
+import numpy as np
 from datasets import Dataset
+from numpy.typing import NDArray
 
 from seqloom.configuration.errors import InputError
+
+from .digests import digests, each, first_rows
 
 SHARE = 0.05
 MOST_PAIRS = 1000
@@ -13,21 +17,25 @@ MOST_PAIRS = 1000
 
 def hold_out(pairs: Dataset, seed: int) -> tuple[Dataset, Dataset]:
     """Training and validation pairs that share no source, which would flatter the score."""
-    rows_by_source: dict[str, list[int]] = defaultdict(list)
-    for row, source in enumerate(pairs["source"][:]):
-        rows_by_source[source.strip()].append(row)
-    groups = list(rows_by_source.values())
-    if len(groups) < 2:
-        cause = "There is only one pair" if len(pairs) == 1 else "All pairs have the same source"
+    held = _held_rows(first_rows(digests(each(pairs["source"]))), seed)
+    return pairs.select(np.flatnonzero(~held)), pairs.select(np.flatnonzero(held))
+
+
+def _held_rows(groups: NDArray[np.int32], seed: int) -> NDArray[np.bool_]:
+    """A row's group is the first row with its source. Unfinished runs rely on this very draw."""
+    sizes = np.bincount(groups)
+    order = array("q", np.flatnonzero(sizes).astype(np.int64).tobytes())
+    if len(order) < 2:
+        cause = "There is only one pair" if len(groups) == 1 else "All pairs have the same source"
         raise InputError(
             f"{cause}, so none can be held out to validate on. Add pairs, or give --valid."
         )
-    random.Random(seed).shuffle(groups)
-    wanted = max(1, min(MOST_PAIRS, round(SHARE * len(pairs))))
-    held: list[int] = []
-    for group in groups:
-        if len(held) + len(group) <= wanted:
-            held += group
-    held = held or min(groups, key=len)
-    kept = sorted(set(range(len(pairs))) - set(held))
-    return pairs.select(kept), pairs.select(sorted(held))
+    random.Random(seed).shuffle(order)
+    room, held = max(1, min(MOST_PAIRS, round(SHARE * len(groups)))), []
+    for group in order:
+        if sizes[group] <= room:
+            held.append(group)
+            room -= sizes[group]
+        if not room:
+            break
+    return np.isin(groups, held or [min(order, key=sizes.__getitem__)])

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .training.readers import read_pairs as read_pairs
     from .training.trainer import SeqloomTrainer as SeqloomTrainer
     from .workflows.attention import attention as attention
+    from .workflows.check import check as check
     from .workflows.convert import convert as convert
     from .workflows.demo import demo as demo
     from .workflows.evaluate import evaluate as evaluate
@@ -30,6 +31,7 @@ _HOMES = {
     "SeqloomTrainer": "training.trainer",
     "TranslationMetric": "training.metrics",
     "attention": "workflows.attention",
+    "check": "workflows.check",
     "convert": "workflows.convert",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",

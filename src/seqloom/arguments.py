@@ -20,6 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"seqloom {version('seqloom')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_flags in (
+        ("check", "audit pairs of texts before training on them", _check),
         ("train", "train a model on pairs of texts", _train),
         ("translate", "turn line N of the input into line N of the output", _translate),
         ("evaluate", "score a model with BLEU and chrF", _evaluate),
@@ -30,6 +31,14 @@ def build_parser() -> argparse.ArgumentParser:
     ):
         add_flags(commands.add_parser(name, help=summary, description=summary))
     return parser
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    _pairs(parser)
+    _valid(parser.add_argument)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--json", action="store_true", help="print the audit as JSON")
+    add("--dump", action="store_true", help="print every pair read as JSON Lines, and no audit")
 
 
 def _train(parser: argparse.ArgumentParser) -> None:

@@ -1,33 +1,34 @@
 """The command line: parse, call one public function, print its result."""
 
 import io
-import json
 import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import seqloom
 
 from .arguments import build_parser
 from .configuration.errors import Stopped
+from .printing import json_line, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(argv))
-    commands = (_train, _translate, _evaluate, _attention, _convert, _push, _demo)
+    commands = (_check, _train, _translate, _evaluate, _attention, _convert, _push, _demo)
     run = {command.__name__[1:]: command for command in commands}[options.pop("command")]
     _set_up_streams()
     try:
         for line in run(**options):
-            print(line)
+            print(printable(line))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (seqloom.InputError, OSError) as error:
-        print(f"seqloom: error: {error}", file=sys.stderr)
+        print(printable(f"seqloom: error: {error}"), file=sys.stderr)
         return 1
     except Stopped as stop:
         print(f"seqloom: {stop}", file=sys.stderr)
@@ -47,6 +48,16 @@ def _set_up_streams() -> None:
     # The libraries' bars for loading and saving a few megabytes would bury our own.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+
+
+def _check(**options: Any) -> Iterable[str]:
+    if options.pop("dump", False):
+        from .workflows.check import stream_pairs
+
+        return map(json_line, stream_pairs(**options))
+    as_json = options.pop("json", False)
+    audit = seqloom.check(**options)
+    return [json_line(asdict(audit))] if as_json else str(audit).split("\n")
 
 
 def _train(**options: Any) -> Iterable[str]:
@@ -83,7 +94,7 @@ def _evaluate(**options: Any) -> Iterable[str]:
     as_json = options.pop("json", False)
     scores = seqloom.evaluate(**options)
     if as_json:
-        return [json.dumps(scores)]
+        return [json_line(scores)]
     return [
         f"BLEU {scores['bleu']:6.2f}  {scores['bleu_signature']}",
         f"chrF {scores['chrf']:6.2f}  {scores['chrf_signature']}",

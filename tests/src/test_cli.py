@@ -21,7 +21,8 @@ def test_each_flag_is_a_keyword_of_the_commands_function():
     for name, parser in build_parser()._subparsers._group_actions[0].choices.items():
         parameters = inspect.signature(getattr(seqloom, name)).parameters.values()
         flags = {action.dest for action in parser._actions if action.option_strings}
-        assert flags - {"help", "json"} == {p.name for p in parameters if p.kind == p.KEYWORD_ONLY}
+        flags -= {"help", "json", "dump"}  # these only choose what is printed
+        assert flags == {p.name for p in parameters if p.kind == p.KEYWORD_ONLY}
 
 
 def test_train_shows_progress_on_stderr_and_the_result_on_stdout(cli, tmp_path):
