@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .digests import digests, each, first_rows
 from .left_out import SHOWN, LeftOut, Lines
 from .lines import StrPath
-from .slips import Slip, align, describe_slips
+from .slips import Alignment, Slip, align, describe_slips
 from .unequal_files import read_or_locate_slip
 
 logger = logging.getLogger(__name__)
@@ -111,13 +111,13 @@ def read_audited(
     left_out: LeftOut = {}
     pairs = read_or_locate_slip(files, **reading, left_out=left_out)
     if not valid_files:
-        return pairs, None, audit(pairs, _name(files), left_out=left_out)
+        return pairs, None, audit(pairs, corpus_name(files), left_out=left_out)
     valid_left_out: LeftOut = {}
     reading |= {"split": None, "role": "validation"}  # a named split is the one to train on
     validation = read_or_locate_slip(valid_files, **reading, left_out=valid_left_out)
-    found = audit(pairs, _name(files), validation, left_out)
+    found = audit(pairs, corpus_name(files), validation, left_out)
     assert found.validation is not None
-    named = replace(found.validation, name=_name(valid_files), left_out=valid_left_out)
+    named = replace(found.validation, name=corpus_name(valid_files), left_out=valid_left_out)
     return pairs, validation, replace(found, validation=named)
 
 
@@ -129,7 +129,7 @@ def audit(
         name,
         len(pairs),
         left_out=left_out or {},
-        **_slips(pairs),
+        **vars(slips_by_line(pairs)),
         **_lengths(pairs),
         **_repeats(pairs),
     )
@@ -148,12 +148,19 @@ def report_audit(audit: Audit) -> None:
         logger.warning("%s", problem)
 
 
-def _slips(pairs: Dataset) -> dict[str, Any]:
+def corpus_name(files: Sequence[StrPath]) -> str:
+    return " and ".join(
+        str(file) if isinstance(file, str | os.PathLike) else "The dataset" for file in files
+    )
+
+
+def slips_by_line(pairs: Dataset) -> Alignment:
+    """With the file's line numbers, which count a header and the rows that were left out."""
     found, lines = align(pairs["source"], pairs["target"]), pairs["line"]
-    return {
-        "slips": [replace(slip, line=lines[slip.line - 1]) for slip in found.slips],
-        "unlinked": [(lines[first - 1], lines[last - 1]) for first, last in found.unlinked],
-    }
+    return Alignment(
+        [replace(slip, line=lines[slip.line - 1]) for slip in found.slips],
+        [(lines[first - 1], lines[last - 1]) for first, last in found.unlinked],
+    )
 
 
 def _lengths(pairs: Dataset) -> dict[str, Any]:
@@ -192,9 +199,3 @@ def _lines(pairs: Dataset, marked: Mask) -> Lines:
 
 def _counted(lines: Lines) -> str:
     return f"{lines.count:,} ({lines})" if lines.count else "none"
-
-
-def _name(files: Sequence[StrPath]) -> str:
-    return " and ".join(
-        str(file) if isinstance(file, str | os.PathLike) else "The dataset" for file in files
-    )

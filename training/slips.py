@@ -119,8 +119,9 @@ class _Walk:
 
     def _looks_in_step(self, step: int) -> bool:
         found = self._likeness(step, step + _STRIDE, np.array([0, -1, 1]))
-        partner, neighbours = found[:, :1], found[:, 1:]
-        return bool((partner > neighbours).sum() > 3 * (partner < neighbours).sum())
+        leads = (found[:, :1] - found[:, 1:])[np.isfinite(found[:, 1:])]
+        wins, losses = (leads > 0).sum(), (leads < 0).sum()
+        return bool(wins > 3 * losses + 6)  # a handful of lines show nothing
 
     def _evidence(self, first: int, last: int, jumps: Rows) -> Floats:
         """For each jump, the running total of the evidence for it, from 0: (steps + 1, jumps)."""

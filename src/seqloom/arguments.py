@@ -23,7 +23,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("check", "audit pairs of texts before training on them", _check),
         ("train", "train a model on pairs of texts", _train),
         ("translate", "turn line N of the input into line N of the output", _translate),
-        ("evaluate", "score a model with BLEU and chrF", _evaluate),
+        ("evaluate", "score a model with BLEU, chrF and exact match", _evaluate),
         ("attention", "write a page that shows what a model attends to", _attention),
         ("convert", "bring a pretrained model in, or take one to another runtime", _convert),
         ("push", "upload a model to the Hub", _push),
@@ -104,8 +104,11 @@ def _translate(parser: argparse.ArgumentParser) -> None:
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     _model(parser)
     _precision(parser)
-    _pairs(parser)
+    _pairs(parser, several_targets=True)
     add = parser.add_argument
+    add("references", metavar="FILE", nargs="*", default=(), help="further references, likewise")
+    add("--against", metavar="MODEL", help="also score this model, and test the difference")
+    add("--worst", metavar="N", type=int, help="list the N translations with the lowest chrF")
     add(
         "--tokenize",
         metavar="NAME",
@@ -179,7 +182,7 @@ def _valid(add: Any) -> None:
     add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
 
 
-def _pairs(parser: argparse.ArgumentParser) -> None:
+def _pairs(parser: argparse.ArgumentParser, several_targets: bool = False) -> None:
     add = parser.add_argument
     add(
         "file",
@@ -190,10 +193,11 @@ def _pairs(parser: argparse.ArgumentParser) -> None:
     add("target_file", metavar="TARGET_FILE", nargs="?", help="the targets, line for line")
 
     add = parser.add_argument_group("reading the pairs").add_argument
-    for side in ("source", "target"):
-        add(
-            f"--{side}", metavar="COL", help=f"the {side} column: a name, language or number from 1"
-        )
+    add("--source", metavar="COL", help="the source column: a name, language or number from 1")
+    if several_targets:
+        add("--target", metavar="COL", action="append", help="a reference column; may be repeated")
+    else:
+        add("--target", metavar="COL", help="the target column")
     _encoding(add)
     add("--subset", metavar="NAME", help="a dataset's configuration or a workbook's sheet")
     add("--split", metavar="NAME", help="a dataset's split")

@@ -13,6 +13,7 @@ import seqloom
 from .arguments import build_parser
 from .configuration.errors import Stopped
 from .printing import json_line, printable
+from .score_report import score_report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -92,13 +93,9 @@ def _translate(**options: Any) -> Iterable[str]:
 
 def _evaluate(**options: Any) -> Iterable[str]:
     as_json = options.pop("json", False)
-    scores = seqloom.evaluate(**options)
-    if as_json:
-        return [json_line(scores)]
-    return [
-        f"BLEU {scores['bleu']:6.2f}  {scores['bleu_signature']}",
-        f"chrF {scores['chrf']:6.2f}  {scores['chrf_signature']}",
-    ]
+    names = [options.pop(name, None) for name in ("model", "file", "target_file")]
+    scores = seqloom.evaluate(*names, *options.pop("references"), **options)
+    return [json_line(scores)] if as_json else score_report(scores)
 
 
 def _attention(**options: Any) -> Iterable[str]:

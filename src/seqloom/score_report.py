@@ -1,0 +1,49 @@
+"""The result of `evaluate` as lines to read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+_METRICS = {"bleu": "BLEU", "chrf": "chrF", "exact_match": "exact match"}
+_SIGNIFICANT = 0.05
+
+
+def score_report(scores: dict[str, Any]) -> Iterator[str]:
+    yield f"BLEU {scores['bleu']:6.2f}  {scores['bleu_signature']}"
+    yield f"chrF {scores['chrf']:6.2f}  {scores['chrf_signature']}"
+    yield f"Exact match {scores['exact_match']:.2f}% of {scores['pairs']:,}"
+    yield ""
+    yield _row("", list(_METRICS.values()))
+    yield _row("95% interval", _intervals(scores))
+    yield _row("copying the source", [f"{scores['copying'][name]:.2f}" for name in _METRICS])
+    if "against" in scores:
+        yield from _comparison(scores, scores["against"])
+    for each in scores.get("worst", ()):
+        yield ""
+        yield f"Line {each['line']}, chrF {each['chrf']:.1f}"
+        yield f"  source     {each['source']}"
+        yield from (f"  reference  {reference}" for reference in each["references"])
+        yield f"  model      {each['translation']}"
+
+
+def _comparison(ours: dict[str, Any], other: dict[str, Any]) -> Iterator[str]:
+    leads = [ours[name] - other[name] for name in _METRICS]
+    p_values = [other[f"{name}_p_value"] for name in _METRICS]
+    verdicts = [
+        "not told apart" if p >= _SIGNIFICANT else "better" if lead > 0 else "worse"
+        for lead, p in zip(leads, p_values, strict=True)
+    ]
+    yield ""
+    yield f"Against {other['model']}"
+    yield _row("its score", [f"{other[name]:.2f}" for name in _METRICS])
+    yield _row("its 95% interval", _intervals(other))
+    yield _row("first model's lead", [f"{lead:+.2f}" for lead in leads])
+    yield _row("p-value", [f"{p:.3f}" for p in p_values])
+    yield _row("first model is", verdicts)
+
+
+def _intervals(scores: dict[str, Any]) -> list[str]:
+    return ["{:.2f} to {:.2f}".format(*scores[f"{name}_interval"]) for name in _METRICS]
+
+
+def _row(label: str, cells: list[str]) -> str:
+    return f"{label:<18}" + "".join(f"{cell:>18}" for cell in cells)

@@ -1,0 +1,74 @@
+"""Reads a test set, whose sources may each have several references."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from datasets import Dataset
+
+from seqloom.configuration.errors import InputError
+
+from .audit import corpus_name, slips_by_line
+from .columns import Column
+from .left_out import list_lines
+from .lines import StrPath
+from .readers import check_column_choice
+from .slips import describe_slips
+from .unequal_files import read_or_locate_slip
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class References:
+    name: str
+    lines: list[int]
+    sources: list[str]
+    texts: list[tuple[str, ...]]  # each source's references
+
+
+def read_references(
+    files: Sequence[StrPath],
+    source: Column | None,
+    targets: Sequence[Column | None],
+    **reading: Any,
+) -> References:
+    """`files` is a table with the columns `targets`, or the sources and then the references."""
+    check_column_choice((source, *targets), files)
+    # sacreBLEU's command counts a pair with an empty side, so we do.
+    reading |= {"source": source, "role": "test", "keep_one_sided": True}
+    corpora = [[files[0], file] for file in files[1:]] or [files]
+    (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
+    pairs = _read(corpus, target=target, **reading)
+    lines, sources, columns = pairs["line"][:], pairs["source"][:], [pairs["target"][:]]
+    for corpus, target in others:
+        # The first reading decides which rows count, and has reported the rest.
+        other = _read(corpus, target=target, left_out={}, **reading)
+        name = corpus_name(corpus[-1:]) + ("" if target is None else f", column {target}")
+        columns.append(_joined(lines, sources, other, name))
+    return References(corpus_name(files[:1]), lines, sources, list(zip(*columns, strict=True)))
+
+
+def _read(files: Sequence[StrPath], **reading: Any) -> Dataset:
+    pairs = read_or_locate_slip(files, **reading)
+    if slips := slips_by_line(pairs).slips:
+        logger.warning("%s: %s That lowers the scores.", corpus_name(files), describe_slips(slips))
+    return pairs
+
+
+def _joined(lines: list[int], sources: list[str], other: Dataset, name: str) -> list[str]:
+    """By line number, since two readings of one table may leave out different rows."""
+    source_at, text_at = (
+        dict(zip(other["line"][:], other[side][:], strict=True)) for side in ("source", "target")
+    )
+    if any(source_at.get(line, text) != text for line, text in zip(lines, sources, strict=True)):
+        raise InputError(
+            f"{name}: it is unclear which column is the source. Name it with --source."
+        )
+    if missing := [line for line in lines if not text_at.get(line, "").strip()]:
+        logger.warning(
+            "%s: %d of the references are missing, and count as empty (%s).",
+            *(name, len(missing), list_lines(missing)),
+        )
+    return [text_at.get(line, "") for line in lines]
