@@ -1,4 +1,4 @@
-"""A Hub in memory on a loopback port, with the routes that pushing and loading a model use."""
+"""A Hub in memory on a loopback port, with the routes that models and datasets need."""
 
 import base64
 import hashlib
@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 import yaml
 
 ID = "([^/]+/[^/]+)"
+HEADER = r"---\n(.*?)\n---"
 ROUTES = [
     ("POST", "/api/repos/create", "create_repo"),
     ("POST", "/api/validate-yaml", "validate_card"),
@@ -22,6 +23,8 @@ ROUTES = [
     ("POST", f"/api/models/{ID}/commit/([^/]+)", "commit"),
     ("GET", f"/api/models/{ID}(?:/revision/([^/]+))?", "describe"),
     ("GET", f"/api/models/{ID}/tree/([^/]+)(?:/(.+))?", "list_files"),
+    ("GET", "/api/(datasets/[^/]+/[^/]+)(?:/revision/([^/]+))?", "describe_dataset"),
+    ("GET", "/(datasets/[^/]+/[^/]+)/resolve/([^/]+)/(.+)", "download"),
     ("GET", f"/{ID}/resolve/([^/]+)/(.+)", "download"),
 ]
 
@@ -64,6 +67,9 @@ class StandInHub:
     def reset(self):
         self.repos, self.large_files, self.downloads = {}, {}, []
         self.refusal = None  # the answer to every request, if set
+
+    def add_dataset(self, name, files):
+        self.repos.setdefault(f"datasets/{name}", Repo(private=False)).add_commit(files)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -124,7 +130,7 @@ class Handler(BaseHTTPRequestHandler):
         return status, {"url": f"{self.hub.url}/{name}"}
 
     def validate_card(self):
-        header = re.match(r"---\n(.*?)\n---", json.loads(self.body)["content"], re.DOTALL)
+        header = re.match(HEADER, json.loads(self.body)["content"], re.DOTALL)
         try:
             yaml.safe_load(header[1] if header else "")
         except yaml.YAMLError:
@@ -185,6 +191,11 @@ class Handler(BaseHTTPRequestHandler):
             "private": repo.private,
             "siblings": files,
         }
+
+    def describe_dataset(self, name, revision="main"):
+        card = self.repo(name).files(revision).get("README.md", b"").decode()
+        header = re.match(HEADER, card, re.DOTALL)
+        return self.describe(name, revision) | {"cardData": header and yaml.safe_load(header[1])}
 
     def list_files(self, name, revision, folder=""):
         return [

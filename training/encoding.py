@@ -3,62 +3,78 @@
 import logging
 from typing import Any
 
-from datasets import Dataset, Features, List, Value, concatenate_datasets
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets import Dataset
+from numpy.typing import NDArray
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.configuration.errors import InputError
 
-from .batching import column_lengths, example_lengths
+from .batching import example_lengths
+from .in_memory import as_dataset, as_table, batches, take
 from .left_out import LeftOut, leave_out, list_lines, report_left_out
 from .tokenizer import unknown_id
 
 logger = logging.getLogger(__name__)
 
 MOST_UNKNOWN = 0.2
-_IDS = {"input_ids": List(Value("int32")), "labels": List(Value("int32"))}
+_IDS = pa.schema({"input_ids": pa.list_(pa.int32()), "labels": pa.list_(pa.int32())})
 
 
 def encode_pairs(
     pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
 ) -> Dataset:
     """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
-    batches = (batch | _encode(batch, tokenizer, prefix) for batch in pairs.iter(batch_size=2000))
-    features = Features(pairs.features | _IDS)
-    encoded = concatenate_datasets([Dataset.from_dict(batch, features) for batch in batches])
+    encoded = (pa.table(_encode(batch, tokenizer, prefix), _IDS) for batch in batches(pairs, 2000))
+    ids, table = pa.concat_tables(encoded), as_table(pairs)
+    for column in _IDS.names:
+        table = table.append_column(column, ids[column])
     if (unknown := unknown_id(tokenizer)) not in (None, tokenizer.eos_token_id):
-        _report_unknown(encoded, unknown, name)
-    fits = example_lengths(encoded) <= max_length
+        _report_unknown(table, unknown, name)
+    fits = example_lengths(as_dataset(ids)) <= max_length
     reason = f"over the model's limit of {max_length} tokens"
     left_out: LeftOut = {}
-    leave_out(left_out, reason, pairs.select((~fits).nonzero()[0])["line"][:])
+    leave_out(left_out, reason, _lines(table, ~fits))
     report_left_out(name, left_out)
     if not fits.any():
         raise InputError(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
-    return encoded if fits.all() else encoded.select(fits.nonzero()[0])
+    return as_dataset(take(table, np.flatnonzero(fits)))
 
 
 def _encode(
     batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase, prefix: str
 ) -> dict[str, Any]:
     sources = [prefix + text for text in batch["source"]]
-    encoded = tokenizer(sources, text_target=batch["target"], verbose=False)
+    encoded = tokenizer(
+        sources, text_target=batch["target"], return_attention_mask=False, verbose=False
+    )
     # A base model's tokenizer, or one written in Python, may not add the end token.
     end = [tokenizer.eos_token_id]
     labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]
     return {"input_ids": encoded["input_ids"], "labels": labels}
 
 
-def _report_unknown(examples: Dataset, unknown: int | None, name: str) -> None:
+def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:
     for column, side in (("input_ids", "sources"), ("labels", "targets")):
-        batches = examples.select_columns(column).iter(batch_size=10_000)
-        counts = [ids.count(unknown) for batch in batches for ids in batch[column]]
-        if not any(counts):
+        counts = np.concatenate([_count(ids, unknown) for ids in examples[column].chunks])
+        if not counts.any():
             continue
-        share = sum(counts) / column_lengths(examples, column).sum()
-        lines = [line for line, count in zip(examples["line"][:], counts, strict=True) if count]
-        where = list_lines(lines)
+        share = counts.sum() / pc.sum(pc.list_value_length(examples[column])).as_py()
+        where = list_lines(_lines(examples, counts > 0))
         amount = "under 0.1%" if share < 0.001 else f"{share:.1%}"
         loss = f"{name}: {amount} of the {side}' tokens are unknown to the tokenizer ({where})"
         if share > MOST_UNKNOWN:
             raise InputError(f"{loss}. Use one that knows the script, or let seqloom train one.")
         logger.warning("%s, and that text is lost to the model.", loss)
+
+
+def _count(ids: pa.ListArray, token: int | None) -> NDArray[np.intp]:
+    """How often each row has the token."""
+    rows = ids.value_parent_indices().to_numpy()
+    return np.bincount(rows[ids.flatten().to_numpy() == token], minlength=len(ids))
+
+
+def _lines(examples: pa.Table, chosen: NDArray[np.bool_]) -> list[int]:
+    return examples["line"].filter(chosen).to_pylist() if chosen.any() else []

@@ -12,6 +12,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from seqloom.configuration.errors import InputError
 
+from .in_memory import batches
 from .processes import process_count
 from .settings import flag
 
@@ -84,8 +85,7 @@ def _direction(base: Any, tokenizer: Any) -> list[str | None] | None:
 
 
 def _pairs_digest(pairs: Dataset) -> str:
-    batches = pairs.iter(batch_size=10_000)
-    return _json_digest([batch["source"], batch["target"]] for batch in batches)
+    return _json_digest([batch["source"], batch["target"]] for batch in batches(pairs, 10_000))
 
 
 def _vocabulary_digest(tokenizer: PreTrainedTokenizerBase) -> str:

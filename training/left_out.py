@@ -38,7 +38,13 @@ def leave_out(left_out: LeftOut, reason: str, lines: Iterable[int]) -> None:
         left_out.setdefault(reason, Lines()).add(line)
 
 
+def describe_left_out(left_out: LeftOut) -> list[str]:
+    return [
+        f"{lines.count:,} {'line' if lines.count == 1 else 'lines'} {reason} ({lines})"
+        for reason, lines in left_out.items()
+    ]
+
+
 def report_left_out(name: str, left_out: LeftOut) -> None:
-    for reason, lines in left_out.items():
-        count = "1 line" if lines.count == 1 else f"{lines.count:,} lines"
-        logger.warning("%s: left out %s %s (%s).", name, count, reason, lines)
+    for description in describe_left_out(left_out):
+        logger.warning("%s: left out %s.", name, description)

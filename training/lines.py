@@ -16,7 +16,7 @@ _WINDOW_BYTES = 2**17  # a few thousand sentences
 # No text holds a NUL, but UTF-16 that is read as UTF-8 has one beside each letter. Bytes that
 # can't be decoded become one too, so that one search finds the place of either.
 BAD_BYTES = "\0"
-codecs.register_error("seqloom", lambda error: (BAD_BYTES, error.end))  # type: ignore[attr-defined]
+codecs.register_error("seqloom", lambda error: (BAD_BYTES, error.end))
 
 
 def read_lines(path: StrPath, encoding: str | None = None) -> list[str]:

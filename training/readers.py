@@ -1,28 +1,36 @@
-"""Reads pairs of texts from two aligned files or from one table."""
+"""Reads pairs of texts from two aligned files, or from a table in any format."""
 
 import logging
+import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 
+import pyarrow as pa
 from datasets import Dataset
 
 from seqloom.configuration.errors import InputError
 
-from .columns import Column, find_layout
-from .left_out import LeftOut, leave_out, report_left_out
-from .lines import StrPath, read_lines
-from .tables import read_table
+from .columns import Column, find_layout, named_layout
+from .files import StrPath, suffix_of
+from .formats.choices import Choices
+from .formats.choices import Role as Role
+from .in_memory import as_dataset
+from .left_out import LeftOut, describe_left_out, leave_out, report_left_out
+from .lines import MAX_CHARACTERS, read_windows, too_long
+from .packed import batched
+from .rows import NotText, Table
+from .tables import NOT_PLAIN_TEXT, Corpus, open_tables
 
 logger = logging.getLogger(__name__)
 
-Role = Literal["train", "validation", "test"]  # picks a dataset's split, unless one is named
 Pair = tuple[int, str, str]  # line number, source, target
+
+_SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string()})
 
 
 def read_pairs(
-    file: StrPath,
+    file: Corpus,
     target_file: StrPath | None = None,
     *,
     source: Column | None = None,
@@ -34,26 +42,52 @@ def read_pairs(
     keep_one_sided: bool = False,
     left_out: LeftOut | None = None,
 ) -> Dataset:
-    """A dataset with the columns `line`, `source` and `target`.
+    """Read pairs of texts, exactly as they were written.
 
-    All that it leaves out is counted in `left_out` if that is given, and else warned of.
+    Args:
+        file: A table (TSV, CSV, JSON Lines, JSON, xlsx, TMX or Parquet; the text forms also as
+            gzip), a saved dataset's folder, a dataset's Hub id, or a `Dataset` or `DatasetDict`.
+            With `target_file`, a text file of the sources.
+        target_file: The targets, line for line.
+        source: A table's source column: a name, a language code or a number from 1.
+        target: Its target column.
+        encoding: Of text files, such as "cp1252" or "utf-16". By default UTF-8, or what a TMX
+            file declares.
+        subset: A Hub dataset's configuration, or a workbook's sheet.
+        split: A dataset's split.
+        role: "train", "validation" or "test": the split to look for if `split` names none.
+        keep_one_sided: Keep the pairs whose source or target is empty.
+        left_out: A dict in which to count, by reason, all that is left out. Without one, each
+            reason gets a warning.
+
+    Returns:
+        A dataset in memory with the columns `line`, `source` and `target`. `line` counts from 1,
+        and is the line of a text file, the row of a sheet, or else the number of the record.
+
+    Raises:
+        InputError: If the corpus can't be read, is ambiguous, or has no pairs.
     """
     counted: LeftOut = {} if left_out is None else left_out
+    name = str(file) if isinstance(file, str | os.PathLike) else "the dataset"
+    name = name if target_file is None else f"{name} and {target_file}"
+    choices = Choices(name, subset, split, role)
     if target_file is None:
-        name, pairs = str(file), _table_pairs(file, source, target, counted)
+        columns = [str(column) for column in (source, target) if column is not None]
+        tables = open_tables(file, encoding, choices, columns)
+        pairs = _pairs_of_tables(name, tables, source, target, counted)
     else:
-        name, pairs = f"{file} and {target_file}", _aligned_pairs(file, target_file)
-    pairs = [pair for pair in pairs if pair[1].strip() or pair[2].strip()]
-    if not keep_one_sided:
-        one_sided = {line for line, *texts in pairs if not all(text.strip() for text in texts)}
-        leave_out(counted, "with an empty side", sorted(one_sided))
-        pairs = [pair for pair in pairs if pair[0] not in one_sided]
+        pairs = _aligned_pairs(file, target_file, encoding)
+    batches = [
+        pa.record_batch(list(zip(*batch, strict=True)), _SCHEMA)
+        for batch in batched(_usable(name, pairs, keep_one_sided, counted), 2000)
+    ]
+    if not batches:
+        causes = "".join(f" Left out {cause}." for cause in describe_left_out(counted))
+        raise InputError(f"There are no pairs in {name}.{causes} Each needs a source and a target.")
+    choices.report_unused()
     if left_out is None:
         report_left_out(name, counted)
-    if not pairs:
-        raise InputError(f"There are no pairs in {name}. Each needs a source and a target.")
-    lines, sources, targets = zip(*pairs, strict=True)
-    return Dataset.from_dict({"line": lines, "source": sources, "target": targets})
+    return as_dataset(pa.Table.from_batches(batches))
 
 
 def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[StrPath]) -> None:
@@ -65,40 +99,103 @@ def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Str
         )
 
 
-def _aligned_pairs(source_file: StrPath, target_file: StrPath) -> list[Pair]:
-    sources, targets = read_lines(source_file), read_lines(target_file)
-    if len(sources) != len(targets) and _last_text_line(sources) != _last_text_line(targets):
+def _usable(
+    name: str, pairs: Iterable[Pair], keep_one_sided: bool, left_out: LeftOut
+) -> Iterator[Pair]:
+    for line, source, target in pairs:
+        if len(source) > MAX_CHARACTERS or len(target) > MAX_CHARACTERS:
+            raise too_long(f"{name}, record {line}")
+        if isinstance(odd := source, NotText) or isinstance(odd := target, NotText):
+            leave_out(left_out, odd.reason, [line])
+        elif source.strip() and target.strip():
+            yield line, source, target
+        elif not (source.strip() or target.strip()):
+            leave_out(left_out, "with neither a source nor a target", [line])
+        elif keep_one_sided:
+            yield line, source, target
+        else:
+            leave_out(left_out, "with an empty side", [line])
+
+
+def _aligned_pairs(
+    source_file: StrPath, target_file: StrPath, encoding: str | None
+) -> Iterator[Pair]:
+    files = source_file, target_file
+    for file in files:
+        if not isinstance(file, str | os.PathLike) or suffix_of(file) in NOT_PLAIN_TEXT:
+            raise InputError(
+                f"Two files must be plain text, and {file} isn't. Give a table on its own."
+            )
+    lengths, last_texts = [0, 0], [0, 0]
+
+    def lines(side: int) -> Iterator[str]:
+        for line in chain.from_iterable(read_windows(files[side], encoding)):
+            lengths[side] += 1
+            if line.strip():
+                last_texts[side] = lengths[side]
+            yield line
+
+    for number, (source, target) in enumerate(zip_longest(lines(0), lines(1), fillvalue=""), 1):
+        if number in last_texts:  # or both lines are blank
+            yield number, source, target
+    if lengths[0] != lengths[1] and last_texts[0] != last_texts[1]:
         raise InputError(
-            f"{source_file} has {len(sources)} lines, but {target_file} has {len(targets)}. "
+            f"{source_file} has {lengths[0]} lines, but {target_file} has {lengths[1]}. "
             "Line N of one must translate line N of the other."
         )
-    both = zip_longest(sources, targets, fillvalue="")
-    return [(number, source, target) for number, (source, target) in enumerate(both, 1)]
 
 
-def _last_text_line(lines: list[str]) -> int:
-    return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
+def _pairs_of_tables(
+    name: str,
+    tables: Iterable[Table],
+    source: Column | None,
+    target: Column | None,
+    left_out: LeftOut,
+) -> Iterator[Pair]:
+    """A dataset in several files is numbered through, and keeps the columns of the first."""
+    start = 0
+    for table in tables:
+        if not table.rows:
+            continue
+        if table.titles is None:
+            yield from _pairs_below_header(name, table, source, target, left_out, start)
+        else:
+            _, first, second = named_layout(name, table, source, target)
+            if not start:
+                source, target = table.titles[first], table.titles[second]
+                logger.info("%s: the source is %r, the target %r.", name, source, target)
+            yield from ((start + r.line, r.cell(first), r.cell(second)) for r in table.rows)
+        start += table.last_line
 
 
-def _table_pairs(
-    file: StrPath, source: Column | None, target: Column | None, left_out: LeftOut
-) -> list[Pair]:
-    name, rows = str(file), read_table(file)
-    widths = Counter(width for row in rows if (width := row.width) > 1)
+def _pairs_below_header(
+    name: str,
+    table: Table,
+    source: Column | None,
+    target: Column | None,
+    left_out: LeftOut,
+    start: int,
+) -> Iterator[Pair]:
+    widths = Counter(width for row in table.rows if (width := row.width) > 1)
     if not widths:
-        return []
-    usual_width = widths.most_common(1)[0][0]
-    header, first, second = find_layout(name, rows, usual_width, source, target)
+        return
+    width = widths.most_common(1)[0][0] if table.delimited else max(widths)
+    header, first, second = find_layout(name, table.rows, width, source, target)
     if header is not None:
         logger.info("%s: line %d is the header.", name, header.line)
-        leave_out(left_out, "above the header", [r.line for r in rows if r.line < header.line])
-        rows = [row for row in rows if row.line > header.line]
-        usual_width = max(usual_width, header.width)
+        width = max(width, header.width)
     if max(widths) > 2:
         logger.info("%s: the source is column %d, the target %d.", name, first + 1, second + 1)
 
-    # A separator inside a text pushes the rest of its row to the right, and nothing tells where.
-    fitting = range(max(first, second) + 1, usual_width + 1)
-    misfits = {r.line for r in rows if len(r.cells) < fitting.start or r.width >= fitting.stop}
-    leave_out(left_out, f"without the usual {usual_width} columns", sorted(misfits))
-    return [(r.line, r.cells[first], r.cells[second]) for r in rows if r.line not in misfits]
+    fewest = max(first, second) + 1
+    for row in table.rows:
+        if header and row.line <= header.line:
+            if row.line < header.line:
+                leave_out(left_out, "above the header", [start + row.line])
+        elif header and row.cells == header.cells:
+            leave_out(left_out, "with the header again", [start + row.line])
+        # A separator inside a text pushes the rest of its row along, and nothing tells where.
+        elif table.delimited and (len(row.cells) < fewest or row.width > width):
+            leave_out(left_out, f"without the usual {width} columns", [start + row.line])
+        else:
+            yield start + row.line, row.cell(first), row.cell(second)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
 
+import pyarrow.compute as pc
 from datasets import Dataset
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from tokenizers.trainers import BpeTrainer
@@ -14,6 +15,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedToken
 
 from seqloom.configuration.errors import InputError
 
+from .in_memory import as_table, batches
 from .lines import StrPath
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
@@ -29,7 +31,8 @@ _PIECES = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,32}(?
 
 
 def corpus_bytes(pairs: Dataset) -> int:
-    return sum(len(text.encode()) for text in _texts(pairs))
+    table = as_table(pairs)
+    return sum(pc.sum(pc.binary_length(table[side])).as_py() or 0 for side in ("source", "target"))
 
 
 def vocabulary_size(pairs: Dataset) -> int:
@@ -141,6 +144,6 @@ def _load(name: StrPath) -> PreTrainedTokenizerBase:
 
 
 def _texts(pairs: Dataset) -> Iterator[str]:
-    for batch in pairs.iter(batch_size=10_000):
+    for batch in batches(pairs, 10_000):
         yield from batch["source"]
         yield from batch["target"]

@@ -1,0 +1,99 @@
+"""Splits the lines of a TSV or CSV file into cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from seqloom.configuration.errors import InputError
+
+from ..files import StrPath, suffix_of
+from ..lines import MAX_CHARACTERS, read_windows
+from ..packed import Packed
+from ..rows import Row, Table
+
+_SAMPLE_LINES = 1000
+_QUOTED = r'"(?:[^"]|"")*+"'
+_QUOTED_CELL = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
+
+
+def read_delimited(path: StrPath, encoding: str | None) -> Table:
+    lines = Packed(chain.from_iterable(read_windows(path, encoding)))
+    separator = _separator(path, lines)
+    if separator == "\t" and not _has_spreadsheet_quoting(lines):
+        rows = (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))
+        return Table(rows, delimited=True)
+    usual_limit = csv.field_size_limit(MAX_CHARACTERS)  # a setting of the whole process
+    try:
+        return Table(_quoted_rows(path, lines, separator), delimited=True)
+    finally:
+        csv.field_size_limit(usual_limit)
+
+
+def _separator(path: StrPath, lines: Iterable[str]) -> str:
+    sample = list(islice((line for line in lines if line.strip()), _SAMPLE_LINES))
+    if 2 * sum("\t" in line for line in sample) >= len(sample):
+        return "\t"
+    # Plain sentences hold commas too, so only a file named as a table is split at them.
+    if suffix_of(path) in (".csv", ".tsv"):
+        unquoted = re.sub(_QUOTED, "", "\n".join(sample)).split("\n")
+        agreeing = {mark: _lines_that_agree(unquoted, mark) for mark in ";,|\t"}
+        best = max(agreeing, key=lambda mark: agreeing[mark])
+        if 2 * agreeing[best] > len(unquoted):
+            return best
+    raise InputError(
+        f"{path} has no tab on most of its lines. Put a tab between source and target, name the "
+        "file .csv if commas or semicolons part them, or give the targets as a second file."
+    )
+
+
+def _lines_that_agree(lines: list[str], mark: str) -> int:
+    """The most lines that `mark` splits into the same number of cells."""
+    return max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
+
+
+def _has_spreadsheet_quoting(lines: Iterable[str]) -> bool:
+    """Whether the quotation marks of a tab-separated file are a spreadsheet's or the text's own.
+
+    A spreadsheet leaves none outside a quoted cell. A line of dialogue can look like such a cell,
+    so there must also be a sign of escaping, or no cell without the marks.
+    """
+    escaped, all_quoted = False, True
+    for row in _joined_within_quotes(lines):
+        rest = row
+        if '"' in row:
+            rest = _QUOTED_CELL.sub("", row)
+            if '"' in rest:
+                return False
+            cells = _QUOTED_CELL.finditer(row)
+            escaped = escaped or any(re.search(r'["\t\n]', cell[0][1:-1]) for cell in cells)
+        all_quoted = all_quoted and not rest.strip()
+    return escaped or all_quoted
+
+
+def _joined_within_quotes(lines: Iterable[str]) -> Iterator[str]:
+    row: list[str] = []
+    marks = size = 0
+    for line in lines:
+        row.append(line)
+        marks, size = marks + line.count('"'), size + len(line) + 1
+        if marks % 2 == 0 or size > MAX_CHARACTERS:
+            yield "\n".join(row)
+            row, marks, size = [], 0, 0
+    yield "\n".join(row)
+
+
+def _quoted_rows(path: StrPath, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    # The csv module would end a row at a stray CR, so NUL, which no line holds, stands in for it.
+    masked = (line.replace("\r", "\0") + "\n" for line in lines)
+    reader = csv.reader(masked, delimiter=separator, strict=True)
+    first_line = 1
+    try:
+        for cells in reader:
+            yield Row(first_line, [cell.replace("\0", "\r") for cell in cells])
+            first_line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {first_line}: {error}. Check the quotation marks there."
+        ) from error

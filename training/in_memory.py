@@ -1,0 +1,37 @@
+"""Makes and cuts datasets without copying their texts, which may take much of the memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from datasets import Dataset
+from datasets.fingerprint import generate_random_fingerprint
+from numpy.typing import NDArray
+
+_MOST_SLICES = 50_000  # each has some overhead, so beyond this a copy is smaller
+
+
+def as_dataset(table: pa.Table) -> Dataset:
+    """Given no fingerprint, `datasets` would pickle the whole table to compute one."""
+    return Dataset(table.replace_schema_metadata(), fingerprint=generate_random_fingerprint())
+
+
+def as_table(dataset: Dataset) -> pa.Table:
+    """Just the dataset's rows. After `select`, its own methods gather them one by one."""
+    table, selection = dataset.data.table, dataset._indices
+    return table if selection is None else take(table, selection.column(0).to_numpy())
+
+
+def batches(pairs: Dataset, size: int) -> Iterator[dict[str, list[str]]]:
+    """The sources and the targets, `size` pairs at a time."""
+    texts = as_table(pairs).select(["source", "target"])
+    return (texts.slice(start, size).to_pydict() for start in range(0, len(texts), size))
+
+
+def take(table: pa.Table, rows: NDArray[np.integer]) -> pa.Table:
+    """Runs of neighbouring rows become slices, which share the table's memory."""
+    starts = np.flatnonzero(np.diff(rows.astype(np.int64), prepend=-2) != 1)
+    if not 0 < len(starts) <= _MOST_SLICES:
+        return table.take(rows)
+    runs = zip(rows[starts].tolist(), np.diff(starts, append=len(rows)).tolist(), strict=True)
+    return pa.concat_tables(table.slice(first, length) for first, length in runs)

@@ -1,0 +1,56 @@
+"""What every format is read into: numbered rows of cells."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
+
+from .packed import Packed
+
+
+class Row(NamedTuple):
+    line: int  # or the number of a sheet's row, a record or a unit
+    cells: list[str]
+
+    @property
+    def width(self) -> int:
+        """The number of cells, less the empty ones that a spreadsheet adds on the right."""
+        width = len(self.cells)
+        while width and not self.cells[width - 1].strip():
+            width -= 1
+        return width
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
+
+class NotText(str):
+    """A cell that can't be a side of a pair. In a column that isn't chosen it does no harm."""
+
+    reason: str  # for leaving out its row, such as "with a list in place of a text"
+
+    @classmethod
+    def because(cls, reason: str, value: object = "...") -> Self:
+        cell = cls(value)
+        cell.reason = reason
+        return cell
+
+
+class Table:
+    def __init__(
+        self,
+        rows: Iterable[Row],
+        titles: list[str] | None = None,
+        *,
+        delimited: bool = False,
+        source: int | None = None,
+    ) -> None:
+        self.last_line = 0
+        self.rows = Packed(self._filled(rows))
+        self.titles = titles  # where the format names its columns; else a row may be the header
+        self.delimited = delimited  # by a mark that a text might hold too
+        self.source = source  # the column that the file itself calls its source
+
+    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.last_line = row.line
+            if row.width:
+                yield row
