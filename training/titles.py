@@ -35,7 +35,8 @@ def kinds(titles: list[str]) -> list[str | None]:
 
 def matches(titles: list[str], name: str) -> list[int]:
     """The columns of that name or, failing that, of that language."""
-    exact = [index for index, title in enumerate(titles) if plain(title) == plain(name)]
+    spellings = {plain(name), plain(name).replace("_", "-")}
+    exact = [index for index, title in enumerate(titles) if plain(title) in spellings]
     if exact or not (language := language_code(name)):
         return exact
     return [

@@ -1,11 +1,14 @@
 import csv
 import io
+import os
 import random
 
 import pytest
 from datasets import Dataset
 
 from seqloom import InputError
+from seqloom.training.columns import language_code
+from seqloom.training.lines import decode_windows
 from seqloom.training.readers import read_pairs
 from seqloom.training.split import hold_out
 
@@ -44,6 +47,13 @@ def as_csv(rows, **dialect):
         "".join(f"\t{line}\n" for line in BODY.splitlines()),
         "source\ttarget\n" + BODY,
         " EN \tde-AT\n" + BODY,
+        "eng\tdeu\n" + BODY,
+        "eng_Latn\tdeu_Latn\n" + BODY,
+        "text_en\ttext_de\n" + BODY,
+        "en\tde\n" + BODY.replace("Yes", "en\tde\nYes"),
+        "sourceLang\ttargetLang\tsourceString\ttargetString\n"
+        + "".join(f"en\tde\t{line}\n" for line in BODY.splitlines()),
+        "en\tde\tcat\tsrc_id\n" + BODY.replace("\n", "\tnews\t1\n"),
         "My corpus\n\nEnglish\tGERMAN\n" + BODY,
         "Exported\t2026\nSource text\tTranslation\n" + BODY,
         as_csv([("id", "Target", "Source"), *((n, t, s) for n, (s, t) in enumerate(CLEAN))]),
@@ -103,6 +113,47 @@ def test_words_that_look_like_language_codes_are_a_pair_among_pairs(read, caplog
     assert read("Exported\t2026\nen\tde\n" + BODY, source="en", target="de") == CLEAN
 
 
+def test_three_letter_words_are_not_taken_for_codes(read):
+    assert read("cat\tkat\n" + BODY) == [("cat", "kat"), *CLEAN]
+    names = ["deu", "GER", "zho_Hans", "zh-Hant-TW", "es-419", "src", "de-luxe"]
+    assert list(map(language_code, names)) == ["de", "de", "zh", "zh", "es", None, None]
+
+
+def test_rows_that_name_their_languages_are_no_header(read):
+    text = "".join(f"eng\tdeu\t{line}\n" for line in BODY.splitlines())
+    assert read(text, source=3, target=4) == CLEAN
+
+
+def test_cr_ends_lines_only_where_nothing_else_does(read):
+    rows = [*CLEAN, ("two\nlines", "zwei Zeilen")]
+    assert read(as_csv(rows).replace("\r\n", "\r"), suffix=".csv") == rows
+    assert read("a\rb,c\nd,e\n", suffix=".csv") == [("a\rb", "c"), ("d", "e")]
+    assert read("a\rb\r", "1\n2\n") == [("a", "1"), ("b", "2")]
+
+
+def test_a_quoted_cell_may_be_as_long_as_a_line(read):
+    rows = [*CLEAN, ("a, " * 100_000, "b")]
+    assert read(as_csv(rows), suffix=".csv") == rows
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_piped_line_is_answered_at_once(encoding):
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as stream, os.fdopen(writing, "wb", buffering=0) as pipe:
+        windows = decode_windows(stream, "pipe", encoding)
+        for line in ("a\rb", "Größe"):
+            pipe.write(f"{line}\n".encode(encoding))
+            assert next(windows) == [line]
+
+
+def test_a_table_can_come_from_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, BODY.encode())
+    os.close(writing)
+    with os.fdopen(reading):
+        assert list(read_pairs(f"/dev/fd/{reading}")["line"]) == [1, 2, 3]
+
+
 def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
     assert read("a\n\nc\nd\n\n\n", "1\n2\n \n4") == [("a", "1"), ("d", "4")]
     assert "left out 2 lines with an empty side (lines 2, 3)" in caplog.text
@@ -115,6 +166,11 @@ def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
     [
         (["a\nb\nc\n", "1\n2\n"], {}, r"a\.tsv has 3 lines, but .*b\.tsv has 2"),
         ([BODY.encode("latin-1")], {}, "line 3 is not UTF-8"),
+        ([BODY.encode("latin-1")], {"encoding": "ascii"}, "line 3 is not ascii.*--encoding"),
+        ([BODY.encode("utf-16-be")], {"encoding": "utf-16"}, "line 1 is not utf-16"),
+        ([BODY], {"encoding": "ansii"}, "--encoding ansii is unknown"),
+        ([BODY], {"encoding": "hex"}, "--encoding hex is unknown"),
+        ([BODY, BODY], {"suffix": ".tmx"}, "must be plain text"),
         ([BODY.encode("utf-16")], {}, "line 1 is not UTF-8"),
         (["a\tb\n".encode("utf-16-le")], {}, "line 1 is not UTF-8"),
         (["a\tb\n" + "x" * 1_000_001], {}, "line 2 is over the limit"),

@@ -13,6 +13,7 @@ from ..lines import BAD_BYTES, MAX_CHARACTERS, decode_chunks, undecodable
 MAX_DEPTH = 32
 MAX_VALUE_CHARACTERS = 100_000_000
 
+_FIRST_CHARACTERS = 100_000  # enough to see how the text begins
 _SPACE = re.compile(r"[\s\ufeff]*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[\[{\]]")
 # A number keeps its spelling. NaN is how pandas marks a missing text.
@@ -28,7 +29,7 @@ class JsonValues:
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
         """The items of one array by their number, or else a series of values by their line."""
-        self._read_more(MAX_CHARACTERS)
+        self._read_more(_FIRST_CHARACTERS)
         if self._next_mark() and _ARRAY_OF_RECORDS.match(self._text, self._at):
             yield from enumerate(self._items(), 1)
         while self._next_mark():

@@ -43,4 +43,5 @@ def with_languages_lifted(fields: dict[str, T]) -> dict[str, T]:
     inner = {key.removeprefix(NESTED): fields[key] for key in fields if key.startswith(NESTED)}
     if not inner:
         return fields
-    return {key: fields[key] for key in fields if not key.startswith(NESTED)} | inner
+    outer = (key for key in fields if not key.startswith(NESTED) and key not in inner)
+    return {key: fields[key] for key in outer} | inner
