@@ -14,9 +14,9 @@ _END = re.compile(
 )
 _LAST_WORD = re.compile(r"(?:(\w+) )?([\w.]*)\Z")
 _FIRST_CHARACTER = re.compile(r"[\W]{0,8}?(\w)")
-_INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")  # U.S, z.B, Ph.D
+_INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")  # J, U.S, z.B, Ph.D
 _ABBREVIATIONS = frozenset(
-    "mr mrs ms dr prof st mt ft jr sr rev hon gen gov sen rep lt col sgt capt cpl maj det insp "
+    "mr mrs ms dr prof st mt ft jr sr rev hon gen gov sen sens rep reps lt col sgt capt cpl maj det insp "
     "supt messrs mme mlle sra srta dra hr fr ing dott sig vs cf approx dept bzw ca vgl ggf evtl "
     "inkl sog mio mrd ул им проф".split()
 )
@@ -29,6 +29,9 @@ _BEFORE_AN_ORDINAL = frozenset("am im vom zum zur beim der die das dem den des a
 _MONTH = re.compile(
     r"(?:Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember)\b"
 )
+# These start a sentence even after "U.S." or "p.m.".
+_OPENER = re.compile(r"(?:The|This|These|There|However|But|He|She|It|They|We|Der|Die|Das|Er|Es)\b")
+_LONGEST_ABBREVIATION = 6
 
 
 def sentence_gaps(text: str) -> Iterator[tuple[int, int]]:
@@ -43,20 +46,21 @@ def _ends_a_sentence(text: str, end: re.Match[str], has_capitals: bool) -> bool:
     following = _FIRST_CHARACTER.match(text, end.end())
     if following is None:
         return False
-    if following[1].islower() and (has_capitals or end["stop"] in ("...", "…")):
-        return False
+    goes_on = following[1].islower() and (has_capitals or end["stop"] in ("...", "…"))
     if end["narrow"] != ".":
-        return True
+        return not goes_on
     last = _LAST_WORD.search(text[max(0, end.start() - 24) : end.start()])
     assert last is not None
     before, word = (last[1] or "").lower(), last[2]
+    if goes_on:
+        return len(word) > _LONGEST_ABBREVIATION and word.isalpha()
     if word.isdecimal():
         is_ordinal = before in _BEFORE_AN_ORDINAL or _MONTH.match(text, end.end())
         return not (len(word) <= 2 and is_ordinal)
-    if len(word) == 1 and word.lower() != word.upper():  # an initial, but for "than I." or "it's."
-        return word == "I" or text[end.start() - 2 : end.start() - 1] in ("'", "’")
+    if _INITIALS.fullmatch(word) and word.lower() != word.upper():
+        is_word = word == "I" or text[end.start() - 2 : end.start() - 1] in ("'", "’")  # as in it's
+        return is_word or bool(_OPENER.match(text, following.start(1)))
     return not (
         (word.lower() in _ABBREVIATIONS and not word.isupper())
         or (word.lower() in _BEFORE_A_NUMBER and following[1].isdecimal())
-        or _INITIALS.fullmatch(word)
     )

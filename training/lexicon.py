@@ -49,7 +49,9 @@ class Lexicon:
                 for here in places[:_MOST_REPEATS]:
                     for there in in_target.get(partner, [])[:_MOST_REPEATS]:
                         distance = abs(here.start / len(source) - there.start / len(target))
-                        score = dice * (1 - distance / 4) + 0.02 * min(3, len(here), len(there))
+                        # Of two guesses that do equally well, the longer is the whole word.
+                        length = sum(min(len(place), _LONGEST_GUESS) for place in (here, there))
+                        score = dice * (1 - distance / 4 + length / 20)
                         candidates.append((score, Link(here, there, self._counts[word])))
         links, taken_here, taken_there = [], set[int](), set[int]()
         for _, link in sorted(candidates, key=lambda candidate: -candidate[0]):

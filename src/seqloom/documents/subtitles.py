@@ -13,7 +13,7 @@ from .document import Lines
 
 _TIMES = re.compile(r"\s*-?\d+:\d+[\d:,.]*\s*-{1,2} ?>\s*-?\d+:\d+")
 _SPEAKER = re.compile(r"(?:\s|<[^<>]*>|\{[^{}]*\})*+[-–—]")  # a dash gives the word to another
-_UNSPACED_EDGE = re.compile(f"[{CJK}{CJK_PUNCTUATION}]{{2}}")
+_UNSPACED_BREAK = re.compile(f"(?<=[{CJK}{CJK_PUNCTUATION}])\n(?=[{CJK}{CJK_PUNCTUATION}])")
 _BREAK = re.compile(f" +|(?<=[{CJK}，。！？、；：])(?=[{CJK}])")
 
 
@@ -63,11 +63,10 @@ def _speeches(lines: list[str], name: str) -> Iterator[range]:
 
 
 def _unwrapped(lines: list[str]) -> str:
-    pieces = [lines[0].rstrip() if len(lines) > 1 else lines[0]]
-    for line in map(str.strip, lines[1:]):
-        pieces += ["" if _UNSPACED_EDGE.match(pieces[-1][-1] + line[0]) else " ", line]
+    text = "\n".join(map(str.strip, lines)) if len(lines) > 1 else lines[0]
     # Many files close a style at the end of each line, and open it again on the next.
-    return re.sub(r"</([ibu])>( ?)<\1>", r"\2", "".join(pieces)) if len(lines) > 1 else pieces[0]
+    text = re.sub(r"</([ibu])>\n<\1>", "\n", text)
+    return _UNSPACED_BREAK.sub("", text).replace("\n", " ")
 
 
 def _wrapped(text: str, count: int) -> list[str]:

@@ -18,6 +18,7 @@ from seqloom.hub.direction import open_choice, report_direction
 from seqloom.hub.loading import Loaded, load_checkpoint
 from seqloom.hub.record import read_record
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.training.audit import read_audited, report_audit
 from seqloom.training.checkpoints import Checkpoints
 from seqloom.training.columns import Column, language_code
 from seqloom.training.encoding import encode_pairs
@@ -27,7 +28,7 @@ from seqloom.training.hardware import best_device
 from seqloom.training.identity import Identity, check_same_run, run_identity
 from seqloom.training.lines import StrPath
 from seqloom.training.processes import join_processes, on_first
-from seqloom.training.readers import check_column_choice, read_pairs
+from seqloom.training.readers import check_column_choice
 from seqloom.training.recipe import choose_recipe
 from seqloom.training.run_folder import RunFolder
 from seqloom.training.settings import check_settings
@@ -54,6 +55,9 @@ def train(
     valid: StrPath | Sequence[StrPath] | None = None,
     source: Column | None = None,
     target: Column | None = None,
+    encoding: str | None = None,
+    subset: str | None = None,
+    split: str | None = None,
     preset: str | None = None,
     from_: StrPath | None = None,
     lora: bool = False,
@@ -80,12 +84,15 @@ def train(
     """Train a model on pairs of texts, save it in `output`, and score it.
 
     Args:
-        file: Pairs in one table or, with `target_file`, the sources.
+        file: Pairs in any form that `read_pairs` takes or, with `target_file`, the sources.
         target_file: The targets, line for line.
         output: A new or empty folder, which becomes the model.
         valid: Validation pairs, as one file or two. By default some are held out.
         source: A table's source column: a name, a language code or a number from 1.
         target: Its target column.
+        encoding: Of text files; by default UTF-8.
+        subset: A dataset's configuration, or a workbook's sheet.
+        split: The dataset's split to train on; by default "train".
         preset: The model's shape: "mini", "tiny", "small", "base" or "big". By default it
             follows the corpus and the budget.
         from_: A model to fine-tune, in place of a preset: a folder or a Hub id, of any
@@ -128,8 +135,11 @@ def train(
     join_processes()
     folder = RunFolder(Path(output))
     with folder.claimed(resume):
-        pairs = read_pairs(*files, source=source, target=target)
-        validation = read_pairs(*valid_files, source=source, target=target) if valid_files else None
+        reading: Any = {"encoding": encoding, "subset": subset, "split": split}
+        pairs, validation, audit = read_audited(
+            files, valid_files, source=source, target=target, **reading
+        )
+        report_audit(audit)
         given: _Given | None
         try:
             given, base_folder = _given_model(from_, tokenizer, about, source_prefix, dropout)

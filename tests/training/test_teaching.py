@@ -1,0 +1,95 @@
+import random
+import re
+
+import pytest
+from datasets import Dataset
+
+from seqloom.modeling.mark_tokens import ReservedTokens
+from seqloom.modeling.masking import MARK
+from seqloom.modeling.spans import MARKS
+from seqloom.training.lexicon import Lexicon
+from seqloom.training.teaching import Teacher
+from seqloom.training.text_habits import record_habits
+from tests.helpers import WORDS, small_config, word_pairs
+
+PAIRS = word_pairs(300)
+CHINESE = dict(zip(WORDS, "红 绿色 蓝 猫咪 狗 鸟儿 大 小 看见 喜欢 一 两个".split(), strict=True))
+
+
+def linked(lexicon, source, target):
+    return [
+        (source[a.start : a.stop], target[b.start : b.stop])
+        for a, b, _ in lexicon.links(source, target)
+    ]
+
+
+def test_words_are_linked_with_their_translations_and_names_with_themselves():
+    assert linked(Lexicon(PAIRS), "Cat sees Ada, yes", "ja, Ada sieht Katze") == [
+        *[("Cat", "Katze"), ("sees", "sieht"), ("Ada", "Ada")]
+    ]
+    unspaced = [(s, "".join(CHINESE[word] for word in s.split())) for s, _ in PAIRS]
+    assert linked(Lexicon(unspaced), "dog likes cat", "狗喜欢猫咪") == [
+        *[("dog", "狗"), ("likes", "喜欢"), ("cat", "猫咪")]
+    ]
+
+
+def lessons(tokenizer, pairs, limit=32):
+    teacher, tokens = Teacher(Lexicon(PAIRS), tokenizer, limit, list), ReservedTokens(tokenizer)
+    examples = [dict(tokenizer(source, text_target=target)) for source, target in pairs]
+    for seed in range(40):
+        batch = random.Random(seed).sample(examples, 10)
+        assert teacher(batch) == teacher(batch)
+        yield from (
+            [tokens.decode(e[side]) for side in ("input_ids", "labels")] for e in teacher(batch)
+        )
+
+
+def test_a_lesson_is_still_a_true_translation(tokenizer):
+    found = list(lessons(tokenizer, PAIRS))
+    marked = [pair for pair in found if MARK.search(pair[0])]
+    assert 0.05 < len(marked) / len(found) < 0.25
+    for source, target in marked:
+        assert sorted(MARK.findall(source)) == sorted(MARK.findall(target))
+        here, there = (re.findall(rf"\w+|[{MARKS[:8]}]", text) for text in (source, target))
+        assert [WORDS.get(word, word) for word in reversed(here)] == there
+
+
+def test_a_corpus_of_real_placeholders_teaches_with_those(tokenizer):
+    pairs = [(f"{{a}} {s} %s", f"%s {t} {{a}}") for s, t in PAIRS[:20]]
+    marked = [pair for pair in lessons(tokenizer, pairs) if MARK.search(pair[0])]
+    assert marked
+    for source, target in marked:
+        assert MARK.findall(source) == [source[0], source[-1]] == [target[-1], target[0]]
+
+
+def test_no_lesson_is_longer_than_the_model(tokenizer):
+    pairs = [pair for pair in PAIRS if pair[0].count(" ") == 3]
+    assert not any(MARK.search(source) for source, _ in lessons(tokenizer, pairs, limit=3))
+
+
+def paragraphs(count):
+    return " ".join(f"{source.capitalize()}." for source, _ in PAIRS[count : count + 5])
+
+
+@pytest.mark.parametrize(
+    ("pairs", "options", "habits"),
+    [
+        (PAIRS, {}, (True, "taught", "letters")),
+        (PAIRS, {"split_sentences": False}, (False, "taught", "letters")),
+        (PAIRS, {"fresh": False}, (True, "checked", "letters")),
+        (
+            [(paragraphs(n), paragraphs(n).upper()) for n in range(50)],
+            {},
+            (False, "taught", "letters"),
+        ),
+        ([(paragraphs(n), PAIRS[n][1]) for n in range(50)], {}, (False, "off", "letters")),
+        ([(f"<b>{s}</b>", f"**{t}**") for s, t in PAIRS], {}, (True, "off", "letters")),
+        ([(str(n), f"number{n}") for n in range(50)], {}, (True, "checked", "digits")),
+        ([("." * n, str(n)) for n in range(1, 50)], {}, (True, "checked", "symbols")),
+    ],
+)
+def test_the_corpus_decides_how_its_model_gets_text(tokenizer, pairs, options, habits):
+    config, (sources, targets) = small_config(), zip(*pairs, strict=True)
+    corpus = Dataset.from_dict({"source": sources, "target": targets})
+    record_habits(config, tokenizer, corpus, **{"fresh": True, "split_sentences": None} | options)
+    assert (config.split_sentences, config.placeholders, config.translatable) == habits
