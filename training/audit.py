@@ -11,7 +11,7 @@ from datasets import Dataset
 from numpy.typing import NDArray
 
 from .digests import digests, each, first_rows
-from .left_out import SHOWN, LeftOut, Lines
+from .left_out import SHOWN, LeftOut, Lines, describe_left_out
 from .lines import StrPath
 from .slips import Alignment, Slip, align, describe_slips
 from .unequal_files import read_or_locate_slip
@@ -73,10 +73,7 @@ class Audit:
 
     def problems(self) -> list[str]:
         """What deserves a warning, a sentence or two each."""
-        found = [
-            f"left out {lines.count:,} line{'s' * (lines.count > 1)} {reason} ({lines})."
-            for reason, lines in self.left_out.items()
-        ]
+        found = [f"left out {lines}." for lines in describe_left_out(self.left_out)]
         if self.slips:
             found.append(f"{describe_slips(self.slips)} Look for a lost or added line there.")
         if self.copies.count > _MANY_COPIES * self.pairs:

@@ -14,9 +14,11 @@ import numpy as np
 from .anchors import Floats, Rows, Sketches, likeness, sketch
 from .left_out import SHOWN
 
-REACH = 100  # the longest jump that is tried, besides the one that evens out two files
+REACH = 1000  # the longest jump that is tried, besides the one that evens out two files
+_USUAL_REACH = 100
 _SHORT_REACH = 8
-_STRIDE = 32
+_STRIDE = 32  # lines that are judged at a glance
+_SEARCHED = 96  # lines that a search in vain clears
 _PROOF = 25  # nats
 _LONG_STRETCH = 1500
 
@@ -44,8 +46,8 @@ def align(sources: Sequence[str], targets: Sequence[str]) -> Alignment:
     walk, slips = _Walk(*sketch(sources, targets)), []
     while slip := walk.next_slip():
         slips.append(slip)
-    # Rows that were seen in step, between the two that lie just outside the corpus.
-    seen = [-_STRIDE, *sorted(walk.rows_in_step), len(sources)]
+    # With a row just outside each end of the corpus, each gap lies between two.
+    seen = [-_STRIDE, *sorted(walk.linked_rows), len(sources)]
     gaps = [(first + _STRIDE + 1, last) for first, last in pairwise(seen)]
     long = min(_LONG_STRETCH, len(sources))
     return Alignment(slips, [(first, last) for first, last in gaps if last - first + 1 >= long])
@@ -72,7 +74,7 @@ class _Walk:
     def __init__(self, sources: Sketches, targets: Sketches) -> None:
         self.sources, self.targets = sources, targets
         self.source_row = self.target_row = 0
-        self.rows_in_step: list[int] = []
+        self.linked_rows: list[int] = []
 
     @property
     def steps(self) -> int:
@@ -84,32 +86,44 @@ class _Walk:
         return (len(self.targets) - self.target_row) - (len(self.sources) - self.source_row)
 
     def next_slip(self) -> Slip | None:
-        far, near = (np.union1d(range(-n, n + 1), [self.surplus]) for n in (REACH, _SHORT_REACH))
-        step = failures = 0
+        step = doubts = 0  # doubts: searches in vain since the sides last looked in step
         while step < self.steps:
             if self._looks_in_step(step):
-                self.rows_in_step.append(self.source_row + step)
-                step, failures = step + _STRIDE, 0
+                self.linked_rows.append(self.source_row + step)
+                step, doubts = step + _STRIDE, 0
                 continue
-            # Where nothing matches for long, trying every jump everywhere would take minutes.
-            jumps = far if failures < 2 or failures % 32 == 0 else near
-            first = max(0, step - 2 * _STRIDE)
-            totals = self._evidence(first, step + 4 * _STRIDE, jumps)
-            rises = totals - np.minimum.accumulate(totals)
-            if len(proven := np.flatnonzero(rises.max(1) > _PROOF)):
-                best = rises[proven[0]].argmax()
-                return self._jump(first + _last_lowest(totals[: proven[0], best]), jumps[best])
-            step, failures = step + 3 * _STRIDE, failures + 1
+            # Long jumps are rare and slow to try, so they are tried where the doubt began.
+            if slip := self._search(step, _USUAL_REACH if doubts < 2 else _SHORT_REACH):
+                return slip
+            if doubts == 4 and (slip := self._search(step - doubts * _SEARCHED, REACH)):
+                return slip
+            step, doubts = step + _SEARCHED, doubts + 1
         is_unequal = len(self.sources) != len(self.targets)
-        return self._last_slip(far) if is_unequal and self.surplus else None
+        return self._last_slip() if is_unequal and self.surplus else None
 
-    def _last_slip(self, jumps: Rows) -> Slip | None:
+    def _search(self, step: int, reach: int) -> Slip | None:
+        """The first jump to be proven, in the lines around `step`."""
+        first, jumps = max(0, step - 2 * _STRIDE), self._jumps(reach)
+        evidence = self._evidence(first, step + _SEARCHED + _STRIDE, jumps)
+        totals = _totals(evidence, jumps)
+        rises = totals - np.minimum.accumulate(totals)
+        if len(proven := np.flatnonzero(rises.max(1) > _PROOF)):
+            best = rises[proven[0]].argmax()
+            return self._jump(first + _last_lowest(totals[: proven[0], best]), jumps[best])
+        if evidence[step - first :, jumps == 0].sum() > _PROOF:  # as where neighbours are alike
+            self.linked_rows.append(self.source_row + step)
+        return None
+
+    def _last_slip(self) -> Slip | None:
         """Unequal sides must slip somewhere, and near the end too few lines are left for proof."""
-        first = max(0, self.steps - 2 * _STRIDE)
+        first, jumps = max(0, self.steps - 2 * _STRIDE), self._jumps(_USUAL_REACH)
         if not (self._looks_in_step(max(0, first - _STRIDE)) or self._looks_in_step(first)):
             return None
-        totals = self._evidence(first, self.steps, jumps)[:, jumps == self.surplus]
-        return self._jump(first + _last_lowest(totals[:, 0]), self.surplus)
+        totals = _totals(self._evidence(first, self.steps, jumps), jumps)
+        return self._jump(first + _last_lowest(totals[:, jumps == self.surplus]), self.surplus)
+
+    def _jumps(self, reach: int) -> Rows:
+        return np.union1d(range(-reach, reach + 1), [self.surplus])
 
     def _jump(self, step: int, jump: int) -> Slip:
         line = step + (self.target_row if jump > 0 else self.source_row) + 1
@@ -124,14 +138,12 @@ class _Walk:
         return bool(wins > 3 * losses + 6)  # a handful of lines show nothing
 
     def _evidence(self, first: int, last: int, jumps: Rows) -> Floats:
-        """For each jump, the running total of the evidence for it, from 0: (steps + 1, jumps)."""
+        """What each step says for each jump, in nats: (steps, jumps)."""
         odds = np.exp(self._likeness(first, last, jumps))
         # Against the other jumps, so that what is common here, such as "the", proves nothing.
         usual = odds.sum(1, keepdims=True) / np.count_nonzero(odds, axis=1, keepdims=True)
         # Some pairs are bad in any corpus, so that no single one counts for much against a jump.
-        evidence = np.log(0.1 + 0.9 * odds / usual)
-        gains = evidence - np.maximum(evidence[:, jumps == 0], 0)
-        return np.pad(gains, ((1, 0), (0, 0))).cumsum(0)
+        return np.log(0.1 + 0.9 * odds / usual)
 
     def _likeness(self, first: int, last: int, jumps: Rows) -> Floats:
         """(steps, jumps). A jump skips targets if it is positive, and sources if negative."""
@@ -141,6 +153,12 @@ class _Walk:
         exists = (rows < len(self.sources)) & (columns < len(self.targets))
         found = likeness(self.sources, rows * exists, self.targets, columns * exists)
         return np.where(exists, found, -np.inf)
+
+
+def _totals(evidence: Floats, jumps: Rows) -> Floats:
+    """Running totals from 0. That lines don't match where they are is no evidence for a jump."""
+    gains = evidence - np.maximum(evidence[:, jumps == 0], 0)
+    return np.pad(gains, ((1, 0), (0, 0))).cumsum(0)
 
 
 def _last_lowest(totals: Floats) -> int:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from seqloom.configuration.errors import InputError
 
 from .digests import digests, each, first_rows
+from .in_memory import as_dataset, as_table, take
 
 SHARE = 0.05
 MOST_PAIRS = 1000
@@ -18,7 +19,8 @@ MOST_PAIRS = 1000
 def hold_out(pairs: Dataset, seed: int) -> tuple[Dataset, Dataset]:
     """Training and validation pairs that share no source, which would flatter the score."""
     held = _held_rows(first_rows(digests(each(pairs["source"]))), seed)
-    return pairs.select(np.flatnonzero(~held)), pairs.select(np.flatnonzero(held))
+    training, validation = (take(as_table(pairs), np.flatnonzero(rows)) for rows in (~held, held))
+    return as_dataset(training), as_dataset(validation)
 
 
 def _held_rows(groups: NDArray[np.int32], seed: int) -> NDArray[np.bool_]:

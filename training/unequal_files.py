@@ -8,6 +8,7 @@ from datasets import Dataset
 
 from seqloom.configuration.errors import InputError
 
+from .in_memory import as_dataset
 from .lines import StrPath, read_windows
 from .readers import read_pairs
 from .slips import align, describe_slips
@@ -40,4 +41,4 @@ def _lines(file: StrPath, encoding: str | None) -> Sequence[str]:
         )
         count += len(window)
     column = pa.chunked_array(windows, pa.string())[:last_text]
-    return Dataset(pa.table({"text": column}), fingerprint="lines")["text"]
+    return as_dataset(pa.table({"text": column}))["text"]

@@ -45,10 +45,13 @@ def test_several_slips_and_the_way_back_into_step():
     assert_slips((sources, targets), [(101, -1), (401, -3), (698, 0)], within=3)
 
 
-def test_more_lost_lines_than_are_tried_unasked():
-    sources, targets = invented_sides(900)
-    del sources[200:500]
-    assert_slips((sources, targets), [(201, 300)])
+def test_hundreds_of_lost_lines():
+    sources, targets = invented_sides(2500)
+    del sources[200:1400]
+    assert_slips((sources, targets), [(201, 1200)])  # which the difference in length suggests
+    sources, targets = invented_sides(1500)
+    del sources[-300:], targets[500:800]
+    assert_slips((sources, targets), [(501, -300)])
 
 
 def test_lengths_suffice_where_no_word_comes_twice():
