@@ -11,7 +11,7 @@ from seqloom.configuration.errors import InputError
 from .formats.records import NESTED
 from .packed import Packed
 from .rows import Row, Table
-from .titles import kinds, matches, plain
+from .titles import is_three_letter_code, kinds, matches, plain
 from .titles import language_code as language_code
 
 logger = logging.getLogger(__name__)
@@ -38,10 +38,11 @@ def find_layout(
     return _Columns(name, header, rows, width).layout(source, target)
 
 
-def named_layout(name: str, table: Table, source: Column | None, target: Column | None) -> Layout:
-    """The same for a format that names its columns."""
-    header = Row(0, table.titles or [])
-    columns = _Columns(name, header, table.rows, len(header.cells))
+def table_layout(name: str, table: Table, source: Column | None, target: Column | None) -> Layout:
+    """The same, also for a format that names its columns or its source language."""
+    if table.titles is None:
+        return find_layout(name, table.rows, table.width, source, target)
+    columns = _Columns(name, Row(0, table.titles), table.rows, table.width)
     if source is None and table.source is not None and table.source != columns.index(target):
         source = table.source + 1
     return columns.layout(source, target)
@@ -166,8 +167,9 @@ def _find_header(file: str, rows: Rows, names: list[str]) -> Row | None:
         if row.width >= len(known) + 2 and any(alike) and all(map(language_code, known)):
             continue  # each row names its languages beside its texts
         # In a word list, "my" and "mi" are a pair, and not Burmese and Māori.
-        only_codes = all(len(title) <= 3 and language_code(title) for title in known)
-        if not only_codes or all(above.width < row.width for above in top[:index]):
+        sure = [title for title in known if not is_three_letter_code(title)]
+        is_plain = len(sure) > 1 and max(map(len, sure)) > 2
+        if is_plain or all(above.width < row.width for above in top[:index]):
             return row
         logger.warning(
             "%s: line %d is read as a pair, since pairs stand above it. If it is the header, give "

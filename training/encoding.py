@@ -13,7 +13,7 @@ from transformers import PreTrainedTokenizerBase
 from seqloom.configuration.errors import InputError
 
 from .batching import example_lengths
-from .in_memory import as_dataset, as_table, batches, take
+from .in_memory import as_dataset, as_table, batches, record_batch, take
 from .left_out import LeftOut, leave_out, list_lines, report_left_out
 from .tokenizer import unknown_id
 
@@ -27,8 +27,8 @@ def encode_pairs(
     pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
 ) -> Dataset:
     """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
-    encoded = (pa.table(_encode(batch, tokenizer, prefix), _IDS) for batch in batches(pairs, 2000))
-    ids, table = pa.concat_tables(encoded), as_table(pairs)
+    encoded = (_encode(batch, tokenizer, prefix) for batch in batches(pairs, 2000))
+    ids, table = pa.Table.from_batches(encoded, _IDS), as_table(pairs)
     for column in _IDS.names:
         table = table.append_column(column, ids[column])
     if (unknown := unknown_id(tokenizer)) not in (None, tokenizer.eos_token_id):
@@ -45,7 +45,7 @@ def encode_pairs(
 
 def _encode(
     batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase, prefix: str
-) -> dict[str, Any]:
+) -> pa.RecordBatch:
     sources = [prefix + text for text in batch["source"]]
     encoded = tokenizer(
         sources, text_target=batch["target"], return_attention_mask=False, verbose=False
@@ -53,7 +53,7 @@ def _encode(
     # A base model's tokenizer, or one written in Python, may not add the end token.
     end = [tokenizer.eos_token_id]
     labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]
-    return {"input_ids": encoded["input_ids"], "labels": labels}
+    return record_batch([encoded["input_ids"], labels], _IDS)
 
 
 def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:

@@ -1,6 +1,7 @@
 """Makes and cuts datasets without copying their texts, which may take much of the memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,12 @@ from datasets.fingerprint import generate_random_fingerprint
 from numpy.typing import NDArray
 
 _MOST_SLICES = 50_000  # each has some overhead, so beyond this a copy is smaller
+
+
+def record_batch(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.RecordBatch:
+    """Arrow's own allocator would keep the spare room of each array, up to as much again."""
+    pool, typed = pa.system_memory_pool(), zip(columns, schema.types, strict=True)
+    return pa.record_batch([pa.array(c, kind, memory_pool=pool) for c, kind in typed], schema)
 
 
 def as_dataset(table: pa.Table) -> Dataset:

@@ -63,7 +63,7 @@ def decode_chunks(stream: Any, name: str, encoding: str | None) -> Iterator[str]
 def undecodable(place: str, encoding: str | None) -> InputError:
     return InputError(
         f"{place} is not {encoding or 'UTF-8'} text. Name the file's encoding with --encoding, "
-        "such as cp1252, utf-16 or utf-16-le, or save it as UTF-8."
+        "such as cp1252, utf-16 or utf-16-le, or save it as UTF-8 without NUL characters."
     )
 
 

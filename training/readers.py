@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
@@ -11,11 +10,11 @@ from datasets import Dataset
 
 from seqloom.configuration.errors import InputError
 
-from .columns import Column, find_layout, named_layout
+from .columns import Column, Layout, table_layout
 from .files import StrPath, suffix_of
 from .formats.choices import Choices
 from .formats.choices import Role as Role
-from .in_memory import as_dataset
+from .in_memory import as_dataset, record_batch
 from .left_out import LeftOut, describe_left_out, leave_out, report_left_out
 from .lines import MAX_CHARACTERS, read_windows, too_long
 from .packed import batched
@@ -78,7 +77,7 @@ def read_pairs(
     else:
         pairs = _aligned_pairs(file, target_file, encoding)
     batches = [
-        pa.record_batch(list(zip(*batch, strict=True)), _SCHEMA)
+        record_batch(zip(*batch, strict=True), _SCHEMA)
         for batch in batched(_usable(name, pairs, keep_one_sided, counted), 2000)
     ]
     if not batches:
@@ -155,47 +154,39 @@ def _pairs_of_tables(
     """A dataset in several files is numbered through, and keeps the columns of the first."""
     start = 0
     for table in tables:
-        if not table.rows:
+        if not (table.rows and table.width):
             continue
-        if table.titles is None:
-            yield from _pairs_below_header(name, table, source, target, left_out, start)
-        else:
-            _, first, second = named_layout(name, table, source, target)
-            if not start:
-                source, target = table.titles[first], table.titles[second]
-                logger.info("%s: the source is %r, the target %r.", name, source, target)
-            yield from ((start + r.line, r.cell(first), r.cell(second)) for r in table.rows)
+        header, first, second = layout = table_layout(name, table, source, target)
+        if header is not None:
+            source, target = header.cell(first), header.cell(second)
+        if not start:
+            _report_layout(name, table, layout)
+        yield from _pairs_in(table, layout, start, left_out)
         start += table.last_line
 
 
-def _pairs_below_header(
-    name: str,
-    table: Table,
-    source: Column | None,
-    target: Column | None,
-    left_out: LeftOut,
-    start: int,
-) -> Iterator[Pair]:
-    widths = Counter(width for row in table.rows if (width := row.width) > 1)
-    if not widths:
-        return
-    width = widths.most_common(1)[0][0] if table.delimited else max(widths)
-    header, first, second = find_layout(name, table.rows, width, source, target)
-    if header is not None:
+def _report_layout(name: str, table: Table, layout: Layout) -> None:
+    header, *sides = layout
+    if header is not None and header.line:
         logger.info("%s: line %d is the header.", name, header.line)
-        width = max(width, header.width)
-    if max(widths) > 2:
-        logger.info("%s: the source is column %d, the target %d.", name, first + 1, second + 1)
+    if header is not None or table.width > 2:
+        titles = (f"{i + 1} ({header.cell(i).strip()})" if header else i + 1 for i in sides)
+        logger.info("%s: the source is column %s, the target %s.", name, *titles)
 
-    fewest = max(first, second) + 1
+
+def _pairs_in(table: Table, layout: Layout, start: int, left_out: LeftOut) -> Iterator[Pair]:
+    header, first, second = layout
+    top = header if table.titles is None else None  # a header that is one of the rows
+    fewest, most = max(first, second) + 1, max(table.width, top.width if top else 0)
     for row in table.rows:
-        if header and row.line <= header.line:
-            if row.line < header.line:
-                leave_out(left_out, "above the header", [start + row.line])
-        elif header and row.cells == header.cells:
-            leave_out(left_out, "with the header again", [start + row.line])
+        line = start + row.line
+        if top and row.line <= top.line:
+            if row.line < top.line:
+                leave_out(left_out, "above the header", [line])
+        elif top and row.cells == top.cells:
+            leave_out(left_out, "with the header again", [line])
         # A separator inside a text pushes the rest of its row along, and nothing tells where.
-        elif table.delimited and (len(row.cells) < fewest or row.width > width):
-            leave_out(left_out, f"without the usual {width} columns", [start + row.line])
+        elif table.delimited and (len(row.cells) < fewest or row.width > most):
+            leave_out(left_out, f"without the usual {most} columns", [line])
         else:
-            yield start + row.line, row.cell(first), row.cell(second)
+            yield line, row.cell(first), row.cell(second)

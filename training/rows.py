@@ -1,5 +1,6 @@
 """What every format is read into: numbered rows of cells."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
@@ -36,21 +37,26 @@ class NotText(str):
 
 class Table:
     def __init__(
-        self,
-        rows: Iterable[Row],
-        titles: list[str] | None = None,
-        *,
-        delimited: bool = False,
-        source: int | None = None,
+        self, rows: Iterable[Row], titles: list[str] | None = None, *, delimited: bool = False
     ) -> None:
         self.last_line = 0
+        self._widths: Counter[int] = Counter()
         self.rows = Packed(self._filled(rows))
         self.titles = titles  # where the format names its columns; else a row may be the header
         self.delimited = delimited  # by a mark that a text might hold too
-        self.source = source  # the column that the file itself calls its source
+        self.source: int | None = None  # the column that the file itself calls its source
+
+    @property
+    def width(self) -> int:
+        """The number of columns, or 0 if no row has two cells."""
+        if self.titles is not None:
+            return len(self.titles)
+        widths = [width for width in self._widths if width > 1]
+        return max(widths, key=self._widths.__getitem__ if self.delimited else None, default=0)
 
     def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
             self.last_line = row.line
-            if row.width:
+            if width := row.width:
+                self._widths[width] += 1
                 yield row

@@ -56,6 +56,11 @@ def language_code(title: str) -> str | None:
     return _names().get(name) or _three_letter_codes().get(name)
 
 
+def is_three_letter_code(title: str) -> bool:
+    """Without a script, so that it might be a word."""
+    return _untagged(plain(title)) in _three_letter_codes() and not _script(plain(title))
+
+
 def _untagged(name: str) -> str:
     tagged = _TAGGED.fullmatch(name)
     return tagged[1] if tagged and (not tagged[2] or _script(name)) else name

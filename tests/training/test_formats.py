@@ -344,8 +344,12 @@ def test_a_hub_dataset_is_read_exactly_and_never_stale(hub):
     assert texts("user/words") == [("NA", "007")]
     with pytest.raises(InputError, match="no obvious test split"):
         texts("user/words", role="test")
-    hub.add_dataset("user/words", {"train.tsv": b"a\tb\n", "data/dev.tsv": b"c\td\n"})
+    hub.add_dataset(
+        "user/words", {"train.tsv": b"a\tb\n", "data/dev.tsv": b"c\td\n", "stats.json": b"{}"}
+    )
     assert texts("hf://datasets/user/words@main", role="validation") == [("c", "d")]
+    hub.add_dataset("user/words", {"1.csv": b"en,de\na,b\n", "2.csv": b"de,en\nd,c\n"})
+    assert texts("user/words") == [("a", "b"), ("c", "d")]
     with pytest.raises(InputError, match=r"user/wrods is no file.*404"):
         texts("user/wrods")
 

@@ -115,6 +115,7 @@ def test_words_that_look_like_language_codes_are_a_pair_among_pairs(read, caplog
 
 def test_three_letter_words_are_not_taken_for_codes(read):
     assert read("cat\tkat\n" + BODY) == [("cat", "kat"), *CLEAN]
+    assert read(BODY + "spa\tGerman\n") == [*CLEAN, ("spa", "German")]
     names = ["deu", "GER", "zho_Hans", "zh-Hant-TW", "es-419", "src", "de-luxe"]
     assert list(map(language_code, names)) == ["de", "de", "zh", "zh", "es", None, None]
 
@@ -129,6 +130,11 @@ def test_cr_ends_lines_only_where_nothing_else_does(read):
     assert read(as_csv(rows).replace("\r\n", "\r"), suffix=".csv") == rows
     assert read("a\rb,c\nd,e\n", suffix=".csv") == [("a\rb", "c"), ("d", "e")]
     assert read("a\rb\r", "1\n2\n") == [("a", "1"), ("b", "2")]
+
+
+def test_a_space_after_each_comma_is_kept_with_a_warning(read, caplog):
+    assert read("one, eins\ntwo, zwei\n", suffix=".csv") == [("one", " eins"), ("two", " zwei")]
+    assert "the space after each ','" in caplog.text
 
 
 def test_a_quoted_cell_may_be_as_long_as_a_line(read):

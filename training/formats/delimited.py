@@ -1,6 +1,7 @@
 """Splits the lines of a TSV or CSV file into cells."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,8 @@ from ..files import StrPath, suffix_of
 from ..lines import MAX_CHARACTERS, read_windows
 from ..packed import Packed
 from ..rows import Row, Table
+
+logger = logging.getLogger(__name__)
 
 _SAMPLE_LINES = 1000
 _QUOTED = r'"(?:[^"]|"")*+"'
@@ -41,6 +44,9 @@ def _separator(path: StrPath, lines: Iterable[str]) -> str:
         agreeing = {mark: _lines_that_agree(unquoted, mark) for mark in ";,|\t"}
         best = max(agreeing, key=lambda mark: agreeing[mark])
         if 2 * agreeing[best] > len(unquoted):
+            spaced = sum(line.count(f"{best} ") == line.count(best) > 0 for line in unquoted)
+            if 2 * spaced > len(unquoted):
+                logger.warning("%s: the space after each %r is kept as text.", path, best)
             return best
     raise InputError(
         f"{path} has no tab on most of its lines. Put a tab between source and target, name the "

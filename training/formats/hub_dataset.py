@@ -4,6 +4,7 @@ They are then read like any others. `load_dataset` would take "NA" for a missing
 a number, and would keep a converted copy of every split.
 """
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from seqloom.configuration.errors import InputError
 
 from ..files import suffix_of
 from .choices import SPLIT_NAMES, Choices
+
+logger = logging.getLogger(__name__)
 
 _ID = re.compile(r"(hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?", re.ASCII)
 _DATA_SUFFIXES = (".parquet", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".tmx", ".txt")
@@ -52,6 +55,8 @@ def fetch_split(repo: str, revision: str | None, choices: Choices) -> list[str]:
             "Download its files and name them."
         )
     wanted = splits[choices.split_of(splits)]
+    more = f" and {len(wanted) - 1} more" if len(wanted) > 1 else ""
+    logger.info("%s: fetching %s%s.", choices.name, wanted[0], more)
     with _explained(choices.name):
         return [hf_hub_download(repo, f, repo_type="dataset", revision=info.sha) for f in wanted]
 
@@ -82,18 +87,21 @@ def _splits_by_name(files: list[str]) -> dict[str, list[str]]:
     files = _data_files(files)
     splits: dict[str, list[str]] = {}
     for file in files:
-        words = re.findall("[a-z]+", file.lower())
-        roles = [role for word in words for role, names in SPLIT_NAMES.items() if word in names]
-        if roles:
-            splits.setdefault(roles[-1], []).append(file)
+        if split := _split_named_in(file):
+            splits.setdefault(split, []).append(file)
     return splits or ({"train": files} if files else {})
 
 
+def _split_named_in(file: str) -> str | None:
+    words = reversed(re.findall("[a-z]+", file.lower()))
+    return next((role for w in words for role, names in SPLIT_NAMES.items() if w in names), None)
+
+
 def _data_files(files: list[str]) -> list[str]:
-    """Of one kind only, since many datasets offer the same pairs in several."""
+    """Of one kind only, since many datasets offer the same pairs in several, or have notes."""
     files = [f for f in files if Path(f).name not in FILES_TO_IGNORE and "/." not in f"/{f}"]
     by_kind = ([file for file in files if suffix_of(file) == kind] for kind in _DATA_SUFFIXES)
-    return next(filter(None, by_kind), [])
+    return max(by_kind, key=lambda kind: (any(map(_split_named_in, kind)), bool(kind)))
 
 
 @contextmanager

@@ -105,7 +105,10 @@ class JsonValues:
         problem = re.sub("( starting)? at$", "", problem)
         excerpt = self._text[position : position + 30].partition("\n")[0]
         where = f"at {excerpt!r}" if excerpt else "at its end"
-        return InputError(f"{self._place(position)}: {problem} {where}. Correct the JSON there.")
+        place = self._place(position)
+        if self._text.count("\n", self._at, position):
+            place += f" (in the value that starts on line {self._line})"
+        return InputError(f"{place}: {problem} {where}. Correct the JSON there.")
 
 
 def too_deep(place: str) -> InputError:

@@ -1,6 +1,7 @@
 """Reads a translation memory in TMX, with a column for each language."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -73,10 +74,10 @@ def _elements(path: StrPath, encoding: str | None) -> Iterator[Any]:
             while element.getprevious() is not None:
                 del element.getparent()[0]
     except etree.XMLSyntaxError as error:
-        problem = error.msg.partition("\n")[0].partition(", line ")[0].rstrip(".")
+        problem = re.split(r"\n|, (?:line|see|use|try) ", error.msg)[0].rstrip(".")
         raise InputError(
-            f"{path}, line {error.lineno}: {problem}. Correct the XML there, or name the file's "
-            "encoding with --encoding."
+            f"{path}, line {error.lineno or 1}: {problem}. Correct the XML there, or name the "
+            "file's encoding with --encoding."
         ) from error
 
 
