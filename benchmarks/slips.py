@@ -1,24 +1,24 @@
 """How well `seqloom check` finds lost lines, and how often it cries wolf.
 
-    python benchmarks/slips.py DATA [--trials 40]
+    python benchmarks/slips.py DATA [--trials 20]
 
-DATA holds multi30k/, ntrex/, tatoeba/ and tico19/; docs/results.md says where they come from.
+DATA holds multi30k/, ntrex/, tatoeba/ and tico19/; docs/checking.md says where they come from.
 """
 
 import argparse
 import random
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
 from seqloom.training.lines import read_lines
+from seqloom.training.readers import read_pairs
 from seqloom.training.slips import align
 
 Pairs = list[tuple[str, str]]
 
 LINES = 6000
 NEAR = 50
-# How many lines each loss takes. The lengths are evened out, as in a table, where a name says so.
+# How many lines each loss takes, and whether the longer side is then cut to the other's length.
 DAMAGE = {
     "1 line": ([1], False),
     "1 line, even": ([1], True),
@@ -32,19 +32,18 @@ def corpora(data: Path) -> Iterator[tuple[str, Pairs]]:
     def aligned(stem: str) -> Pairs:
         return list(zip(*(read_lines(data / f"{stem}.{to}") for to in ("en", "de")), strict=True))
 
+    def table(name: str, source: str, target: str) -> Pairs:
+        pairs = read_pairs(data / name, source=source, target=target)
+        return list(zip(pairs["source"][:], pairs["target"][:], strict=True))
+
     multi30k = aligned("multi30k/train")
-    rows = [line.split("\t") for line in read_lines(data / "tatoeba/cmn.txt")]
-    segments = [
-        s.text or "" for s in ElementTree.parse(data / "tico19/tico19.en-zh.tmx").iter("seg")
-    ]
     yield "Multi30k", multi30k
-    yield "Multi30k, tokenised", aligned("multi30k/train.tok")
     yield "Multi30k, sorted by alphabet", sorted(multi30k)
     yield "Multi30k, sorted by length", sorted(multi30k, key=lambda pair: len(pair[0] + pair[1]))
     yield "NTREX", aligned("ntrex/newstest2019")
-    yield "Tatoeba, English to Chinese", [(row[0], row[1]) for row in rows]
-    yield "Tatoeba, Chinese to English", [(row[1], row[0]) for row in rows]
-    yield "TICO-19", list(zip(segments[::2], segments[1::2], strict=True))
+    yield "Tatoeba, English to Chinese", table("tatoeba/cmn.txt", "1", "2")
+    yield "Tatoeba, Chinese to English", table("tatoeba/cmn.txt", "2", "1")
+    yield "TICO-19", table("tico19/tico19.en-zh.tmx", "en", "zh")
 
 
 def excerpt(pairs: Pairs, lines: int, rng: random.Random) -> list[list[str]]:
@@ -82,7 +81,7 @@ def false_alarms(pairs: Pairs, trials: int, rng: random.Random) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     titles = ["corpus", *DAMAGE, "median and worst distance", "false alarms"]

@@ -1,7 +1,7 @@
 """Scores with confidence intervals and a paired test, by bootstrap resampling (Koehn 2004).
 
 The draws and formulas are those of `sacrebleu --confidence` and `--paired-bs`. That command holds
-all resamples at once, 100 KB a sentence, so here they are drawn one at a time, from the sentence
+all resamples at once, 80 KB a sentence, so here they are drawn one at a time, from the sentence
 statistics that sacreBLEU keeps for the purpose.
 """
 

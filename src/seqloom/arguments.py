@@ -106,7 +106,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     _precision(parser)
     _pairs(parser, several_targets=True)
     add = parser.add_argument
-    add("references", metavar="FILE", nargs="*", default=(), help="further references, likewise")
+    add("references", metavar="MORE", nargs="*", default=(), help="files of further references")
     add("--against", metavar="MODEL", help="also score this model, and test the difference")
     add("--worst", metavar="N", type=int, help="list the N translations with the lowest chrF")
     add(
