@@ -81,6 +81,14 @@ def test_translating(with_model, capsys):
     assert capsys.readouterr().out.count("translation_text") == 3
 
 
+def test_checking(with_pairs):
+    assert run_page("docs/checking.md")["audit"].pairs == 40
+
+
+def test_evaluating(with_model, with_pairs):
+    assert len(run_page("docs/evaluating.md")["scores"]["worst"]) == 3
+
+
 def test_fast_inference(with_model):
     assert run_page("docs/fast-inference.md")["model"].inference_precision == "int8"
 

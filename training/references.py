@@ -35,10 +35,11 @@ def read_references(
     **reading: Any,
 ) -> References:
     """`files` is a table with the columns `targets`, or the sources and then the references."""
+    targets = targets or [None]
     check_column_choice((source, *targets), files)
     # sacreBLEU's command counts a pair with an empty side, so we do.
     reading |= {"source": source, "role": "test", "keep_one_sided": True}
-    corpora = [[files[0], file] for file in files[1:]] or [files]
+    corpora = [[files[0], file] for file in files[1:]] or [list(files)]
     (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
     pairs = _read(corpus, target=target, **reading)
     lines, sources, columns = pairs["line"][:], pairs["source"][:], [pairs["target"][:]]

@@ -64,7 +64,7 @@ def evaluate(
     if worst < 0:
         raise InputError(f"--worst must be 0 or more, but is {worst}.")
     files = [file, *(name for name in (target_file, *references) if name is not None)]
-    targets = [target] if isinstance(target, str | int | None) else list(target) or [None]
+    targets = [target] if isinstance(target, str | int | None) else list(target)
     test = read_references(files, source, targets, encoding=encoding, subset=subset, split=split)
     terms = read_glossary(glossary, encoding)
     # Both load before either translates, so that a mistyped name costs no wait.
