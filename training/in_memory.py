@@ -1,5 +1,7 @@
 """Makes and cuts datasets without copying their texts, which may take much of the memory."""
 
+import ctypes
+import platform
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -42,3 +44,9 @@ def take(table: pa.Table, rows: NDArray[np.integer]) -> pa.Table:
         return table.take(rows)
     runs = zip(rows[starts].tolist(), np.diff(starts, append=len(rows)).tolist(), strict=True)
     return pa.concat_tables(table.slice(first, length) for first, length in runs)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what other threads have freed, and the next stage would come on top of it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

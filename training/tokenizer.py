@@ -15,7 +15,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedToken
 
 from seqloom.configuration.errors import InputError
 
-from .in_memory import as_table, batches
+from .in_memory import as_table, batches, release_freed_memory
 from .lines import StrPath
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
@@ -68,7 +68,10 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
+    release_freed_memory()
     tokenizer.train_from_iterator(_texts(pairs), trainer)
+    del trainer  # with its count of every word
+    release_freed_memory()
     _end_every_text(tokenizer, END)
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
