@@ -10,13 +10,16 @@ an emoji. The list is not the lexicon that training uses.
 import argparse
 import random
 import re
+from collections.abc import Iterator
 
 from sacrebleu import corpus_bleu
 
 import seqloom
-from seqloom.hub.loading import load_checkpoint
+from seqloom.hub.loading import Loaded
 from seqloom.modeling.glossary import Glossary
 from seqloom.modeling.text_translation import TextTranslator
+from seqloom.modeling.translation import translate_ids
+from seqloom.translator import load_prepared
 
 WORDS = (
     "man:Mann woman:Frau dog:Hund girl:Mädchen boy:Junge child:Kind water:Wasser street:Straße "
@@ -34,49 +37,89 @@ def whole(word: str) -> str:
 
 
 def cases(pairs: list[tuple[str, str]], rng: random.Random) -> list[Case]:
-    found = []
-    for pair in pairs:
-        listed = [entry.split(":") for entry in WORDS.split()]
-        once = [
-            words
-            for words in listed
-            if all(
-                len(re.findall(whole(w), text)) == 1 for w, text in zip(words, pair, strict=True)
-            )
-        ]
-        found += [(*pair, *rng.choice(once))] if once else []
+    listed, found = [entry.split(":") for entry in WORDS.split()], []
+    for source, reference in pairs:
+        once = [(a, b) for a, b in listed if count(a, source) == count(b, reference) == 1]
+        found += [(source, reference, *rng.choice(once))] if once else []
     return found
+
+
+def count(word: str, text: str) -> int:
+    return len(re.findall(whole(word), text))
 
 
 def crowded(source: str, rng: random.Random) -> str:
     """Up to three variables, a pair of tags and an emoji, at places drawn at random."""
     space = " " * source.isascii()
     words = source[:-1].split() if space else re.findall("..?", source[:-1])
-    forms = [*rng.sample(VARIABLES[2:], 2), "{name}", "<b>WORD</b>", f"WORD{space}🎉"]
+    forms = [*rng.sample(VARIABLES[2:], 2), "{name}", "<b>WORD</b>", "WORD🎉"]
     rng.shuffle(forms)
-    for place, form in zip(
-        rng.sample(range(len(words)), (len(words) + 1) // 2), forms, strict=False
-    ):
+    places = rng.sample(range(len(words)), (len(words) + 1) // 2)
+    for place, form in zip(places, forms, strict=False):
         words[place] = form.replace("WORD", words[place])
     return space.join(words) + source[-1]
 
 
-class Trial:
-    def __init__(self, folder: str) -> None:
-        self.model, self.tokenizer = load_checkpoint(folder)
-
-    def __call__(
-        self, texts: list[str], terms: dict[str, str] | None = None
-    ) -> tuple[list[str], str]:
-        """The translations, and the shares kept by the first search and by any."""
-        translator = TextTranslator(self.model, self.tokenizer, glossary=terms and Glossary(terms))
-        plans = [translator.plan(text, "A source") for text in texts]
-        found = [best for _, (best,) in sorted(translator.translate(plans, num_beams=5))]
-        return [each.text for each in found], f"{share([not each.faults for each in found])}"
+def translate(model: Loaded, texts: list[str], terms: dict[str, str]) -> tuple[list[str], str]:
+    """The translations, and the shares that are whole after one search with marks, and at last."""
+    translator = TextTranslator(*model, glossary=Glossary(terms))
+    plans = [translator.plan(text, "A source") for text in texts]
+    searched = [translator._all_hidden(attempt) for plan in plans for attempt in plan.attempts]
+    once = translate_ids(*model, [attempt.ids for attempt in searched], num_beams=5)
+    at_once = [not translator._restored(searched[row], best).faults for row, (best,) in once]
+    found = [best for _, (best,) in sorted(translator.translate(plans, num_beams=5))]
+    kept = [not each.faults for each in found]
+    return [each.text for each in found], f"{share(at_once)} | {share(kept)}"
 
 
 def share(hits: list[bool]) -> str:
     return f"{sum(hits) / len(hits):.1%}"
+
+
+def neighbours(text: str, pattern: str) -> set[tuple[str, ...]]:
+    sides = [re.findall(r"\w+|\S", side) for side in re.split(pattern, text, maxsplit=1)]
+    return {("before", *sides[0][-1:]), ("after", *sides[1][:1])} if len(sides) == 2 else set()
+
+
+def replaced(found: list[str], things: list[str], chosen: list[Case]) -> tuple[str, list[str]]:
+    """The share of things beside a neighbour of the reference's word, and the plain texts."""
+    hits, plain = [], []
+    for text, thing, (_, reference, _, word) in zip(found, things, chosen, strict=True):
+        if ours := neighbours(text, re.escape(thing)):
+            hits.append(bool(ours & neighbours(reference, whole(word))))
+        plain.append(text.replace(thing, word))
+    return share(hits), plain
+
+
+def adorned(found: list[str], form: str, chosen: list[Case]) -> tuple[str, list[str]]:
+    """Of the translations that have the word, the share with the marks at it; and plain texts."""
+    plain = [re.sub("</?b>|🎉", "", text) for text in found]
+    rows = zip(found, plain, chosen, strict=True)
+    return share([form.replace("WORD", w) in t for t, p, (*_, w) in rows if count(w, p)]), plain
+
+
+def rows(model: Loaded, chosen: list[Case], rng: random.Random) -> Iterator[tuple[str, ...]]:
+    sources, references, _, expected = map(list, zip(*chosen, strict=True))
+
+    def scored(placed: str, plain: list[str]) -> tuple[str, str]:
+        return placed, f"{corpus_bleu(plain, [references]).score:.1f}"
+
+    def edited(forms: list[str]) -> list[str]:
+        edits = zip(chosen, forms, strict=True)
+        return [re.sub(whole(w), form.replace("WORD", w), text) for (text, _, w, _), form in edits]
+
+    found, _ = translate(model, sources, {})
+    yield "nothing", " | ", *scored(*replaced(found, expected, chosen))
+    variables = [rng.choice(VARIABLES) for _ in chosen]
+    found, kept = translate(model, edited(variables), {})
+    yield "a variable or an address", kept, *scored(*replaced(found, variables, chosen))
+    found, kept = translate(model, edited(["Qwertz"] * len(chosen)), {"Qwertz": "Asdfg"})
+    yield "an unseen term", kept, *scored(*replaced(found, ["Asdfg"] * len(chosen), chosen))
+    for title, form in (("a pair of tags", "<b>WORD</b>"), ("an emoji", "WORD🎉")):
+        found, kept = translate(model, edited([form] * len(chosen)), {})
+        yield title, kept, *scored(*adorned(found, form, chosen))
+    _, kept = translate(model, [crowded(source, rng) for source in sources], {})
+    yield "up to five, at random", kept, "", ""
 
 
 def main() -> None:
@@ -89,63 +132,11 @@ def main() -> None:
     options = parser.parse_args()
     read = seqloom.read_pairs(*options.files, source=options.source, target=options.target)
     pairs, rng = list(zip(read["source"], read["target"], strict=True)), random.Random(0)
-    chosen, translate = cases(pairs, rng)[: options.most], Trial(options.model)
-    sources, references, words, expected = map(list, zip(*chosen, strict=True))
-
-    def row(title: str, kept: str, placed: str, plain: list[str] | None) -> None:
-        bleu = f"{corpus_bleu(plain, [references]).score:.1f}" if plain else ""
-        print(f"| {title} | {kept} | {placed} | {bleu} |", flush=True)
-
-    def edited(forms: list[str]) -> list[str]:
-        edits = zip(sources, words, forms, strict=True)
-        return [re.sub(whole(word), form.replace("WORD", word), text) for text, word, form in edits]
-
-    def beside(found: list[str], things: list[str]) -> str:
-        """Whether the word before or after the thing is the reference's."""
-        hits = []
-        for text, thing, reference, word in zip(found, things, references, expected, strict=True):
-            ours, theirs = neighbours(text, re.escape(thing)), neighbours(reference, whole(word))
-            hits += [ours[0] == theirs[0] or ours[1] == theirs[1]] if ours else []
-        return share(hits)
-
-    def around(found: list[str], form: str, marks: str) -> tuple[str, list[str]]:
-        """Of the translations that have the word, those in which the marks stand at it."""
-        plain = [re.sub(marks, "", text) for text in found]
-        rows = zip(found, plain, expected, strict=True)
-        return share(
-            [form.replace("WORD", w) in t for t, p, w in rows if re.search(whole(w), p)]
-        ), plain
-
-    print(f"| {len(chosen)} sentences | kept | in place | BLEU |\n|---|---|---|---|")
-    found, _ = translate(sources)
-    row("as they are", "", beside(found, expected), found)
-
-    variables = [rng.choice(VARIABLES) for _ in chosen]
-    found, kept = translate(edited(variables))
-    restored = [t.replace(v, word) for t, v, word in zip(found, variables, expected, strict=True)]
-    row("a variable or an address for the word", kept, beside(found, variables), restored)
-
-    found, kept = translate(edited(["<b>WORD</b>"] * len(chosen)))
-    row("tags around the word", kept, *around(found, "<b>WORD</b>", "</?b>"))
-
-    found, kept = translate(edited(["WORD🎉"] * len(chosen)))
-    row("an emoji after the word", kept, *around(found, "WORD🎉", "🎉"))
-
-    found, kept = translate(edited(["Qwertz"] * len(chosen)), {"Qwertz": "Asdfg"})
-    restored = [text.replace("Asdfg", word) for text, word in zip(found, expected, strict=True)]
-    row(
-        "a glossary's unseen term for the word",
-        kept,
-        beside(found, ["Asdfg"] * len(found)),
-        restored,
-    )
-
-    row("up to five of these at random", translate([crowded(s, rng) for s in sources])[1], "", None)
-
-
-def neighbours(text: str, pattern: str) -> tuple[list[str], list[str]] | None:
-    sides = [re.findall(r"\w+|\S", side) for side in re.split(pattern, text, maxsplit=1)]
-    return (sides[0][-1:], sides[1][:1]) if len(sides) == 2 else None
+    chosen = cases(pairs, rng)[: options.most]
+    print(f"| in {len(chosen)} sentences | kept at once | kept | in place | BLEU |")
+    print("|---|---|---|---|---|")
+    for row in rows(load_prepared(options.model, "fp32"), chosen, rng):
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":

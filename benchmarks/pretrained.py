@@ -27,6 +27,7 @@ def news(data: Path, scratch: Path) -> str:
     ours = seqloom.translate(
         seqloom.convert(T5, scratch, target_language="de").output,
         sources,
+        split_sentences=False,  # as the stock class gets them
         beams=1,
         precision="fp32",
     )

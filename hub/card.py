@@ -18,6 +18,7 @@ from .markdown import code, one_line, plain
 from .record import Record, weight_files
 
 CARD = "README.md"
+_PARAGRAPHS = {True: "the pipeline takes them sentence by sentence", False: "taken whole"}
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 
 
@@ -158,6 +159,7 @@ def _model(folder: Path, about: About, record: Record) -> str:
         ),
         "Vocabulary": f"{config['vocab_size']:,} tokens",
         "Longest text": f"{config['max_position_embeddings']:,} tokens",
+        "Paragraphs": _PARAGRAPHS.get(config.get("split_sentences")),
         "Source prefix": config.get("source_prefix") and code(config["source_prefix"]),
         "Converted from" if converted else "Fine-tuned from": base and code(base),
         "Licence": about.license and plain(about.license),

@@ -1,7 +1,7 @@
 """How marks reach a model: as the tokens that it was taught, or as text that it tends to copy."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .masking import MARK, WORD_MARKS
@@ -10,10 +10,9 @@ from .spans import MARKS
 PLACEHOLDERS = [f"<placeholder_{number}>" for number in range(len(MARKS))]
 _PLACEHOLDER = re.compile(r"<placeholder_(\d|1[0-5])>")
 _STAND_INS = {
-    mark: f"ZX{number}" if mark in WORD_MARKS else f" [{number + 70}]"
+    mark: f"XY{number + 1}" if mark in WORD_MARKS else f"#{number + 70}"
     for number, mark in enumerate(MARKS)
 }
-_STAND_IN = re.compile(r"ZX([0-7])| ?\[(7[89]|8[0-5])\]", re.IGNORECASE)
 
 
 def has_reserved_tokens(tokenizer: Any) -> bool:
@@ -25,8 +24,8 @@ class ReservedTokens:
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
-        self._ids = dict(zip(MARKS, tokenizer.convert_tokens_to_ids(PLACEHOLDERS), strict=True))
-        self._unwritten = set(tokenizer.all_special_ids) - set(self._ids.values())
+        self.ids = dict(zip(MARKS, tokenizer.convert_tokens_to_ids(PLACEHOLDERS), strict=True))
+        self._unwritten = set(tokenizer.all_special_ids) - set(self.ids.values())
 
     def encode(self, texts: Sequence[str], prefix: str = "") -> list[list[int]]:
         """`texts` are as `mask` leaves them: their first word has its space."""
@@ -40,29 +39,34 @@ class ReservedTokens:
         for pieces in split:
             ids = next(rest)[len(digit) :]
             for mark in pieces[1::2]:
-                ids += [self._ids[mark], *next(rest)[len(digit) :]]
+                ids += [self.ids[mark], *next(rest)[len(digit) :]]
             rows.append([*ids, self.tokenizer.eos_token_id])
         return rows
 
-    def decode(self, ids: list[int]) -> str:
+    def decode(self, ids: list[int], marks: Iterable[str] = MARKS) -> str:
         text = self.tokenizer.decode([id for id in ids if id not in self._unwritten])
         return _PLACEHOLDER.sub(lambda found: MARKS[int(found[1])], text)
 
 
 class StandIns:
-    """For any other model. Most copy what looks like a product's name, or a footnote's number."""
+    """For any other model. Most copy what looks like a model's number, or a rank."""
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
 
     def encode(self, texts: Sequence[str], prefix: str = "") -> list[list[int]]:
-        plain = [prefix + MARK.sub(lambda m: _STAND_INS[m[0]], text).strip() for text in texts]
+        written = {ord(m): " " * (m not in WORD_MARKS) + text for m, text in _STAND_INS.items()}
+        plain = [prefix + text.translate(written).strip() for text in texts]
         rows: list[list[int]] = self.tokenizer(plain, verbose=False).input_ids
         return rows
 
-    def decode(self, ids: list[int]) -> str:
-        text = self.tokenizer.decode(ids, skip_special_tokens=True)
-        return _STAND_IN.sub(lambda m: MARKS[int(m[1]) if m[1] else int(m[2]) - 70], text)
+    def decode(self, ids: list[int], marks: Iterable[str]) -> str:
+        """What only looks like the stand-in of another mark is the text's own."""
+        text: str = self.tokenizer.decode(ids, skip_special_tokens=True)
+        for mark in marks:
+            space = "" if mark in WORD_MARKS else " ?"
+            text = re.sub(rf"{space}{_STAND_INS[mark]}(?!\d)", mark, text)
+        return text
 
 
 def _after(prefix: str, text: str) -> str:

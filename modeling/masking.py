@@ -76,7 +76,7 @@ def _neighbours(parts: Parts) -> dict[Span, tuple[str, str]]:
 
 
 def mend(translation: str, marks: Marks) -> str:
-    """Each mark once, with tags and positional placeholders in the order of the source."""
+    """Each mark once, and the tags in the order of the source."""
     wanted = {mark: span for span, mark in marks.items()}
     unseen = dict(wanted)
     text = re.sub(
@@ -84,12 +84,14 @@ def mend(translation: str, marks: Marks) -> str:
     )
     for mark, span in unseen.items():
         text = mark + text if span.kind is Kind.OPEN else text + " " * (mark in WORD_MARKS) + mark
-    tags = [mark for mark in wanted if mark not in WORD_MARKS]
-    positional = [mark for mark, span in wanted.items() if span.is_positional]
-    for chain in (tags, positional):
-        found = [mark for mark in MARK.findall(text) if mark in chain]
-        text = text.translate(dict(zip(map(ord, found), chain, strict=True)))
-    return text
+    return in_order(text, [mark for mark in wanted if mark not in WORD_MARKS])
+
+
+def in_order(translation: str, chain: list[str]) -> str:
+    """With the marks of `chain` in that order, at the places where they stand."""
+    found = [mark for mark in dict.fromkeys(MARK.findall(translation)) if mark in chain]
+    ordered = sorted(found, key=chain.index)
+    return translation.translate(dict(zip(map(ord, found), ordered, strict=True)))
 
 
 def faults(parts: Parts, translation: str) -> list[str]:

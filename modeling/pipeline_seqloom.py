@@ -19,6 +19,7 @@ from .translation import Translation
 # transformers looks "translation" up in a saved config only, so a model object needs this name.
 OBJECT_TASK = "seqloom-translation"
 _WINDOW = 512  # texts of a stream that are read ahead, to batch them by length
+_READING = ("truncation", "split_sentences", "glossary")
 
 Result = list[dict[str, Any]]
 
@@ -91,11 +92,8 @@ class SeqloomPipeline(Pipeline):
                 )
         for name in ("return_text", "clean_up_tokenization_spaces", "num_workers"):
             given.pop(name, None)
-        before: dict[str, Any]
-        before, after = (
-            {name: given.pop(name) for name in names if name in given}
-            for names in (("truncation", "split_sentences", "glossary"), ("return_tensors",))
-        )
+        before: dict[str, Any] = {name: given.pop(name) for name in _READING if name in given}
+        after = {name: given.pop(name) for name in ("return_tensors",) if name in given}
         if before.get("glossary") is not None:
             before["glossary"] = Glossary(before["glossary"])
         generation = given.pop("generate_kwargs", {})

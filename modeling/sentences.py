@@ -16,9 +16,9 @@ _LAST_WORD = re.compile(r"(?:(\w+) )?([\w.]*)\Z")
 _FIRST_CHARACTER = re.compile(r"[\W]{0,8}?(\w)")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")  # J, U.S, z.B, Ph.D
 _ABBREVIATIONS = frozenset(
-    "mr mrs ms dr prof st mt ft jr sr rev hon gen gov sen sens rep reps lt col sgt capt cpl maj det insp "
-    "supt messrs mme mlle sra srta dra hr fr ing dott sig vs cf approx dept bzw ca vgl ggf evtl "
-    "inkl sog mio mrd ул им проф".split()
+    "mr mrs ms dr prof st mt ft jr sr rev hon gen gov sen sens rep reps lt col sgt capt cpl maj "
+    "det insp supt messrs mme mlle sra srta dra hr fr ing dott sig vs cf approx dept bzw ca vgl "
+    "ggf evtl inkl sog mio mrd ул им проф".split()
 )
 _BEFORE_A_NUMBER = frozenset(
     "no nos nr fig figs vol pp art abs ch sec tel jan feb mar apr aug sep sept oct okt nov dec "

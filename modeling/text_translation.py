@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from transformers import LogitsProcessorList
+
 from .fast_generation import setting
 from .glossary import Glossary
 from .layout import Layout, Piece, Reading, assemble
+from .mark_search import EachMarkOnce
 from .mark_tokens import ReservedTokens, StandIns, has_reserved_tokens
-from .masking import Marks, assign_marks, faults, mask, mend, unmask
+from .masking import Marks, assign_marks, faults, in_order, mask, mend, unmask
 from .spans import Parts, source_of, spans_of
 from .translation import (
     Translation,
@@ -20,11 +23,13 @@ from .translation import (
     within_limit,
 )
 
-_WIDE_SEARCH = 12  # candidates, among which one may have kept all its marks
+_WIDE_SEARCH = 8  # candidates, among which one may have kept all its marks
 _LINE_BREAKS = re.compile(r"[\r\n]+")
 _OWN_PREFIX = re.compile(r">>\w+<< *")  # by which a source tells Marian its target language
 
 Candidates = list[Translation]
+Found = tuple[int, Candidates]  # for the text or the piece of that index
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,7 @@ class TextTranslator:
             attempts.append(attempt)
         return Plan(layout, attempts)
 
-    def translate(
-        self, plans: Sequence[Plan], **generation: Any
-    ) -> Iterator[tuple[int, Candidates]]:
+    def translate(self, plans: Sequence[Plan], **generation: Any) -> Iterator[Found]:
         """Yield each plan's index with its translations, as soon as all its pieces are done.
 
         `generation` goes to `translate_ids`.
@@ -119,23 +122,18 @@ class TextTranslator:
             ids = self.tokenizer(prefix + source_of(parts), verbose=False)["input_ids"]
         return Attempt(parts, prefix, marks, ids)
 
-    def _settled(
-        self, attempts: list[Attempt], settings: dict[str, Any]
-    ) -> Iterator[tuple[int, Candidates]]:
-        """A piece that lost a span is tried with all its spans hidden, then with a wider search."""
+    def _settled(self, attempts: list[Attempt], settings: Settings) -> Iterator[Found]:
+        """A piece that lost a span is tried with all spans hidden, then by a stricter search."""
         count = settings["num_return_sequences"]
-        width = max(_WIDE_SEARCH, settings["num_beams"], count)
-        samples = setting(self.model, settings, "do_sample")
-        wide = {"num_return_sequences": width, "num_beams": 1 if samples else width}
         faulty: dict[int, Candidates] = {}
 
-        def tried(
-            todo: dict[int, Attempt], search: dict[str, Any]
-        ) -> Iterator[tuple[int, Candidates]]:
+        def tried(todo: dict[int, Attempt], search: Settings) -> Iterator[Found]:
             indices, sources = list(todo), [attempt.ids for attempt in todo.values()]
             for row, found in translate_ids(self.model, self.tokenizer, sources, **search):
                 index = indices[row]
-                restored = (self._restored(todo[index], each) for each in found)
+                restored = [self._restored(todo[index], each) for each in found]
+                if len(restored) > count:
+                    restored.sort(key=lambda each: not each.finished)
                 faulty[index] = sorted(restored, key=lambda each: len(each.faults))[:count]
                 if not faulty[index][-1].faults:
                     yield index, faulty.pop(index)
@@ -143,8 +141,26 @@ class TextTranslator:
         yield from tried(dict(enumerate(attempts)), settings)
         hidden = {index: self._all_hidden(attempts[index]) for index in sorted(faulty)}
         yield from tried({i: a for i, a in hidden.items() if a.ids != attempts[i].ids}, settings)
-        yield from tried({index: hidden[index] for index in sorted(faulty)}, settings | wide)
+        groups: dict[EachMarkOnce | None, dict[int, Attempt]] = defaultdict(dict)
+        for index in sorted(faulty):
+            groups[self._constraint(hidden[index])][index] = hidden[index]
+        for constraint, group in groups.items():
+            yield from tried(group, self._stricter(settings, constraint))
         yield from faulty.items()
+
+    def _constraint(self, attempt: Attempt) -> EachMarkOnce | None:
+        if not (isinstance(self.tokens, ReservedTokens) and attempt.marks):
+            return None
+        return EachMarkOnce.of(attempt.marks, self.tokens.ids, self.tokenizer.eos_token_id)
+
+    def _stricter(self, settings: Settings, constraint: EachMarkOnce | None) -> Settings:
+        width = max(_WIDE_SEARCH, settings["num_beams"], settings["num_return_sequences"])
+        processors = [*(settings.get("logits_processor") or []), *filter(None, [constraint])]
+        return settings | {
+            "num_beams": 1 if setting(self.model, settings, "do_sample") else width,
+            "num_return_sequences": width,
+            "logits_processor": LogitsProcessorList(processors),
+        }
 
     def _all_hidden(self, first: Attempt) -> Attempt:
         attempt = self._attempt(first.parts, first.prefix, assign_marks(spans_of(first.parts)))
@@ -152,13 +168,17 @@ class TextTranslator:
 
     def _restored(self, attempt: Attempt, found: Translation) -> Translation:
         parts, marks = attempt.parts, attempt.marks
-        written = self.tokens.decode(found.ids[1:]) if marks else found.text
+        written = self.tokens.decode(found.ids[1:], marks.values()) if marks else found.text
         written = _LINE_BREAKS.sub(" ", written) if self.one_line else written
-        text = unmask(written, parts, marks) if marks else written
-        lost = faults(parts, text)
+        # A program fills these in by their order, and would crash on another.
+        positional = [mark for span, mark in marks.items() if span.is_positional]
+        ordered = in_order(written, positional)
+        text = unmask(ordered, parts, marks) if marks else written
+        lost = tuple(faults(parts, text))
         if lost and marks:
-            text = unmask(mend(written, marks), parts, marks)
-        return replace(found, text=text, faults=tuple(lost), has_gaps=not text.strip())
+            text = unmask(in_order(mend(written, marks), positional), parts, marks)
+        gaps, reordered = not text.strip(), ordered != written
+        return replace(found, text=text, faults=lost, has_gaps=gaps, reordered=reordered)
 
     def _joined(self, plan: Plan, pieces: Sequence[Translation]) -> Translation:
         text = assemble(plan.layout, (piece.text for piece in pieces))
@@ -173,4 +193,5 @@ class TextTranslator:
             score=total / max(1, sum(lengths)),
             faults=tuple(fault for piece in pieces for fault in piece.faults),
             has_gaps=any(piece.has_gaps for piece in pieces),
+            reordered=any(piece.reordered for piece in pieces),
         )

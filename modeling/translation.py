@@ -29,6 +29,11 @@ class Translation:
     score: float = 0.0  # the log-probability per token, if it was asked for
     faults: tuple[str, ...] = ()  # the placeholders and terms that the model lost or misplaced
     has_gaps: bool = False  # whether it wrote nothing for a sentence
+    reordered: bool = False  # whether it wanted placeholders such as %s in another order
+
+    @property
+    def is_doubtful(self) -> bool:
+        return bool(self.faults) or self.has_gaps or self.reordered or not self.finished
 
 
 def encode(

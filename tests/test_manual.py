@@ -89,6 +89,12 @@ def test_evaluating(with_model, with_pairs):
     assert len(run_page("docs/evaluating.md")["scores"]["worst"]) == 3
 
 
+def test_documents(with_model, capsys):
+    run_page("docs/documents.md")
+    printed = capsys.readouterr().out
+    assert [printed.count(kept) for kept in ("Dackel", "{name}", "\n\n---\n", "</b>")] == [1] * 4
+
+
 def test_fast_inference(with_model):
     assert run_page("docs/fast-inference.md")["model"].inference_precision == "int8"
 

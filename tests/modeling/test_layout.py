@@ -106,7 +106,6 @@ def test_marks_leave_the_words_their_tokens(tokenizer):
         ("a {x} b {y}", "B 1 A 0", [], "B {y} A {x}"),
         ("a {x} b {y}", "A 0 B", ["{y}"], "A {x} B {y}"),
         ("a {x} b", "A 0 B 0 5", ["{x}"], "A {x} B"),
-        ("a %s b %d", "B 1 A 0", ["%s", "%d"], "B %s A %d"),
         ("a <b>b</b> c", "Ac B8 C", ["<b>", "</b>"], "A <b>B</b> C"),
         ("a <b>b</b> c", "A B C", ["<b>", "</b>"], "<b>A B C</b>"),
         ("a <b>b</b> <i>c</i>", "A9 Cd8 Bc", [], "A <i>C</i> <b>B</b>"),

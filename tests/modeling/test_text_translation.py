@@ -76,12 +76,10 @@ def test_each_sentence_keeps_marians_language(translate, scripted):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_taught_model_puts_spans_where_their_words_go(translate, trained):
+def test_a_taught_model_puts_placeholders_and_terms_where_their_words_go(translate, trained):
     cases = {
         "cat sees {name}": "{name} sieht Katze",
         "%1$s likes big dog": "Hund groß mag %1$s",
-        "red <b>bird</b> likes": "mag <b>Vogel</b> rot",
-        "cat sees 😀 dog": "Hund sieht 😀 Katze",
         "https://example.org/a.b sees {{x.y}}": "{{x.y}} sieht https://example.org/a.b",
     }
     assert [found["translation_text"] for found in translate(list(cases))] == [*cases.values()]
@@ -94,8 +92,8 @@ def test_a_taught_model_puts_spans_where_their_words_go(translate, trained):
     ("answers", "attempts"),
     [
         ({"a {x} b": ["A {x} B"]}, 1),
-        ({"a {x} b": ["A x B"], "a ZX0 b": ["A ZX0 B"]}, 2),
-        ({"a {x} b": ["A x B"], "a ZX0 b": ["A B", "ZX0 ZX0", "A ZX0 B"]}, 3),
+        ({"a {x} b": ["A x B"], "a XY1 b": ["A XY1 B"]}, 2),
+        ({"a {x} b": ["A x B"], "a XY1 b": ["A B", "XY1 XY1", "A XY1 B"]}, 3),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -113,6 +111,22 @@ def test_what_is_lost_for_good_is_put_back_and_reported(translate, scripted, tra
     assert (status, output) == (0, "Ja\n\nJa %s\nJa \n")
     assert "lost or misplaced '%s' in line 3" in errors
     assert "came out empty, as a whole or for a sentence (line 4)" in errors
+
+
+def test_placeholders_that_a_program_fills_by_order_keep_it(translate):
+    with pytest.warns(UserWarning, match=r"another order, so number them.*\(texts 1, 2\)"):
+        found = translate(["%s sees %d", "{} likes {}"])
+    assert [each["translation_text"] for each in found] == ["%s sieht %d", "{} mag {}"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("search", [{}, {"num_beams": 1}, {"do_sample": True}])
+def test_a_taught_model_is_steered_to_write_each_mark_once(translate, search):
+    torch.manual_seed(0)
+    spans = ["{a}", "{b}", "{c}", "{d}", "{e}", "<b>", "</b>", "🎉"]
+    text = text_of(translate("{a} red {b} {c} <b>cat</b> {d} 🎉 sees {e}", **search))
+    assert [text.count(span) for span in spans] == [1] * len(spans)
+    assert text.index("<b>") < text.index("</b>")
 
 
 def test_a_summariser_may_leave_an_address_out(translate, scripted):

@@ -217,7 +217,7 @@ def test_files_may_move_and_the_cards_words_may_change(job, stopped, unbroken, t
     assert weights(result.output) == weights(unbroken)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_each_format_resumes_to_the_weights_it_was_heading_for(version, tmp_path, monkeypatch):
     monkeypatch.setattr("seqloom.training.recipe.training_precision", lambda _: "fp32")
     specimen = ROOT / "tests" / "checkpoints" / f"unfinished-{version}"

@@ -4,13 +4,14 @@ import re
 import pytest
 from datasets import Dataset
 
+import seqloom
 from seqloom.modeling.mark_tokens import ReservedTokens
 from seqloom.modeling.masking import MARK
 from seqloom.modeling.spans import MARKS
 from seqloom.training.lexicon import Lexicon
 from seqloom.training.teaching import Teacher
 from seqloom.training.text_habits import record_habits
-from tests.helpers import WORDS, small_config, word_pairs
+from tests.helpers import WORDS, small_config, word_pairs, write_pairs
 
 PAIRS = word_pairs(300)
 CHINESE = dict(zip(WORDS, "红 绿色 蓝 猫咪 狗 鸟儿 大 小 看见 喜欢 一 两个".split(), strict=True))
@@ -65,6 +66,19 @@ def test_a_corpus_of_real_placeholders_teaches_with_those(tokenizer):
 def test_no_lesson_is_longer_than_the_model(tokenizer):
     pairs = [pair for pair in PAIRS if pair[0].count(" ") == 3]
     assert not any(MARK.search(source) for source, _ in lessons(tokenizer, pairs, limit=3))
+
+
+def test_fine_tuning_goes_on_teaching_where_tags_belong(trained, unseen, tmp_path, monkeypatch):
+    """Tags take thousands of lessons, so here every row is one."""
+    for share in ("BATCH_SHARE", "ROW_SHARE"):
+        monkeypatch.setattr(f"seqloom.training.teaching.{share}", 1)
+    file = write_pairs(tmp_path / "pairs.tsv", word_pairs(1000))
+    job = {"steps": 100, "batch_tokens": 300, "learning_rate": 0.004}
+    model = seqloom.train(file, output=tmp_path / "m", from_=trained.output, **job).output
+    words = [source.split()[1] for source, _ in unseen]
+    sources = [s.replace(w, f"<b>{w}</b>") for (s, _), w in zip(unseen, words, strict=True)]
+    found = zip(seqloom.translate(model, sources), words, strict=True)
+    assert sum(f"<b>{WORDS[word]}</b>" in text for text, word in found) >= 54  # of 60
 
 
 def paragraphs(count):

@@ -70,7 +70,7 @@ class Catalogue:
             lines = re.findall(r"[^\n]*\n|[^\n]+", translation.text)
             first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
             edits[entry.fields[form].place] = [f"{form} {first}", *rest]
-            if translation.faults or translation.has_gaps or not translation.finished:
+            if translation.is_doubtful:
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)
 
