@@ -95,6 +95,10 @@ def test_documents(with_model, capsys):
     assert [printed.count(kept) for kept in ("Dackel", "{name}", "\n\n---\n", "</b>")] == [1] * 4
 
 
+def test_files(with_pairs):
+    assert len(run_page("docs/files.md")["pairs"]) == 40
+
+
 def test_fast_inference(with_model):
     assert run_page("docs/fast-inference.md")["model"].inference_precision == "int8"
 

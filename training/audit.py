@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from .digests import digests, each, first_rows
 from .left_out import SHOWN, LeftOut, Lines, describe_left_out
-from .lines import StrPath
 from .slips import Alignment, Slip, align, describe_slips
+from .tables import Corpus
 from .unequal_files import read_or_locate_slip
 
 logger = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ class Audit:
 
 
 def read_audited(
-    files: Sequence[StrPath], valid_files: Sequence[StrPath] = (), **reading: Any
+    files: Sequence[Corpus], valid_files: Sequence[Corpus] = (), **reading: Any
 ) -> tuple[Dataset, Dataset | None, Audit]:
     """The pairs, the validation pairs and their audit. `reading` is for `read_pairs`."""
     left_out: LeftOut = {}
@@ -145,7 +145,7 @@ def report_audit(audit: Audit) -> None:
         logger.warning("%s", problem)
 
 
-def corpus_name(files: Sequence[StrPath]) -> str:
+def corpus_name(files: Sequence[Corpus]) -> str:
     return " and ".join(
         str(file) if isinstance(file, str | os.PathLike) else "The dataset" for file in files
     )

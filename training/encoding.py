@@ -20,16 +20,21 @@ from .tokenizer import unknown_id
 logger = logging.getLogger(__name__)
 
 MOST_UNKNOWN = 0.2
-_IDS = pa.schema({"input_ids": pa.list_(pa.int32()), "labels": pa.list_(pa.int32())})
+
+
+class NoneFits(InputError):
+    """Every pair is too long for the model."""
 
 
 def encode_pairs(
     pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
 ) -> Dataset:
     """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
-    encoded = (_encode(batch, tokenizer, prefix) for batch in batches(pairs, 2000))
-    ids, table = pa.Table.from_batches(encoded, _IDS), as_table(pairs)
-    for column in _IDS.names:
+    kind = pa.list_(pa.uint16() if max(tokenizer.get_vocab().values()) < 2**16 else pa.int32())
+    schema = pa.schema({"input_ids": kind, "labels": kind})
+    encoded = (record_batch(_encode(b, tokenizer, prefix), schema) for b in batches(pairs, 2000))
+    ids, table = pa.Table.from_batches(encoded, schema), as_table(pairs)
+    for column in schema.names:
         table = table.append_column(column, ids[column])
     if (unknown := unknown_id(tokenizer)) not in (None, tokenizer.eos_token_id):
         _report_unknown(table, unknown, name)
@@ -39,13 +44,13 @@ def encode_pairs(
     leave_out(left_out, reason, _lines(table, ~fits))
     report_left_out(name, left_out)
     if not fits.any():
-        raise InputError(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
+        raise NoneFits(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
     return as_dataset(take(table, np.flatnonzero(fits)))
 
 
 def _encode(
     batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase, prefix: str
-) -> pa.RecordBatch:
+) -> list[list[list[int]]]:
     sources = [prefix + text for text in batch["source"]]
     encoded = tokenizer(
         sources, text_target=batch["target"], return_attention_mask=False, verbose=False
@@ -53,7 +58,7 @@ def _encode(
     # A base model's tokenizer, or one written in Python, may not add the end token.
     end = [tokenizer.eos_token_id]
     labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]
-    return record_batch([encoded["input_ids"], labels], _IDS)
+    return [encoded["input_ids"], labels]
 
 
 def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:

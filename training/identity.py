@@ -20,7 +20,7 @@ Identity = dict[str, Any]
 
 _SETTINGS = (
     *("preset", "vocab_size", "minutes", "epochs", "steps"),
-    *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix"),
+    *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix", "split_sentences"),
 )
 _CONTENTS = {
     "pairs": "other training pairs",
@@ -44,8 +44,8 @@ def run_identity(
     identity = {name: settings[name] for name in _SETTINGS} | {
         "lora": settings["lora"] or None,  # as in the runs from before the flag
         "processes": process_count(),
-        "pairs": _pairs_digest(pairs),
-        "validation": None if validation is None else _pairs_digest(validation),
+        "pairs": pairs_digest(pairs),
+        "validation": None if validation is None else pairs_digest(validation),
     }
     if given is None:
         return identity
@@ -84,7 +84,7 @@ def _direction(base: Any, tokenizer: Any) -> list[str | None] | None:
     return [base.config.source_prefix, *languages] if base.config.converted_from else None
 
 
-def _pairs_digest(pairs: Dataset) -> str:
+def pairs_digest(pairs: Dataset) -> str:
     return _json_digest([batch["source"], batch["target"]] for batch in batches(pairs, 10_000))
 
 

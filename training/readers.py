@@ -89,7 +89,7 @@ def read_pairs(
     return as_dataset(pa.Table.from_batches(batches))
 
 
-def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[StrPath]) -> None:
+def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Corpus]) -> None:
     """Refuse a choice of columns that none of the corpora could follow."""
     if any(column is not None for column in columns) and all(len(c) != 1 for c in corpora):
         raise InputError(

@@ -12,9 +12,9 @@ from seqloom.configuration.errors import InputError
 from .audit import corpus_name, slips_by_line
 from .columns import Column
 from .left_out import list_lines
-from .lines import StrPath
 from .readers import check_column_choice
 from .slips import describe_slips
+from .tables import Corpus
 from .unequal_files import read_or_locate_slip
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class References:
 
 
 def read_references(
-    files: Sequence[StrPath],
+    files: Sequence[Corpus],
     source: Column | None,
     targets: Sequence[Column | None],
     **reading: Any,
@@ -51,7 +51,7 @@ def read_references(
     return References(corpus_name(files[:1]), lines, sources, list(zip(*columns, strict=True)))
 
 
-def _read(files: Sequence[StrPath], **reading: Any) -> Dataset:
+def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
     pairs = read_or_locate_slip(files, **reading)
     if slips := slips_by_line(pairs).slips:
         logger.warning("%s: %s That lowers the scores.", corpus_name(files), describe_slips(slips))

@@ -1,8 +1,9 @@
 """Tells by its name what kind of corpus the user gave, and opens it as tables."""
 
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from datasets import Dataset, DatasetDict
 
@@ -16,7 +17,6 @@ from .formats.hub_dataset import fetch_split, parse_dataset_id
 from .formats.json_table import read_json
 from .formats.tmx import read_tmx
 from .formats.workbook import read_workbook
-from .rows import Row as Row
 from .rows import Table
 
 Corpus: TypeAlias = StrPath | Dataset | DatasetDict
@@ -27,12 +27,27 @@ _REMEDIES = {
     ".arrow": "Name the saved dataset's folder",
 }
 NOT_PLAIN_TEXT = {".xlsx", ".xlsm", ".parquet", ".tmx", *_REMEDIES}
+_STRUCTURED = {".json", ".jsonl", ".ndjson", ".xml", *NOT_PLAIN_TEXT}
 
 
-def read_table(path: StrPath, encoding: str | None = None) -> list[Row]:
-    """A small table's rows that hold anything. Where the format names columns, that is row 0."""
-    table = _read_file(path, encoding, Choices(str(path)), ())
-    return [*([Row(0, table.titles)] if table.titles else []), *table.rows]
+def corpus_files(given: Corpus | Sequence[Corpus | None] | None) -> list[Corpus]:
+    """One corpus, its several files or nothing, as a list."""
+    if isinstance(given, str | os.PathLike | Dataset | DatasetDict):
+        return [given]
+    return [file for file in given or [] if file is not None]
+
+
+def public_name(corpus: Corpus) -> str:
+    """For the model's card, which must not show the user's folders."""
+    if not isinstance(corpus, str | os.PathLike):
+        return "a dataset"
+    remote = parse_dataset_id(corpus)
+    return remote[0] if remote else Path(corpus).name
+
+
+def is_delimited(corpus: Corpus) -> TypeGuard[StrPath]:
+    is_file = isinstance(corpus, str | os.PathLike) and Path(corpus).is_file()
+    return is_file and suffix_of(corpus) not in _STRUCTURED
 
 
 def open_tables(

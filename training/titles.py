@@ -9,6 +9,7 @@ from babel.core import get_global
 
 _SOURCE_NAMES = {"source", "src", "input", "original", "question", "prompt"}
 _TARGET_NAMES = {"target", "tgt", "trg", "output", "translation", "reference", "answer", "response"}
+_SOURCE_BY_DEFAULT = {"term", "text", "sentence", "word", "phrase"}  # beside only a target
 _TEXT_WORDS = re.compile(r"^(text|sentence)_|[ _.-]?(text|sentence|string|segment|term)$")
 _TAGGED = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_](?:[a-z]{2}|\d{3}))?")
 # Many three-letter codes are words too ("cat", "run"). They count only beside one of these.
@@ -30,7 +31,11 @@ def kinds(titles: list[str]) -> list[str | None]:
         is_sure = _untagged(word) in _names() or has_common_code or _script(word)
         return "language" if is_sure else None
 
-    return [kind(word) for word in words]
+    found = [kind(word) for word in words]
+    if set(found) == {"target", None}:
+        both = zip(titles, found, strict=True)
+        return ["source" if plain(title) in _SOURCE_BY_DEFAULT else was for title, was in both]
+    return found
 
 
 def matches(titles: list[str], name: str) -> list[int]:

@@ -14,15 +14,16 @@ from tokenizers.trainers import BpeTrainer
 from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
 from seqloom.configuration.errors import InputError
+from seqloom.modeling.mark_tokens import PLACEHOLDERS
 
 from .in_memory import as_table, batches, release_freed_memory
 from .lines import StrPath
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
-PLACEHOLDERS = [f"<placeholder_{number}>" for number in range(16)]
 SMALLEST_VOCABULARY = 3 + len(PLACEHOLDERS) + 256
 LARGEST_AUTOMATIC_VOCABULARY = 32_000
 LARGEST_VOCABULARY = 1_000_000
+_MOST_BYTES = 50e6  # of text to learn from, since training holds every distinct word in memory
 _LEAST_COUNT = 10  # a rarer piece would be memorised, where its parts can be learnt
 
 # No token crosses these pieces. Marks stay with their letters, as Indic scripts need. Digits stand
@@ -147,6 +148,8 @@ def _load(name: StrPath) -> PreTrainedTokenizerBase:
 
 
 def _texts(pairs: Dataset) -> Iterator[str]:
+    """Of a large corpus, pairs at even distances."""
+    step = max(1, math.ceil(corpus_bytes(pairs) / _MOST_BYTES))
     for batch in batches(pairs, 10_000):
-        yield from batch["source"]
-        yield from batch["target"]
+        yield from batch["source"][::step]
+        yield from batch["target"][::step]

@@ -12,9 +12,10 @@ from .in_memory import as_dataset
 from .lines import StrPath, read_windows
 from .readers import read_pairs
 from .slips import align, describe_slips
+from .tables import Corpus
 
 
-def read_or_locate_slip(files: Sequence[StrPath], **reading: Any) -> Dataset:
+def read_or_locate_slip(files: Sequence[Corpus], **reading: Any) -> Dataset:
     try:
         return read_pairs(*files, **reading)
     except InputError as error:

@@ -1,5 +1,6 @@
 """A run that is stopped, killed or fails loses nothing."""
 
+import hashlib
 import json
 import os
 import resource
@@ -19,6 +20,7 @@ from transformers import AutoModel
 
 import seqloom
 from seqloom.training.budget import Budget
+from seqloom.training.earlier_reading import as_read_then
 from seqloom.training.recipe_trainer import RecipeTrainer
 from seqloom.training.run_folder import RunFolder
 from tests.helpers import ROOT, names_in, small_model_folder, word_pairs, write_pairs
@@ -227,6 +229,24 @@ def test_each_format_resumes_to_the_weights_it_was_heading_for(version, tmp_path
     seqloom.train(specimen / "pairs.tsv", output=output, resume=True, **job)
     expected = load_file(specimen / "expected.safetensors")
     assert_close(load_file(output / "model.safetensors"), expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("titles", [("eng", "deu"), ("text_en", "text_de"), ("en", "de")])
+def test_a_run_that_took_a_header_for_a_pair_keeps_it(titles, tmp_path):
+    """Earlier readers knew fewer titles, and no repeated header."""
+    rows = [titles, ("dog", "Hund"), titles, ("cat", "Katze")]
+    file, then = write_pairs(tmp_path / "a.tsv", rows), rows[titles == ("en", "de") :]
+    digest = hashlib.sha256(json.dumps(list(zip(*then, strict=True))).encode()).hexdigest()
+    now = seqloom.read_pairs(file)
+
+    def resumed(began, file=file):
+        pairs = as_read_then(now, [file], began, "pairs", (None, None))
+        return [(pair["source"], pair["target"]) for pair in pairs]
+
+    assert resumed({"pairs": digest}) == then
+    assert resumed({"pairs": "of other pairs"}) == rows[1::2]
+    for other in (now, tmp_path, "user/name"):
+        assert resumed({"pairs": digest}, other) == rows[1::2]
 
 
 def test_a_checkpoint_with_a_file_cut_or_missing_is_named(job, stopped):

@@ -2,6 +2,7 @@ import json
 import logging
 
 import pytest
+from datasets import Dataset
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
@@ -9,6 +10,7 @@ from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer
 
 import seqloom
+from seqloom.training.split import hold_out
 from tests.helpers import word_pairs, write_pairs
 
 
@@ -146,3 +148,23 @@ def test_a_bad_setting_is_refused_and_leaves_no_folder(file, tmp_path, settings,
     with pytest.raises(seqloom.InputError, match=message):
         seqloom.train(file, output=tmp_path / "m", **settings)
     assert not (tmp_path / "m").exists()
+
+
+def test_datasets_stand_in_for_files(tmp_path):
+    def dataset(count, seed):
+        return Dataset.from_list([{"en": s, "de": t} for s, t in word_pairs(count, seed)])
+
+    pairs, valid = dataset(40, 0), dataset(3, 9)
+    result = seqloom.train(pairs, valid=valid, output=tmp_path / "m", steps=1)
+    assert (record(result)["pairs"], record(result)["files"]) == (40, ["a dataset"])
+    assert seqloom.check(pairs, valid=valid).validation.pairs == result.scores["pairs"] == 3
+    assert seqloom.evaluate(result.output, valid)["chrf"] == result.scores["chrf"]
+
+
+def test_other_pairs_are_held_out_if_the_first_are_too_long(file, tmp_path, caplog):
+    pairs = word_pairs(10)
+    (line,) = hold_out(seqloom.read_pairs(write_pairs(file, pairs)), seed=0)[1]["line"]
+    pairs[line - 1] = (pairs[line - 1][0], "1" * 2000)
+    result = seqloom.train(write_pairs(file, pairs), output=tmp_path / "m", steps=1)
+    assert (record(result)["pairs"], result.scores["pairs"]) == (8, 1)
+    assert f"over the model's limit of 1024 tokens (line {line})" in caplog.text

@@ -20,7 +20,6 @@ from seqloom import InputError
 from seqloom.training import files, lines
 from seqloom.training.formats import json_values
 from seqloom.training.readers import read_pairs
-from seqloom.training.tables import read_table
 
 PAIRS = [("Good day", "Guten Tag"), ("Yes, please", "Ja, bitte"), ("size", "Größe")]
 RECORDS = [{"en": source, "de": target} for source, target in PAIRS]
@@ -131,12 +130,6 @@ def test_an_empty_side_is_counted_at_its_place_and_shifts_nothing(save, name):
     assert list(pairs["target"]) == ["Guten Tag", "Ja, bitte"]
     assert counts(left_out) == {"with an empty side": [first + 1]}
     assert texts(file, keep_one_sided=True)[1] == ("alone", "")
-
-
-@pytest.mark.parametrize("name", WRITERS)
-def test_a_small_table_gives_its_header_and_rows(save, name):
-    rows = read_table(save(name, WRITERS[name](RECORDS)))
-    assert [tuple(row.cells) for row in rows] == [("en", "de"), *PAIRS]
 
 
 @pytest.mark.parametrize("name", [*WRITERS, "a.csv.gz"])

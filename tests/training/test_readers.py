@@ -47,6 +47,7 @@ def as_csv(rows, **dialect):
         "".join(f"\t{line}\n" for line in BODY.splitlines()),
         "source\ttarget\n" + BODY,
         " EN \tde-AT\n" + BODY,
+        "Term\tTranslation\n" + BODY,
         "eng\tdeu\n" + BODY,
         "eng_Latn\tdeu_Latn\n" + BODY,
         "text_en\ttext_de\n" + BODY,

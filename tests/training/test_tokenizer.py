@@ -3,7 +3,7 @@ import random
 import pytest
 from datasets import Dataset
 from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import AutoTokenizer, GPT2Tokenizer
+from transformers import AutoTokenizer, GPT2Tokenizer, PreTrainedTokenizerFast
 
 from seqloom import InputError
 from seqloom.training.encoding import encode_pairs
@@ -88,3 +88,16 @@ def test_a_long_pair_is_left_out_aloud_and_never_cut(tokenizer, caplog):
     assert "f: left out 2 lines over the model's limit of 32 tokens (lines 2, 3)" in caplog.text
     with pytest.raises(InputError, match="every pair is over"):
         encode_pairs(pairs([long]), tokenizer, 32, "f")
+
+
+def test_a_large_corpus_is_sampled_from_end_to_end(monkeypatch):
+    monkeypatch.setattr("seqloom.training.tokenizer._MOST_BYTES", 1000)
+    corpus = pairs(["first"] * 200 + ["scant"] * 12 + ["final"] * 200)  # 4,120 bytes: a fifth
+    learnt = train_tokenizer(corpus, 400, 32)
+    assert [len(learnt.tokenize(word)) == 1 for word in ("first", "scant", "final")] == [1, 0, 1]
+
+
+def test_ids_past_sixteen_bits_are_kept():
+    own = Tokenizer(models.WordLevel({f"w{n}": n for n in range(70_000)}, unk_token="w0"))
+    adopted = adopt_tokenizer(PreTrainedTokenizerFast(tokenizer_object=own), 32)
+    assert encode_pairs(pairs(["w69999"]), adopted, 32, "a")[0]["labels"][0] == 69_999

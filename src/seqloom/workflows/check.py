@@ -1,6 +1,5 @@
 """`seqloom check`. It answers in seconds, so nothing here imports torch or transformers."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,14 +9,15 @@ from seqloom.training.columns import Column
 from seqloom.training.digests import each
 from seqloom.training.lines import StrPath
 from seqloom.training.readers import check_column_choice
+from seqloom.training.tables import Corpus, corpus_files
 from seqloom.training.unequal_files import read_or_locate_slip
 
 
 def check(
-    file: StrPath,
+    file: Corpus,
     target_file: StrPath | None = None,
     *,
-    valid: StrPath | Sequence[StrPath] | None = None,
+    valid: Corpus | Sequence[StrPath] | None = None,
     source: Column | None = None,
     target: Column | None = None,
     encoding: str | None = None,
@@ -36,8 +36,7 @@ def check(
         subset: A dataset's configuration, or a workbook's sheet.
         split: The split of `file`, if that is a dataset.
     """
-    files = [file] if target_file is None else [file, target_file]
-    valid_files = [valid] if isinstance(valid, str | os.PathLike) else list(valid or [])
+    files, valid_files = corpus_files([file, target_file]), corpus_files(valid)
     if len(valid_files) > 2:
         raise InputError("--valid takes one file of pairs, or a source file and a target file.")
     check_column_choice((source, target), files, valid_files)
@@ -50,7 +49,7 @@ def stream_pairs(
 ) -> Iterator[dict[str, str]]:
     if "valid" in reading:
         raise InputError("--dump prints one corpus. Leave out --valid, or give that one as FILE.")
-    files = [file] if target_file is None else [file, target_file]
+    files = corpus_files([file, target_file])
     check_column_choice((reading.get("source"), reading.get("target")), files)
     pairs = read_or_locate_slip(files, **reading)
     for source, target in zip(each(pairs["source"]), each(pairs["target"]), strict=True):

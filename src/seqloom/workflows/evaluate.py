@@ -13,6 +13,7 @@ from seqloom.training.lines import StrPath
 from seqloom.training.metrics import TranslationMetric
 from seqloom.training.references import References, read_references
 from seqloom.training.significance import Scored, Scorer
+from seqloom.training.tables import Corpus, corpus_files
 from seqloom.translator import Sample, Translator, check_beams, load_prepared
 
 # sacreBLEU's other tokenisers need a download or another package.
@@ -21,7 +22,7 @@ TOKENIZERS = ("13a", "intl", "zh", "char", "none")
 
 def evaluate(
     model: StrPath,
-    file: StrPath,
+    file: Corpus,
     target_file: StrPath | None = None,
     *references: StrPath,
     source: Column | None = None,
@@ -63,7 +64,7 @@ def evaluate(
         raise InputError(f"--tokenize must be one of {', '.join(TOKENIZERS)}, but is {tokenize!r}.")
     if worst < 0:
         raise InputError(f"--worst must be 0 or more, but is {worst}.")
-    files = [file, *(name for name in (target_file, *references) if name is not None)]
+    files = corpus_files([file, target_file, *references])
     targets = [target] if isinstance(target, str | int | None) else list(target)
     test = read_references(files, source, targets, encoding=encoding, subset=subset, split=split)
     terms = read_glossary(glossary, encoding)

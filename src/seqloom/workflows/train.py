@@ -1,7 +1,6 @@
 """`seqloom train`"""
 
 import logging
-import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,20 +11,20 @@ from transformers import PreTrainedTokenizerBase, set_seed
 
 from seqloom.base_model import lineage, load_base, score_base
 from seqloom.configuration.errors import InputError
-from seqloom.finishing import TrainResult, finish, result_of
+from seqloom.finishing import TrainResult, finish
 from seqloom.hub.about import About
 from seqloom.hub.direction import open_choice, report_direction
-from seqloom.hub.loading import Loaded, load_checkpoint
-from seqloom.hub.record import read_record
-from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
-from seqloom.training.audit import read_audited, report_audit
+from seqloom.modeling import SeqloomConfig
+from seqloom.resuming import finished_run, resumed_model, stored_identity
+from seqloom.training.audit import corpus_name, read_audited, report_audit
 from seqloom.training.checkpoints import Checkpoints
 from seqloom.training.columns import Column, language_code
-from seqloom.training.encoding import encode_pairs
+from seqloom.training.earlier_reading import as_read_then
+from seqloom.training.encoding import NoneFits, encode_pairs
 from seqloom.training.fit import fit
 from seqloom.training.fresh_model import choose_preset, fresh_model
 from seqloom.training.hardware import best_device
-from seqloom.training.identity import Identity, check_same_run, run_identity
+from seqloom.training.identity import check_same_run, run_identity
 from seqloom.training.lines import StrPath
 from seqloom.training.processes import join_processes, on_first
 from seqloom.training.readers import check_column_choice
@@ -33,6 +32,7 @@ from seqloom.training.recipe import choose_recipe
 from seqloom.training.run_folder import RunFolder
 from seqloom.training.settings import check_settings
 from seqloom.training.split import hold_out
+from seqloom.training.tables import Corpus, corpus_files, public_name
 from seqloom.training.text_habits import record_habits
 from seqloom.training.tokenizer import (
     adopt_tokenizer,
@@ -48,11 +48,11 @@ _Given = tuple[Any, PreTrainedTokenizerBase | None]  # a model or None, and a to
 
 
 def train(
-    file: StrPath,
+    file: Corpus,
     target_file: StrPath | None = None,
     *,
     output: StrPath,
-    valid: StrPath | Sequence[StrPath] | None = None,
+    valid: Corpus | Sequence[StrPath] | None = None,
     source: Column | None = None,
     target: Column | None = None,
     encoding: str | None = None,
@@ -122,8 +122,7 @@ def train(
         license: For the card, such as "apache-2.0"; by default, that of `from_`.
         card_examples: How many validation pairs to show in the card, with their translations.
     """
-    files = [file] if target_file is None else [file, target_file]
-    valid_files = [valid] if isinstance(valid, str | os.PathLike) else list(valid or [])
+    files, valid_files = corpus_files([file, target_file]), corpus_files(valid)
     report_to = [report_to] if isinstance(report_to, str) else report_to
     settings = locals() | {"valid": valid_files}
     check_column_choice((source, target), files, valid_files)
@@ -150,9 +149,15 @@ def train(
                 f"{from_ or tokenizer} no longer loads. The run has what it needs of it."
             )
             given = base_folder = None
+        began = stored_identity(folder) if resume and encoding is None else {}
+        pairs = as_read_then(pairs, files, began, "pairs", (source, target))
+        if validation is not None:
+            validation = as_read_then(
+                validation, valid_files, began, "validation", (source, target)
+            )
         identity = on_first(lambda: run_identity(settings, pairs, validation, given))
         if resume and folder.is_finished():
-            return _finished_run(folder.path, identity)
+            return finished_run(folder.path, identity)
         if validation is None:
             pairs, validation = hold_out(pairs, seed)
 
@@ -164,7 +169,7 @@ def train(
             check_same_run(folder.path, start.identity, identity)
             checkpoints.identity, checkpoints.scores_before = start.identity, start.scores_before
             logger.info(f"Going on from step {start.run.steps:,}.")
-            model, tokenizer = _resumed_model(start.folder, model if lora else None)
+            model, tokenizer = resumed_model(start.folder, model if lora else None)
         else:
             if resume:
                 logger.info(f"{folder.path} has no checkpoint, so the run starts afresh.")
@@ -179,9 +184,15 @@ def train(
         if not start:
             record_habits(model.config, tokenizer, pairs, from_ is None, split_sentences)
         limit, prefix = model.config.max_position_embeddings, model.config.source_prefix
-        pairs = encode_pairs(pairs, tokenizer, limit, str(file), prefix)
-        valid_name = str(valid_files[0]) if valid_files else f"{file}, held out to validate on"
-        validation = encode_pairs(validation, tokenizer, limit, valid_name, prefix)
+        name = corpus_name(files[:1])
+        pairs = encode_pairs(pairs, tokenizer, limit, name, prefix)
+        name = corpus_name(valid_files[:1]) or f"{name}, held out to validate on"
+        try:
+            validation = encode_pairs(validation, tokenizer, limit, name, prefix)
+        except NoneFits:
+            if valid_files:
+                raise
+            pairs, validation = hold_out(pairs, seed)
         recipe = (
             start.recipe.on_this_hardware(model) if start else choose_recipe(pairs, model, settings)
         )
@@ -192,8 +203,8 @@ def train(
         fit(model, tokenizer, pairs, validation, recipe, checkpoints, report_to)
         model = None  # the finished one is read from its checkpoint
         origin = lineage(from_, base_folder, about) | {
-            "files": [Path(name).name for name in files],
-            "validation_files": [Path(name).name for name in valid_files],
+            "files": list(map(public_name, files)),
+            "validation_files": list(map(public_name, valid_files)),
         }
         return on_first(
             lambda: finish(
@@ -215,22 +226,5 @@ def _given_model(
     return load_base(from_, about, prefix, dropout)
 
 
-def _resumed_model(checkpoint: Path, frozen: SeqloomForConditionalGeneration | None) -> Loaded:
-    """A LoRA checkpoint holds merged weights, and the run goes on from the `frozen` ones."""
-    model, tokenizer = load_checkpoint(checkpoint)
-    if frozen is not None:
-        model.load_state_dict(frozen.state_dict())
-    return model, tokenizer
-
-
 def _new_tokenizer(pairs: Dataset, size: int | None) -> PreTrainedTokenizerBase:
     return on_first(lambda: train_tokenizer(pairs, size or vocabulary_size(pairs), _LONGEST))
-
-
-def _finished_run(folder: Path, identity: Identity) -> TrainResult:
-    record = read_record(folder)
-    if "identity" not in record:
-        raise InputError(f"{folder} holds a model of no known run. Choose another --output.")
-    check_same_run(folder, record["identity"], identity)
-    logger.info(f"The run in {folder} is finished, so there is nothing to do.")
-    return result_of(folder, record, samples=[])
