@@ -14,6 +14,7 @@ from .digests import digests, each, first_rows
 from .left_out import SHOWN, LeftOut, Lines, describe_left_out
 from .slips import Alignment, Slip, align, describe_slips
 from .tables import Corpus
+from .titles import meaning
 from .unequal_files import read_or_locate_slip
 
 logger = logging.getLogger(__name__)
@@ -106,12 +107,18 @@ def read_audited(
 ) -> tuple[Dataset, Dataset | None, Audit]:
     """The pairs, the validation pairs and their audit. `reading` is for `read_pairs`."""
     left_out: LeftOut = {}
-    pairs = read_or_locate_slip(files, **reading, left_out=left_out)
+    titles: list[str] = []
+    pairs = read_or_locate_slip(files, **reading, left_out=left_out, titles=titles)
     if not valid_files:
         return pairs, None, audit(pairs, corpus_name(files), left_out=left_out)
     valid_left_out: LeftOut = {}
     reading |= {"split": None, "role": "validation"}  # a named split is the one to train on
-    validation = read_or_locate_slip(valid_files, **reading, left_out=valid_left_out)
+    theirs: list[str] = []
+    validation = read_or_locate_slip(valid_files, **reading, left_out=valid_left_out, titles=theirs)
+    ours, others = (list(map(meaning, each)) for each in (titles, theirs))
+    if ours == others[::-1] != others and reading.get("source") is reading.get("target") is None:
+        logger.info("%s: the source is %s, as in training.", corpus_name(valid_files), theirs[1])
+        validation = validation.rename_columns({"source": "target", "target": "source"})
     found = audit(pairs, corpus_name(files), validation, left_out)
     assert found.validation is not None
     named = replace(found.validation, name=corpus_name(valid_files), left_out=valid_left_out)

@@ -11,7 +11,15 @@ from seqloom.configuration.errors import InputError
 from .formats.records import NESTED
 from .packed import Packed
 from .rows import Row, Table
-from .titles import is_three_letter_code, kinds, matches, plain
+from .titles import (
+    are_other_variants,
+    is_source_by_default,
+    is_three_letter_code,
+    kinds,
+    matches,
+    meaning,
+    plain,
+)
 from .titles import language_code as language_code
 
 logger = logging.getLogger(__name__)
@@ -20,7 +28,7 @@ Column = str | int  # a name, a language code, or a number counted from 1
 Rows = list[Row] | Packed[Row]
 
 _ROWS_SEARCHED = 10  # for a header below a title
-_ID_TITLES = {"id", "idx", "index", "__index_level_0__"}
+_ID_TITLES = {"id", "idx", "index", "__index_level_0__", "no", "no.", "nr", "nr.", "sr", "#"}
 
 
 class Layout(NamedTuple):
@@ -42,7 +50,7 @@ def table_layout(name: str, table: Table, source: Column | None, target: Column 
     """The same, also for a format that names its columns or its source language."""
     if table.titles is None:
         return find_layout(name, table.rows, table.width, source, target)
-    columns = _Columns(name, Row(0, table.titles), table.rows, table.width)
+    columns = _Columns(name, Row(0, table.titles), table.rows, table.width, table.only_languages)
     if source is None and table.source is not None and table.source != columns.index(target):
         source = table.source + 1
     return columns.layout(source, target)
@@ -54,15 +62,29 @@ class _Columns:
     header: Row | None
     rows: Rows
     width: int
+    only_languages: bool = False
 
     @property
     def titles(self) -> list[str]:
         return [] if self.header is None else self.header.cells
 
+    @property
+    def most_columns(self) -> int:
+        return max(self.width, self.header.width if self.header else 0)
+
     def layout(self, source: Column | None, target: Column | None) -> Layout:
         first, second = self.index(source), self.index(target)
+        if self.lacks_a_title() and not all(str(c).strip().isdecimal() for c in (source, target)):
+            raise self.error(
+                "The rows start with a number that has no title, so count the columns with it"
+            )
+        for index, asked in ((first, source), (second, target)):
+            if self.header and index is not None:
+                self.report_variant(self.header.cell(index), str(asked))
         if first is None or second is None:
             guesses = [index for index in self.text_columns() if index not in (first, second)]
+            if [self.kind(index) for index in guesses] == ["source", "target"]:
+                guesses = guesses[first is not None : 2 if second is None else 1]
             if len(guesses) != (first, second).count(None):
                 raise self.error("It is not clear which columns hold the pairs")
             first = guesses[0] if first is None else first
@@ -71,6 +93,18 @@ class _Columns:
             raise self.error(f"The source and the target are both column {first + 1}")
         return Layout(self.header, first, second)
 
+    def lacks_a_title(self) -> bool:
+        """R writes row numbers, and a header that starts above them."""
+        is_short = self.header is not None and len(self.header.cells) == self.width - 1
+        return is_short and all(map(str.isdecimal, self.body(0)))
+
+    def report_variant(self, title: str, asked: str) -> None:
+        if are_other_variants(title, asked):
+            logger.warning("%s has no column %s, so %s is read.", self.name, asked, title.strip())
+
+    def kind(self, index: int) -> str | None:
+        return kinds(self.titles)[index] if index < len(self.titles) else None
+
     def index(self, asked: Column | None) -> int | None:
         if asked is None:
             return None
@@ -78,7 +112,7 @@ class _Columns:
         if isinstance(asked, str) and self.header and not self.header.line and asked in self.titles:
             found = [self.titles.index(asked)]  # a field's name, even one such as "0"
         elif column.isdecimal():
-            found = [int(column) - 1] if 1 <= int(column) <= self.width else []
+            found = [int(column) - 1] if 1 <= int(column) <= self.most_columns else []
         else:
             found = matches(self.titles, column) or matches(
                 self.titles, column.removeprefix(NESTED)
@@ -89,12 +123,18 @@ class _Columns:
 
     def text_columns(self) -> list[int]:
         """The candidates for source and target, in that order."""
+        if self.only_languages:
+            return list(range(self.width))
         sources, targets, languages = (
             [index for index, kind in enumerate(kinds(self.titles)) if kind == wanted]
             for wanted in ("source", "target", "language")
         )
+        languages = [index for index in languages if not self.holds_ids(index)]
         if len(sources) == len(targets) == 1:
-            return sources + targets + languages  # beside a language, "source" may mean origin
+            # Beside a language, or beside a text and its translation, "source" may mean origin.
+            texts = [i for i, title in enumerate(self.titles) if is_source_by_default(title)]
+            rivals = texts if plain(self.titles[targets[0]]) == "translation" else []
+            return list(dict.fromkeys(sources + targets + languages + rivals))
         if len(languages) == 2:
             return languages
         filled = self.filled_columns()
@@ -161,13 +201,13 @@ def _find_header(file: str, rows: Rows, names: list[str]) -> Row | None:
             return row
     for index, row in enumerate(top):
         known = _known_titles(row)
-        if len({language_code(title) or title for title in known}) < 2:
+        if len(set(map(meaning, known))) < 2:
             continue
         alike = (other.cells != row.cells and _known_titles(other) == known for other in top)
         if row.width >= len(known) + 2 and any(alike) and all(map(language_code, known)):
             continue  # each row names its languages beside its texts
         # In a word list, "my" and "mi" are a pair, and not Burmese and Māori.
-        sure = [title for title in known if not is_three_letter_code(title)]
+        sure = [t for t in known if not (is_three_letter_code(t) or is_source_by_default(t))]
         is_plain = len(sure) > 1 and max(map(len, sure)) > 2
         if is_plain or all(above.width < row.width for above in top[:index]):
             return row

@@ -1,15 +1,19 @@
-"""Lets a run go on that began when some headers were still taken for pairs."""
+"""Lets a run go on that began when its table was read in another way."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
 from datasets import Dataset
 
+from seqloom.configuration.errors import InputError
+
 from .columns import Column, table_layout
 from .files import StrPath
 from .formats.delimited import read_delimited
 from .identity import Identity, pairs_digest
+from .rows import Table
 from .tables import Corpus, is_delimited
 
 
@@ -33,13 +37,21 @@ def as_read_then(
 def _earlier_readings(
     file: StrPath, source: Column | None, target: Column | None
 ) -> Iterator[Dataset]:
-    """Up to format 3, a repeated header was a pair, and so were titles such as eng or text_en."""
-    table = read_delimited(file, None)
-    header, *sides = table_layout(str(file), table, source, target)
-    if header is None:
-        return
-    for above, (first, second) in product((header.line, 0), (sides, (0, 1))):
-        widest = max(table.width, header.width if above else 0)
+    """Up to format 3, a repeated header was a pair, and so were titles such as eng or text_en.
+
+    Other signs told a spreadsheet's quotation marks from the texts' own.
+    """
+    for quoted in (False, True):
+        with suppress(InputError):
+            yield from _layouts(str(file), read_delimited(file, None, quoted), source, target)
+
+
+def _layouts(
+    name: str, table: Table, source: Column | None, target: Column | None
+) -> Iterator[Dataset]:
+    header, *sides = table_layout(name, table, source, target)
+    for top, (first, second) in product([header, None] if header else [None], (sides, (0, 1))):
+        above, widest = top.line if top else 0, max(table.width, top.width if top else 0)
         rows = [
             {"line": row.line, "source": row.cell(first), "target": row.cell(second)}
             for row in table.rows

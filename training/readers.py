@@ -6,20 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
 import pyarrow as pa
-from datasets import Dataset
+from datasets import Dataset, DatasetDict
 
 from seqloom.configuration.errors import InputError
 
 from .columns import Column, Layout, table_layout
 from .files import StrPath, suffix_of
-from .formats.choices import Choices
+from .formats.choices import SPLIT_NAMES, Choices
 from .formats.choices import Role as Role
 from .in_memory import as_dataset, record_batch
-from .left_out import LeftOut, describe_left_out, leave_out, report_left_out
+from .left_out import LeftOut, Lines, describe_left_out, leave_out, report_left_out
 from .lines import MAX_CHARACTERS, read_windows, too_long
 from .packed import batched
 from .rows import NotText, Table
 from .tables import NOT_PLAIN_TEXT, Corpus, open_tables
+from .titles import plain
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ def read_pairs(
     role: Role = "train",
     keep_one_sided: bool = False,
     left_out: LeftOut | None = None,
+    titles: list[str] | None = None,
 ) -> Dataset:
     """Read pairs of texts, exactly as they were written.
 
@@ -58,6 +60,7 @@ def read_pairs(
         keep_one_sided: Keep the pairs whose source or target is empty.
         left_out: A dict in which to count, by reason, all that is left out. Without one, each
             reason gets a warning.
+        titles: A list that gets the titles of the source's and the target's column, if any.
 
     Returns:
         A dataset in memory with the columns `line`, `source` and `target`. `line` counts from 1,
@@ -66,6 +69,13 @@ def read_pairs(
     Raises:
         InputError: If the corpus can't be read, is ambiguous, or has no pairs.
     """
+    if not isinstance(file, str | os.PathLike | Dataset | DatasetDict):
+        raise TypeError(
+            f"Pairs come from a file, a Dataset or a DatasetDict, not a {type(file).__name__}. "
+            "Dataset.from_pandas and Dataset.from_list make one."
+        )
+    if role not in SPLIT_NAMES:
+        raise ValueError(f"role must be one of {', '.join(SPLIT_NAMES)}, but is {role!r}.")
     counted: LeftOut = {} if left_out is None else left_out
     name = str(file) if isinstance(file, str | os.PathLike) else "the dataset"
     name = name if target_file is None else f"{name} and {target_file}"
@@ -73,7 +83,9 @@ def read_pairs(
     if target_file is None:
         columns = [str(column) for column in (source, target) if column is not None]
         tables = open_tables(file, encoding, choices, columns)
-        pairs = _pairs_of_tables(name, tables, source, target, counted)
+        pairs = _pairs_of_tables(
+            name, tables, source, target, counted, [] if titles is None else titles
+        )
     else:
         pairs = _aligned_pairs(file, target_file, encoding)
     batches = [
@@ -125,11 +137,12 @@ def _aligned_pairs(
             raise InputError(
                 f"Two files must be plain text, and {file} isn't. Give a table on its own."
             )
-    lengths, last_texts = [0, 0], [0, 0]
+    lengths, last_texts, with_tab = [0, 0], [0, 0], [0, 0]
 
     def lines(side: int) -> Iterator[str]:
         for line in chain.from_iterable(read_windows(files[side], encoding)):
             lengths[side] += 1
+            with_tab[side] += "\t" in line.strip()
             if line.strip():
                 last_texts[side] = lengths[side]
             yield line
@@ -142,6 +155,12 @@ def _aligned_pairs(
             f"{source_file} has {lengths[0]} lines, but {target_file} has {lengths[1]}. "
             "Line N of one must translate line N of the other."
         )
+    for file, length, tabs in zip(files, lengths, with_tab, strict=True):
+        if 2 * tabs > length or suffix_of(file) in (".csv", ".json", ".jsonl", ".ndjson"):
+            logger.warning(
+                "%s looks like a table, but as one of two files its whole lines are the texts.",
+                file,
+            )
 
 
 def _pairs_of_tables(
@@ -150,6 +169,7 @@ def _pairs_of_tables(
     source: Column | None,
     target: Column | None,
     left_out: LeftOut,
+    titles: list[str],
 ) -> Iterator[Pair]:
     """A dataset in several files is numbered through, and keeps the columns of the first."""
     start = 0
@@ -158,10 +178,10 @@ def _pairs_of_tables(
             continue
         header, first, second = layout = table_layout(name, table, source, target)
         if header is not None:
-            source, target = header.cell(first), header.cell(second)
+            source, target = titles[:] = header.cell(first), header.cell(second)
         if not start:
             _report_layout(name, table, layout)
-        yield from _pairs_in(table, layout, start, left_out)
+        yield from _pairs_in(name, table, layout, start, left_out)
         start += table.last_line
 
 
@@ -174,19 +194,33 @@ def _report_layout(name: str, table: Table, layout: Layout) -> None:
         logger.info("%s: the source is column %s, the target %s.", name, *titles)
 
 
-def _pairs_in(table: Table, layout: Layout, start: int, left_out: LeftOut) -> Iterator[Pair]:
+def _pairs_in(
+    name: str, table: Table, layout: Layout, start: int, left_out: LeftOut
+) -> Iterator[Pair]:
     header, first, second = layout
     top = header if table.titles is None else None  # a header that is one of the rows
     fewest, most = max(first, second) + 1, max(table.width, top.width if top else 0)
+    again = (plain(top.cell(first)), plain(top.cell(second))) if top else ()
+    usual = {table.cell_counts.most_common(1)[0][0], len(top.cells) if top else 0}
+    doubtful = Lines()
     for row in table.rows:
         line = start + row.line
         if top and row.line <= top.line:
             if row.line < top.line:
                 leave_out(left_out, "above the header", [line])
-        elif top and row.cells == top.cells:
+        elif again and plain(row.cell(first)) == again[0] and plain(row.cell(second)) == again[1]:
             leave_out(left_out, "with the header again", [line])
         # A separator inside a text pushes the rest of its row along, and nothing tells where.
         elif table.delimited and (len(row.cells) < fewest or row.width > most):
             leave_out(left_out, f"without the usual {most} columns", [line])
         else:
+            # With further columns, a cell too few or too many may be a note's, or a text's.
+            if table.delimited and most > 2 and len(row.cells) not in usual:
+                doubtful.add(line)
             yield line, row.cell(first), row.cell(second)
+    if doubtful.count:
+        logger.warning(
+            "%s: %d of the rows have an unusual number of cells, and are read from the left (%s). "
+            "Check that no text has moved there.",
+            *(name, doubtful.count, doubtful),
+        )

@@ -14,7 +14,7 @@ from .columns import Column
 from .left_out import list_lines
 from .readers import check_column_choice
 from .slips import describe_slips
-from .tables import Corpus
+from .tables import Corpus, is_delimited
 from .unequal_files import read_or_locate_slip
 
 logger = logging.getLogger(__name__)
@@ -37,12 +37,15 @@ def read_references(
     """`files` is a table with the columns `targets`, or the sources and then the references."""
     targets = targets or [None]
     check_column_choice((source, *targets), files)
-    # sacreBLEU's command counts a pair with an empty side, so we do.
-    reading |= {"source": source, "role": "test", "keep_one_sided": True}
+    # In the files that sacreBLEU's command takes, it counts a pair with an empty side, so we do.
+    as_sacrebleu = len(files) > 1 or is_delimited(files[0])
+    reading |= {"source": source, "role": "test", "keep_one_sided": as_sacrebleu}
     corpora = [[files[0], file] for file in files[1:]] or [list(files)]
     (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
     pairs = _read(corpus, target=target, **reading)
     lines, sources, columns = pairs["line"][:], pairs["source"][:], [pairs["target"][:]]
+    for side, texts in (("sources", sources), ("references", columns[0])):
+        _report_missing(corpus_name(corpus), side, lines, texts)
     for corpus, target in others:
         # The first reading decides which rows count, and has reported the rest.
         other = _read(corpus, target=target, left_out={}, **reading)
@@ -67,9 +70,14 @@ def _joined(lines: list[int], sources: list[str], other: Dataset, name: str) -> 
         raise InputError(
             f"{name}: it is unclear which column is the source. Name it with --source."
         )
-    if missing := [line for line in lines if not text_at.get(line, "").strip()]:
+    texts = [text_at.get(line, "") for line in lines]
+    _report_missing(name, "references", lines, texts)
+    return texts
+
+
+def _report_missing(name: str, side: str, lines: list[int], texts: list[str]) -> None:
+    if missing := [line for line, text in zip(lines, texts, strict=True) if not text.strip()]:
         logger.warning(
-            "%s: %d of the references are missing, and count as empty (%s).",
-            *(name, len(missing), list_lines(missing)),
+            "%s: %d of the %s are missing, and count as empty (%s). That can lower the scores.",
+            *(name, len(missing), side, list_lines(missing)),
         )
-    return [text_at.get(line, "") for line in lines]

@@ -41,10 +41,12 @@ class Table:
     ) -> None:
         self.last_line = 0
         self._widths: Counter[int] = Counter()
+        self.cell_counts: Counter[int] = Counter()  # with the empty ones on the right
         self.rows = Packed(self._filled(rows))
         self.titles = titles  # where the format names its columns; else a row may be the header
         self.delimited = delimited  # by a mark that a text might hold too
         self.source: int | None = None  # the column that the file itself calls its source
+        self.only_languages = False  # no column holds ids or notes, whatever its title
 
     @property
     def width(self) -> int:
@@ -59,4 +61,5 @@ class Table:
             self.last_line = row.line
             if width := row.width:
                 self._widths[width] += 1
+                self.cell_counts[len(row.cells)] += 1
                 yield row

@@ -114,3 +114,10 @@ def test_check_imports_no_torch(pairs, tmp_path):
         assert not {"torch", "transformers"} & set(sys.modules)
     """
     assert "300 pairs" in run(sys.executable, "-c", script, cwd=tmp_path)
+
+
+def test_validation_pairs_follow_the_direction_of_training(pairs, tmp_path):
+    training = write_pairs(tmp_path / "a.tsv", [("en", "zh"), *pairs])
+    valid = write_pairs(tmp_path / "b.tsv", [("Chinese", "English"), *(p[::-1] for p in pairs[:9])])
+    assert seqloom.check(training, valid=valid).validation.overlap.count == 9
+    assert seqloom.check(training, valid=valid, source=1).validation.overlap.count == 0

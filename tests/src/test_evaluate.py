@@ -5,6 +5,7 @@ import pytest
 import sacrebleu
 
 import seqloom
+from seqloom.training.references import read_references
 from tests.corpora import write_lines
 from tests.helpers import run, small_model_folder, write_pairs
 
@@ -65,6 +66,15 @@ def test_a_row_without_its_second_reference_shifts_no_other(trained, unseen, tmp
     }
     assert found == {line: (*row, "")[:3] for line, row in enumerate(rows, 2)}
     assert "column second: 1 of the references are missing, and count as empty (line 4)" in err
+
+
+def test_a_missing_reference_is_named_or_left_out(tmp_path, caplog):
+    table = write_table(tmp_path / "a.tsv", [("dog", "Hund"), ("cat", ""), ("", "groß")])
+    assert read_references([table], None, []).lines == [1, 2, 3]
+    assert "1 of the references are missing, and count as empty (line 2)" in caplog.text
+    assert "1 of the sources are missing, and count as empty (line 3)" in caplog.text
+    records = ['{"en": "dog", "de": "Hund"}', '{"en": "cat", "fr": "chat"}']
+    assert read_references([write_lines(tmp_path / "a.jsonl", records)], "en", ["de"]).lines == [1]
 
 
 def test_the_report_compares_two_models(trained, tokenizer, unseen, tmp_path, cli):

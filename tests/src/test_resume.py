@@ -249,6 +249,14 @@ def test_a_run_that_took_a_header_for_a_pair_keeps_it(titles, tmp_path):
         assert resumed({"pairs": digest}, other) == rows[1::2]
 
 
+def test_a_run_that_merged_two_pairs_at_a_quotation_keeps_them_so(tmp_path):
+    file = write_pairs(tmp_path / "a.tsv", [('"Go.', "Geh."), ('Now."', "Jetzt."), ("dog", "Hund")])
+    then = [["Go.\tGeh.\nNow.", "dog"], ["Jetzt.", "Hund"]]
+    began = {"pairs": hashlib.sha256(json.dumps(then).encode()).hexdigest()}
+    pairs = as_read_then(seqloom.read_pairs(file), [file], began, "pairs", (None, None))
+    assert [pairs["source"][:], pairs["target"][:]] == then
+
+
 def test_a_checkpoint_with_a_file_cut_or_missing_is_named(job, stopped):
     (checkpoint,) = RunFolder(stopped).checkpoints()
     for name in ("seqloom_run.json", "optimizer.pt", "rng_state.pth", "model.safetensors"):

@@ -175,6 +175,7 @@ def test_another_encoding_is_read_once_it_is_named(read, name):
         json.dumps({"test": RECORDS[:1], "train": RECORDS}),
         json.dumps(pa.Table.from_pylist(RECORDS).to_pydict()),
         pa.Table.from_pylist(RECORDS).to_pandas().to_json(),
+        json.dumps({"columns": ["target", "source"], "data": [pair[::-1] for pair in PAIRS]}),
     ],
 )
 def test_json_in_any_usual_layout(read, text):
@@ -264,6 +265,8 @@ def test_tmx_of_many_languages(read):
     units = [{"fr": "un", "en": "one", "de": "eins"}, {"en": "two", "fr": "deux"}, {"fr": "trois"}]
     with pytest.raises(InputError, match=r"not clear.* 1 'fr', 2 'en', 3 'de'"):
         read("a.tmx", as_tmx(units))
+    with pytest.raises(InputError, match="not clear"):
+        read("a.tmx", as_tmx([{"en": "one", "de": "eins", "fil": "isa"}]))
     left_out = {}
     assert read("a.tmx", as_tmx(units), target="de", left_out=left_out) == [("one", "eins")]
     assert counts(left_out) == {
@@ -347,6 +350,20 @@ def test_a_hub_dataset_is_read_exactly_and_never_stale(hub):
         texts("user/wrods")
 
 
+def test_a_hub_datasets_files_are_neither_merged_nor_dropped_in_silence(hub, caplog):
+    names = ["test.tsv", "devtest.tsv", "dev.tsv", "train.csv", "train-more.tsv"]
+    hub.add_dataset("user/words", {name: f"{name}\tx\n".encode() for name in names})
+    for options, chosen in [
+        ({"role": "test"}, "test.tsv"),
+        ({"split": "devtest"}, "devtest.tsv"),
+        ({"split": "dev"}, "dev.tsv"),
+        ({"split": "validation"}, "dev.tsv"),
+        ({}, "train.csv"),
+    ]:
+        assert texts("user/words", **options) == [(chosen, "x")]
+    assert "only its .csv files are read, and not train-more.tsv" in caplog.text
+
+
 def test_a_hub_dataset_with_subsets_and_shards(hub):
     configs = [
         {"config_name": name, "data_files": [{"split": s, "path": f"{name}/{s}-*"} for s in splits]}
@@ -392,6 +409,7 @@ REFUSED = {
         as_tmx([{"en": "&nbsp;"}], prologue='<!DOCTYPE tmx SYSTEM "tmx14.dtd">'),
     ),
     "line 3: .*Correct the XML": ("a.tmx", as_tmx([RECORDS[0], {"en": "a & b"}])),
+    "line 2: Entity 'nbsp' not defined": ("a.tmx", as_tmx([{"en": "&nbsp;"}, *RECORDS * 500])),
     "not TMX": ("a.xml", "<xliff><header/></xliff>"),
     "two texts in one language": ("a.tmx", as_tmx([{"en": "a", "de": "b", "DE": "c"}])),
     "has XML entities": (

@@ -51,6 +51,24 @@ def as_csv(rows, **dialect):
         "eng\tdeu\n" + BODY,
         "eng_Latn\tdeu_Latn\n" + BODY,
         "text_en\ttext_de\n" + BODY,
+        "en\tid\n" + BODY,
+        "English\tDeutsch\n" + BODY,
+        "英语\t德语\n" + BODY,
+        "Source (EN)\tTarget (DE)\n" + BODY,
+        "English (United States)\tGerman (Germany)\n" + BODY,
+        "EN\tDE\n" + BODY.replace("Yes", "en\tde\nYes"),
+        *(
+            as_csv([titles, *((n, *pair) for n, pair in enumerate(CLEAN))])
+            for titles in [
+                ("No", "English", "Deutsch"),
+                ("Sr", "English", "Translation"),
+                ("No", "English", "Chinese (Simplified)"),
+                ("sentence_no", "source", "target"),
+                ("sentence_no", "en", "de"),
+            ]
+        ),
+        as_csv([("Key", "English (en)", "German (de)"), *(("menu.open", *p) for p in CLEAN)]),
+        as_csv([("en", "de", "source_term", "target_term"), *((*p, "a", "b") for p in CLEAN)]),
         "en\tde\n" + BODY.replace("Yes", "en\tde\nYes"),
         "sourceLang\ttargetLang\tsourceString\ttargetString\n"
         + "".join(f"en\tde\t{line}\n" for line in BODY.splitlines()),
@@ -75,6 +93,69 @@ def test_text_comes_through_exactly(read):
 
 def test_quoted_dialogue_keeps_its_marks(read):
     assert read('"Hello."\t„Hallo.“\n' + BODY)[0] == ('"Hello."', "„Hallo.“")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [('"Go away.', "Geh weg."), ('I mean it."', "Im Ernst.")],
+        [("Go away.", '"Geh weg.'), ("I mean it.", 'Im Ernst."')],
+        [("Go away.", '"Geh weg.'), ('I mean it."', "Im Ernst.")],
+        [('"Go away.', 'Geh weg."')],
+    ],
+)
+def test_a_quotation_over_several_cells_merges_none(read, caplog, rows):
+    assert read("".join(f"{s}\t{t}\n" for s, t in rows) + BODY) == rows + CLEAN
+    assert "are kept as text" in caplog.text
+
+
+def test_tabs_with_only_some_cells_quoted(read):
+    for_commas = 'Yes\tJa\n"Yes, now"\t"Ja, jetzt"\nI know it\t"Ich weiß, was"\n'
+    assert read(for_commas)[1:] == [("Yes, now", "Ja, jetzt"), ("I know it", "Ich weiß, was")]
+    rows = [*CLEAN, (2024, 2024)]
+    but_numbers = as_csv(rows, delimiter="\t", quoting=csv.QUOTE_NONNUMERIC)
+    assert read(but_numbers) == [*CLEAN, ("2024", "2024")]
+
+
+def test_rows_whose_texts_may_have_moved_are_named(read, caplog):
+    read("en,de,note\ndog,Hund,\ncat,Katze,ok\n", suffix=".csv")
+    read("en,de,note\ndog,Hund\ncat,Katze,ok\nbig,groß\nold,alt\n", suffix=".csv")
+    assert "unusual" not in caplog.text
+    read("en,de,note\ndog,Hund,\nHello, world,Hallo Welt,\ncat,Katze,\n", suffix=".csv")
+    read(BODY.replace("\n", "\tCC-BY\n") + "Hello\tCC-BY\n")
+    for line in (3, 4):
+        assert f"unusual number of cells, and are read from the left (line {line})" in caplog.text
+
+
+def test_row_numbers_without_a_title_shift_no_column(read):
+    text = "en\tde\n" + "".join(f"{n}\t{line}\n" for n, line in enumerate(BODY.splitlines()))
+    for columns in ({}, {"source": "en", "target": "de"}):
+        with pytest.raises(InputError, match="a number that has no title"):
+            read(text, **columns)
+    assert read(text, source=2, target=3) == CLEAN
+
+
+def test_one_of_several_targets_is_chosen(read):
+    text = "source\treference\tsecond\ndog\tHund\tKöter\ncat\tKatze\nbig\tgroß\n"
+    assert read(text, target="second") == read(text, target=3) == [("dog", "Köter")]
+
+
+def test_another_variant_than_the_one_asked_for_is_named(read, caplog):
+    assert read("en-GB\tpt-PT\n" + BODY, source="en", target="pt-BR") == CLEAN
+    assert caplog.text.count("has no column") == caplog.text.count("pt-BR, so pt-PT is read") == 1
+
+
+def test_a_table_as_one_of_two_files_is_named(read, caplog):
+    read(BODY, "a\nb\nc\n")
+    assert "a.tsv looks like a table" in caplog.text
+    assert "b.tsv" not in caplog.text
+
+
+def test_what_is_no_corpus_is_refused_by_its_type():
+    with pytest.raises(TypeError, match="not a list"):
+        read_pairs(CLEAN)
+    with pytest.raises(ValueError, match="role must be"):
+        read_pairs("pairs.tsv", role="dev")
 
 
 @pytest.mark.parametrize("separator", ["\t", ",", ";"])
@@ -112,6 +193,22 @@ def test_words_that_look_like_language_codes_are_a_pair_among_pairs(read, caplog
     assert "line 2 is read as a pair" in caplog.text
     assert read("My words\nen\tde\n" + BODY) == CLEAN
     assert read("Exported\t2026\nen\tde\n" + BODY, source="en", target="de") == CLEAN
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("dog", "Hund"), ("word", "translation")],
+        [("her", "hin")],
+        [("English", "Englisch"), ("German (Austria)", "Deutsch (Österreich)")],
+    ],
+)
+def test_a_word_list_loses_no_pair_to_a_header(read, rows):
+    assert read("".join(f"{s}\t{t}\n" for s, t in rows) + BODY) == rows + CLEAN
+
+
+def test_a_reference_among_further_columns_is_no_target(read):
+    assert read("Term\tÜbersetzung\tReference\ndog\tHund\tISO 1\n")[-1] == ("dog", "Hund")
 
 
 def test_three_letter_words_are_not_taken_for_codes(read):
@@ -184,6 +281,7 @@ def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
         ([""], {}, "no pairs"),
         (["source\ttarget\n"], {}, "no pairs"),
         (["One, two.\nThree, four.\n"], {"suffix": ".en"}, "no tab"),
+        (["a,b\nc,d,e\nf,g,h,i\n"], {"suffix": ".csv"}, "differ in their number of ','"),
         (['a,b\nc,d\n"open,e\nf,g\n'], {}, "line 3: .*quotation marks"),
         (["en\tde\tfr\na\tb\tc\n"], {}, "not clear.* 1 'en', 2 'de', 3 'fr'"),
         (["1\ta\tb\n2\tc\td\n"], {}, "not clear"),
@@ -191,6 +289,7 @@ def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
         (["0.93\ta\tb\n0.5\tc\td\n"], {}, "not clear"),
         (["eng\ta\tb\neng\tc\td\neng\te\tf\n"], {}, "not clear"),
         (["English\ttranslation\tsource\na\tb\twiki\n"], {}, "not clear"),
+        (["text\ttranslation\tsource\na\tb\twiki\n"], {}, "not clear"),
         ([BODY], {"source": "fr"}, "no column 'fr'"),
         ([BODY], {"source": 0}, "no column '0'"),
         ([BODY], {"target": 3}, "no column '3'"),

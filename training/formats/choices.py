@@ -35,6 +35,7 @@ class Choices:
 
     def split_of(self, names: Collection[str]) -> str:
         obvious = [name for name in names if name.casefold() in SPLIT_NAMES[self.role]]
+        obvious = [self.role] if self.role in names else obvious
         if not obvious and len(names) == 1:
             # A score on the training pairs would be worthless.
             obvious = [n for n in names if self.role == "train" or "train" not in n.casefold()]

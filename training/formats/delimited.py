@@ -13,18 +13,20 @@ from ..files import StrPath, suffix_of
 from ..lines import MAX_CHARACTERS, read_windows
 from ..packed import Packed
 from ..rows import Row, Table
+from .quoting import QUOTED, has_spreadsheet_quoting
 
 logger = logging.getLogger(__name__)
 
 _SAMPLE_LINES = 1000
-_QUOTED = r'"(?:[^"]|"")*+"'
-_QUOTED_CELL = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
 
 
-def read_delimited(path: StrPath, encoding: str | None) -> Table:
+def read_delimited(path: StrPath, encoding: str | None, quoted: bool | None = None) -> Table:
+    """`quoted` says whether a spreadsheet quoted the cells between tabs. By default they tell."""
     lines = Packed(chain.from_iterable(read_windows(path, encoding)))
     separator = _separator(path, lines)
-    if separator == "\t" and not _has_spreadsheet_quoting(lines):
+    if separator == "\t" and not (
+        has_spreadsheet_quoting(path, lines) if quoted is None else quoted
+    ):
         rows = (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))
         return Table(rows, delimited=True)
     usual_limit = csv.field_size_limit(MAX_CHARACTERS)  # a setting of the whole process
@@ -40,7 +42,7 @@ def _separator(path: StrPath, lines: Iterable[str]) -> str:
         return "\t"
     # Plain sentences hold commas too, so only a file named as a table is split at them.
     if suffix_of(path) in (".csv", ".tsv"):
-        unquoted = re.sub(_QUOTED, "", "\n".join(sample)).split("\n")
+        unquoted = re.sub(QUOTED, "", "\n".join(sample)).split("\n")
         agreeing = {mark: _lines_that_agree(unquoted, mark) for mark in ";,|\t"}
         best = max(agreeing, key=lambda mark: agreeing[mark])
         if 2 * agreeing[best] > len(unquoted):
@@ -48,6 +50,11 @@ def _separator(path: StrPath, lines: Iterable[str]) -> str:
             if 2 * spaced > len(unquoted):
                 logger.warning("%s: the space after each %r is kept as text.", path, best)
             return best
+        if 2 * sum(best in line for line in unquoted) > len(unquoted):
+            raise InputError(
+                f"The rows of {path} differ in their number of {best!r}. Put quotation marks "
+                "around the texts that hold one, and give each row all its cells."
+            )
     raise InputError(
         f"{path} has no tab on most of its lines. Put a tab between source and target, name the "
         "file .csv if commas or semicolons part them, or give the targets as a second file."
@@ -57,37 +64,6 @@ def _separator(path: StrPath, lines: Iterable[str]) -> str:
 def _lines_that_agree(lines: list[str], mark: str) -> int:
     """The most lines that `mark` splits into the same number of cells."""
     return max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
-
-
-def _has_spreadsheet_quoting(lines: Iterable[str]) -> bool:
-    """Whether the quotation marks of a tab-separated file are a spreadsheet's or the text's own.
-
-    A spreadsheet leaves none outside a quoted cell. A line of dialogue can look like such a cell,
-    so there must also be a sign of escaping, or no cell without the marks.
-    """
-    escaped, all_quoted = False, True
-    for row in _joined_within_quotes(lines):
-        rest = row
-        if '"' in row:
-            rest = _QUOTED_CELL.sub("", row)
-            if '"' in rest:
-                return False
-            cells = _QUOTED_CELL.finditer(row)
-            escaped = escaped or any(re.search(r'["\t\n]', cell[0][1:-1]) for cell in cells)
-        all_quoted = all_quoted and not rest.strip()
-    return escaped or all_quoted
-
-
-def _joined_within_quotes(lines: Iterable[str]) -> Iterator[str]:
-    row: list[str] = []
-    marks = size = 0
-    for line in lines:
-        row.append(line)
-        marks, size = marks + line.count('"'), size + len(line) + 1
-        if marks % 2 == 0 or size > MAX_CHARACTERS:
-            yield "\n".join(row)
-            row, marks, size = [], 0, 0
-    yield "\n".join(row)
 
 
 def _quoted_rows(path: StrPath, lines: Iterable[str], separator: str) -> Iterator[Row]:

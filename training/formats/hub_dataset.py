@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 _ID = re.compile(r"(hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?", re.ASCII)
 _DATA_SUFFIXES = (".parquet", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".tmx", ".txt")
+_ROLES = {name: role for role, names in SPLIT_NAMES.items() for name in names}
 
 
 def parse_dataset_id(name: object) -> tuple[str, str | None] | None:
@@ -54,7 +55,9 @@ def fetch_split(repo: str, revision: str | None, choices: Choices) -> list[str]:
             f"{choices.name} has no file of a kind that can be read ({', '.join(_DATA_SUFFIXES)}). "
             "Download its files and name them."
         )
-    wanted = splits[choices.split_of(splits)]
+    if choices.split not in splits:
+        splits = _by_role(splits)
+    wanted = _of_one_kind(choices.name, splits[choices.split_of(splits)])
     more = f" and {len(wanted) - 1} more" if len(wanted) > 1 else ""
     logger.info("%s: fetching %s%s.", choices.name, wanted[0], more)
     with _explained(choices.name):
@@ -93,15 +96,28 @@ def _splits_by_name(files: list[str]) -> dict[str, list[str]]:
 
 
 def _split_named_in(file: str) -> str | None:
-    words = reversed(re.findall("[a-z]+", file.lower()))
-    return next((role for w in words for role, names in SPLIT_NAMES.items() if w in names), None)
+    return next((w for w in reversed(re.findall("[a-z]+", file.lower())) if w in _ROLES), None)
+
+
+def _by_role(splits: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The Hub shows dev as "validation". Beside test, devtest stays a split of its own."""
+    roles = [_ROLES.get(name, name) for name in splits]
+    named = zip(roles, splits.items(), strict=True)
+    return {role if roles.count(role) == 1 else name: files for role, (name, files) in named}
 
 
 def _data_files(files: list[str]) -> list[str]:
-    """Of one kind only, since many datasets offer the same pairs in several, or have notes."""
     files = [f for f in files if Path(f).name not in FILES_TO_IGNORE and "/." not in f"/{f}"]
-    by_kind = ([file for file in files if suffix_of(file) == kind] for kind in _DATA_SUFFIXES)
-    return max(by_kind, key=lambda kind: (any(map(_split_named_in, kind)), bool(kind)))
+    return [file for file in files if suffix_of(file) in _DATA_SUFFIXES]
+
+
+def _of_one_kind(name: str, files: list[str]) -> list[str]:
+    """Many datasets offer the same pairs in several kinds of file, or have notes."""
+    kind = min(map(suffix_of, files), key=_DATA_SUFFIXES.index)
+    if others := [file for file in files if suffix_of(file) != kind]:
+        shown = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
+        logger.warning("%s: only its %s files are read, and not %s.", name, kind, shown)
+    return [file for file in files if suffix_of(file) == kind]
 
 
 @contextmanager

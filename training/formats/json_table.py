@@ -36,6 +36,10 @@ def _unwrapped(values: Values, choices: Choices) -> Values:
     first = list(islice(values, 2))
     if len(first) != 1 or not isinstance(whole := first[0][1], dict):
         return chain(first, values)
+    match whole:
+        case {"columns": list(titles), "data": [list(), *_] as data}:  # pandas' "split"
+            rows = _all_of(list, enumerate(data, 1), choices.name)
+            return ((n, dict(zip(map(str, titles), row, strict=False))) for n, row in rows)
     if parts := [key for key, value in whole.items() if _holds_records(value)]:
         return enumerate(whole[choices.split_of(parts)], 1)
     columns = list(whole.values())
@@ -47,8 +51,8 @@ def _unwrapped(values: Values, choices: Choices) -> Values:
             )
         return enumerate((dict(zip(whole, row, strict=True)) for row in zip_longest(*columns)), 1)
     if all(isinstance(column, dict) and all(map(str.isdecimal, column)) for column in columns):
-        rows = dict.fromkeys(chain(*columns))  # pandas' default, {"en": {"0": ...}, ...}
-        return enumerate(({key: whole[key].get(row) for key in whole} for row in rows), 1)
+        index = dict.fromkeys(chain(*columns))  # pandas' default, {"en": {"0": ...}, ...}
+        return enumerate(({key: whole[key].get(row) for key in whole} for row in index), 1)
     return iter(first)
 
 

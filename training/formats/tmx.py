@@ -33,6 +33,7 @@ def read_tmx(path: StrPath, encoding: str | None, asked: Collection[str]) -> Tab
     titles = _titles(str(path), units, {_tag(column) for column in asked})
     named = ({titles[tag]: text for tag, text in unit.items()} for unit in units)
     table = table_of(str(path), enumerate(named, 1))
+    table.only_languages = True
     source = _tag(header.get("srclang", ""))
     alike = {title for tag, title in titles.items() if _language(tag) == _language(source)}
     if table.titles and (source in titles or len(alike) == 1):
@@ -92,6 +93,9 @@ def _chunks(path: StrPath, encoding: str | None) -> Iterator[bytes]:
 def _parsed(parser: Any, chunks: Iterator[bytes]) -> Iterator[Any]:
     for chunk in chunks:
         parser.feed(chunk)
+        # lxml passes over an unknown entity, and would then take the rest for a new document.
+        for error in parser.feed_error_log.filter_from_fatals():
+            raise etree.XMLSyntaxError(error.message, error.type, error.line, error.column)
         yield from (element for _, element in parser.read_events())
     parser.close()
     yield from (element for _, element in parser.read_events())
