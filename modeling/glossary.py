@@ -1,9 +1,12 @@
 """Finds a glossary's terms in a text."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from .scripts import is_word_edge
+
+_AS_TYPED = str.maketrans("\xa0\u202f’\u2011", "  '-")  # where an editor puts in finer characters
 
 
 class Glossary:
@@ -15,7 +18,11 @@ class Glossary:
         for entry in terms.items():
             if not all(isinstance(side, str) and side.strip() for side in entry):
                 raise ValueError(f"The glossary's entry {entry!r:.80} must be two texts.")
-        self._terms = {term.strip(): given.strip() for term, given in terms.items()}
+        self._terms = {
+            unicodedata.normalize(form, term.strip().translate(_AS_TYPED)): given.strip()
+            for term, given in terms.items()
+            for form in ("NFC", "NFD")
+        }
         lengths = defaultdict(set)
         for term in self._terms:
             lengths[term[0].lower()].add(len(term))
@@ -23,7 +30,7 @@ class Glossary:
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and the end of each term, and what it is to become."""
-        end = 0
+        text, end = text.translate(_AS_TYPED), 0
         for start, first in enumerate(text):
             if start >= end and is_word_edge(text, start):
                 for length in self._lengths.get(first.lower(), ()):

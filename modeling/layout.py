@@ -18,7 +18,10 @@ TRANSLATABLE: dict[str, Callable[[str], bool]] = {
     "symbols": lambda character: not character.isspace(),
 }
 _LINE_BREAK = re.compile(r"([\n\r\u2028\u2029\x85\f\v\t]+)")
-_BULLETS = re.compile(r"\s*+(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)])\s++)*+")
+# A speaker's dash needs no space, and may follow the shadow of an opening tag.
+_BULLETS = re.compile(
+    r"\s*+(?:\(*+(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)])\s++|[-–—](?=[^\W\d_]|[\"¿¡])))*+"
+)
 _ENDS_WITHOUT_SPACE = re.compile(rf"[{CJK}{CJK_PUNCTUATION}][.!?”’\"]{{0,3}}\Z")
 _SHADOWS = {Kind.WORD: "_", Kind.OPEN: "(", Kind.CLOSE: ")"}
 
@@ -82,7 +85,8 @@ class Reading:
     def _pieces(self, parts: Parts) -> Iterator[str | Piece]:
         head, core, tail = _peeled(parts)
         yield head
-        for chunk in _within_the_marks(core):
+        is_one_whole = not (self.split_sentences or self.placeholders)  # as for a summary
+        for chunk in [core] if is_one_whole else _within_the_marks(core):
             before, inner, after = _peeled(chunk)
             plain = "".join(part for part in inner if isinstance(part, str))
             has_text = any(map(TRANSLATABLE[self.translatable], plain))

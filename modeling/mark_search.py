@@ -38,5 +38,6 @@ class EachMarkOnce(LogitsProcessor):
             barred[:, wanted.index(second)] |= ~written[:, wanted.index(first)]
         scores[:, wanted] = (scores[:, wanted] + _NUDGE).clamp(max=0).masked_fill(barred, -math.inf)
         scores[:, list(self.unwanted)] = -math.inf
-        scores[~written.all(1), self.end] = -math.inf
+        has_a_word = input_ids.shape[1] > 1 + len(wanted)  # beside the start token and the marks
+        scores[~written.all(1) | (not has_a_word), self.end] = -math.inf
         return scores

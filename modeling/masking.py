@@ -17,12 +17,16 @@ Marks = Mapping[Span, str]
 def assign_marks(
     spans: Iterable[Span], words: Sequence[int] = range(8), tags: Sequence[int] = range(4)
 ) -> dict[Span, str]:
-    """Numbered as they come, from `words` and `tags`. Two partners share a number."""
+    """Numbered as they come, from `words` and `tags`. Two partners share a number.
+
+    A word for which no number is left gets no mark.
+    """
     marks: dict[Span, str] = {}
     word_numbers, tag_numbers = iter(words), iter(tags)
     for span in spans:
         if span.kind is Kind.WORD:
-            marks[span] = WORD_MARKS[next(word_numbers)]
+            if (number := next(word_numbers, None)) is not None:
+                marks[span] = WORD_MARKS[number]
         elif span.partner is not None and span.partner in marks:
             marks[span] = CLOSE_MARKS[OPEN_MARKS.index(marks[span.partner])]
         else:

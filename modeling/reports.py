@@ -13,10 +13,12 @@ def reports(results: Mapping[int, Sequence[Translation]], unit: str) -> Iterator
     cut = [n for n in numbers if not all(each.finished for each in results[n])]
     gapped = [n for n in numbers if any(each.has_gaps for each in results[n])]
     reordered = [n for n in numbers if any(each.reordered for each in results[n])]
+    unknown = [n for n in numbers if any(each.has_unknown for each in results[n])]
     for found, problem in (
         (cut, "reached the length cap before they ended"),
         (gapped, "came out empty, as a whole or for a sentence"),
         (reordered, "need their placeholders in another order, so number them, as in %1$s"),
+        (unknown, "lack a character for which the model's tokenizer has no token"),
     ):
         if found:
             shown = ", ".join(map(str, found[:_SHOWN])) + ", ..." * (len(found) > _SHOWN)

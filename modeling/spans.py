@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from .glossary import Glossary
-from .scripts import CJK, CJK_PUNCTUATION
+from .scripts import CJK, CJK_PUNCTUATION, UNSPACED
 
 # Unicode keeps these for a program's own use. They stand for spans on the way through the model.
 MARKS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
@@ -43,28 +43,35 @@ _CONVERSION = (
 )
 _POSITIONAL = re.compile(rf"^(?:%{_CONVERSION}|\{{(?:[:!][^{{}}]*)?\}})$")
 _IN_URL = rf"[^\s\xa0<>\"“”«»(){CJK}{CJK_PUNCTUATION}\u2600-\u27bf\U0001f000-\U0001faff]"
+_IN_NAME = rf"(?u:[^\W{UNSPACED}]|-)"
 _WORDS = (
     # Chinese follows an address without a space, and is a part of it only as a whole segment.
-    rf"(?:(?:https?|ftp)://|(?<![a-z])www\.)(?:{_IN_URL}|\({_IN_URL}*+\)"
+    rf"(?i:(?:https?|ftp)://|(?<![a-z])www\.)(?:{_IN_URL}|\({_IN_URL}*+\)"
     rf"|(?<=[/=])[{CJK}]++(?![{CJK_PUNCTUATION}]))+(?<![.,;:!?'’\]*])",
-    r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)+",
+    rf"(?<!{_IN_NAME}|[.+])(?:{_IN_NAME}|[.+]){{1,64}}+@{_IN_NAME}++(?:\.{_IN_NAME}++)+",
     r"[$#%]?\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]{0,200}+\}){0,200}+\}){0,200}+\}",
     r"%%|%[A-Z_]{2,40}%",
     rf"(?!(?<=\d)%[a-z]{{2}})%(?:\d{{1,2}}\$|\(\w{{1,60}}\))?{_CONVERSION}",  # but "50%ige"
-    r"(?<!\d)%\d(?!\d)|(?<!\w)\$[A-Za-z_]\w*",
-    r"(?<!`)`[^`\n']{1,200}+`(?!`)",
+    r"%[-+#0\d]{0,4}<(?:PRI\w{1,12}>|\w{1,60}>[-+#0\d.]{0,6}[a-zA-Z])",  # C's and Ruby's
+    r"(?:(?<!\d)|(?<=%\d))%(?:L?(?:\d(?!\d)|n\b)|[A-Za-z]\b)",  # Qt's, and a date's
+    r"(?<!\w)\$[A-Za-z_]\w*",
+    # An apostrophe at a word's end closes a `quotation', and isn't code.
+    r"```[\w+-]*+|(?<!`)`[^`\n']{1,200}+(?:(?<=[ (\[=])'[^`\n]{1,200}+)?`(?!`)",
+    r"<code>[^<\n]{1,200}+</code>",
     # Moses's tokeniser writes these entities for ordinary punctuation.
-    r"&(?!amp;|apos;|quot;|lt;|gt;|#91;|#93;|#124;)(?:[a-zA-Z]{2,8}|#x?[0-9a-fA-F]{1,6});",
-    r"<!--[^<>]{0,500}-->",
+    r"&(?!apos;|quot;|#91;|#93;|#124;)(?:[a-zA-Z]{2,8}|#x?[0-9a-fA-F]{1,6});",
+    r"<!--[^<>]{0,500}-->|<%[^<>]{0,500}%>|<\?[^<>]{0,500}\?>|<!(?i:doctype)[^<>]{0,500}>",
     f"[{MARKS}]",
 )
 _PICTURE = (
     r"(?:[\U0001f000-\U0001faff\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff]|[^\s]\ufe0f|[#*\d]\u20e3)"
     r"[\ufe0f\u200d\u20e3\U000e0020-\U000e007f]*+"
 )
-_ATTRIBUTES = r"""(?:\s(?:"[^"<]*+"|[^<>]){0,500}+)?"""
+_ATTRIBUTES = r"""(?:\s(?:"[^"<]*+"|='[^'<]*+'|[^<>]){0,500}+)?"""
+_LINK_END = r"\]\([^\s()]{1,500}+\)"  # in Markdown
 _SPAN = re.compile(
     rf"(?P<style>\{{\\[^{{}}]{{1,200}}+\}})|(?P<word>{'|'.join(_WORDS)})|(?P<emoji>(?:{_PICTURE})++)"
+    rf"|(?P<link>!?\[(?=[^\[\]\n]{{0,200}}+{_LINK_END})|(?P<link_end>{_LINK_END}))"
     rf"|(?P<tag><(?P<closing>/?)(?P<name>[A-Za-z][\w:.-]{{0,60}}+|\d{{1,2}}){_ATTRIBUTES}/?>)",
     re.ASCII,
 )
@@ -82,10 +89,11 @@ def parse(text: str, glossary: Glossary | None = None, placeholders: bool = True
         parts += _with_terms(text[start : found.start()], glossary)
         span, start = Span(_kind(found), found[0]), found.end()
         parts.append(span)
-        if found["tag"] and span.kind is Kind.OPEN:
-            opened.append((found["name"], span))
-        elif found["tag"] and span.kind is Kind.CLOSE:
-            _pair(span, found["name"], opened)
+        name = "[" if found["link"] else found["name"]
+        if name and span.kind is Kind.OPEN:
+            opened.append((name, span))
+        elif name and span.kind is Kind.CLOSE:
+            _pair(span, name, opened)
     parts += _with_terms(text[start:], glossary)
     _tell_variables_from_tags(parts)
     return parts
@@ -108,7 +116,7 @@ def _kind(found: re.Match[str]) -> Kind:
         return Kind.BREAK
     if found["word"] or found[0].endswith("/>"):
         return Kind.WORD
-    return Kind.CLOSE if found["emoji"] or found["closing"] else Kind.OPEN
+    return Kind.CLOSE if found["emoji"] or found["closing"] or found["link_end"] else Kind.OPEN
 
 
 def _pair(closing: Span, name: str, opened: list[tuple[str, Span]]) -> None:

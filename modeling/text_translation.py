@@ -13,8 +13,8 @@ from .glossary import Glossary
 from .layout import Layout, Piece, Reading, assemble
 from .mark_search import EachMarkOnce
 from .mark_tokens import ReservedTokens, StandIns, has_reserved_tokens
-from .masking import Marks, assign_marks, faults, in_order, mask, mend, unmask
-from .spans import Parts, source_of, spans_of
+from .masking import MARK, Marks, assign_marks, faults, in_order, mask, mend, unmask
+from .spans import Parts, parse, source_of, spans_of
 from .translation import (
     Translation,
     check_text,
@@ -46,6 +46,7 @@ class Attempt:
 class Plan:
     layout: Layout
     attempts: list[Attempt]  # one for each piece
+    watched: Parts  # the text, if its spans are only to be looked for afterwards
 
 
 def splits_sentences(config: Any) -> bool:
@@ -71,7 +72,11 @@ class TextTranslator:
         split = splits_sentences(config) if split_sentences is None else split_sentences
         usual = "checked" if split or splits_sentences(config) else "off"
         placeholders = config.placeholders or usual
-        self.reading = Reading(split, placeholders != "off", config.translatable, glossary)
+        by_family = config.split_sentences is None and splits_sentences(config)
+        least = "letters" if by_family and config.translatable == "digits" else config.translatable
+        self.reading = Reading(split, placeholders != "off", least, glossary)
+        # Nothing says what such a model is for. So its output stays, but a loss is reported.
+        self.watches = placeholders == "off" and not (config.placeholders or config.converted_from)
         self.is_taught = placeholders == "taught" and has_reserved_tokens(tokenizer)
         self.tokens = (ReservedTokens if self.is_taught else StandIns)(tokenizer)
         self.limit: int = config.max_position_embeddings
@@ -95,7 +100,7 @@ class TextTranslator:
                 attempt.ids, self.limit, place + f", sentence {number}" * (len(pieces) > 1)
             )
             attempts.append(attempt)
-        return Plan(layout, attempts)
+        return Plan(layout, attempts, parse(text) if self.watches else [])
 
     def translate(self, plans: Sequence[Plan], **generation: Any) -> Iterator[Found]:
         """Yield each plan's index with its translations, as soon as all its pieces are done.
@@ -133,7 +138,7 @@ class TextTranslator:
                 index = indices[row]
                 restored = [self._restored(todo[index], each) for each in found]
                 if len(restored) > count:
-                    restored.sort(key=lambda each: not each.finished)
+                    restored.sort(key=lambda each: (not each.finished, each.has_gaps))
                 faulty[index] = sorted(restored, key=lambda each: len(each.faults))[:count]
                 if not faulty[index][-1].faults:
                     yield index, faulty.pop(index)
@@ -177,13 +182,22 @@ class TextTranslator:
         lost = tuple(faults(parts, text))
         if lost and marks:
             text = unmask(in_order(mend(written, marks), positional), parts, marks)
-        gaps, reordered = not text.strip(), ordered != written
-        return replace(found, text=text, faults=lost, has_gaps=gaps, reordered=reordered)
+        unknown = self.tokenizer.unk_token_id
+        return replace(
+            found,
+            text=text,
+            faults=lost,
+            has_gaps=not MARK.sub("", written).strip(),
+            reordered=ordered != written,
+            has_unknown=unknown != self.tokenizer.eos_token_id
+            and unknown in (*attempt.ids, *found.ids[1:]),
+        )
 
     def _joined(self, plan: Plan, pieces: Sequence[Translation]) -> Translation:
         text = assemble(plan.layout, (piece.text for piece in pieces))
+        lost = (*(f for piece in pieces for f in piece.faults), *faults(plan.watched, text))
         if len(pieces) == 1 and text == pieces[0].text and not spans_of(plan.attempts[0].parts):
-            return pieces[0]
+            return replace(pieces[0], faults=lost)
         lengths = [len(piece.ids) - 1 for piece in pieces]
         total = sum(piece.score * length for piece, length in zip(pieces, lengths, strict=True))
         return Translation(
@@ -191,7 +205,8 @@ class TextTranslator:
             text=text,
             finished=all(piece.finished for piece in pieces),
             score=total / max(1, sum(lengths)),
-            faults=tuple(fault for piece in pieces for fault in piece.faults),
+            faults=lost,
             has_gaps=any(piece.has_gaps for piece in pieces),
             reordered=any(piece.reordered for piece in pieces),
+            has_unknown=any(piece.has_unknown for piece in pieces),
         )

@@ -30,10 +30,12 @@ class Translation:
     faults: tuple[str, ...] = ()  # the placeholders and terms that the model lost or misplaced
     has_gaps: bool = False  # whether it wrote nothing for a sentence
     reordered: bool = False  # whether it wanted placeholders such as %s in another order
+    has_unknown: bool = False  # whether the tokenizer lacks a character of either side
 
     @property
     def is_doubtful(self) -> bool:
-        return bool(self.faults) or self.has_gaps or self.reordered or not self.finished
+        troubles = self.faults, self.has_gaps, self.reordered, self.has_unknown
+        return any(troubles) or not self.finished
 
 
 def encode(

@@ -106,9 +106,12 @@ class Translator:
         results: list[list[Translation]] = [[] for _ in texts]
         by_line: dict[int, list[Translation]] = defaultdict(list)
         for row, found in self.texts.translate(self.plans(texts, name, lines), **self.settings):
-            results[row] = sorted(found, key=lambda each: (bool(each.faults), -each.score))
+            results[row] = sorted(found, key=self._rank)
             by_line[lines[row]] += found
             bar.update()
         for report in reports(by_line, "line"):
             logger.warning("%s: %s", name, report)
         return results
+
+    def _rank(self, candidate: Translation) -> tuple[bool, float]:
+        return bool(candidate.faults) and not self.texts.watches, -candidate.score

@@ -33,6 +33,9 @@ def given(text, reading=SENTENCES):
         *"https://example.org/a_(b)?c=1.2#d www.example.org https://zh.example.org/wiki/书".split(),
         *"😀 ❤️ 👍🏽 👨‍👩‍👧 🇩🇪 1️⃣ 🎉🎉".split(),
         *('<a href="/x?a>b. C">', "{{ user.name }}", "{% if x %}", "`ls -l`", MARKS[0]),
+        *"%n %m %L1 %Y %<PRIu64> %<name>s &amp; &lt; müller@bücher.de HTTP://A.ORG/B".split(),
+        *("<%= name %>", "<!DOCTYPE html>", '<?xml version="1.0"?>', "<a title='a > b'>"),
+        *("`git commit -m 'x'`", "```python", "<code>print it</code>"),
         "{n, plural, one {# file} other {# files}}",
     ],
 )
@@ -42,10 +45,45 @@ def test_a_span_is_found_whole_and_no_further(span):
 
 
 @pytest.mark.parametrize(
-    "text", ["50% of 3 < 4 > 2", "eine 50%ige Lösung", "$5, 100%", "tom &apos;s &amp; co", "a@b"]
+    "text",
+    ["50% of 3 < 4 > 2", "eine 50%ige Lösung", "$5, 100%", "tom &apos;s", "a@b", "`a' or `b'"],
 )
 def test_ordinary_text_has_no_span(text):
     assert parse(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("a %1%2, %H:%M", ["%1", "%2", "%H", "%M"]),
+        ("写信给jo@example.org了解", ["jo@example.org"]),
+        ("[1] ![a cat](img/cat.png)", ["![", "](img/cat.png)"]),
+    ],
+)
+def test_spans_among_close_neighbours(text, spans):
+    assert [found.source for found in spans_of(parse(text))] == spans
+
+
+def test_a_link_keeps_its_target_and_a_speaker_the_dash():
+    text = "See [the dog](docs/dog.md) now.\n-Who?\n<i>- Me.</i>\n-5 degrees"
+    assert given(text)[1:] == ["Who?", "Me.", "-5 degrees"]
+    assert through(str.upper, text) == text.upper().replace("DOCS/DOG.MD", "docs/dog.md").replace(
+        "I>", "i>"
+    )
+
+
+def test_a_text_to_be_summarised_is_not_cut_at_its_ninth_term():
+    text, reading = (
+        "A virus. " * 11 + "End.",
+        Reading(False, False, "digits", Glossary({"virus": "V"})),
+    )
+    assert given(text, reading) == [text]
+    assert through(str, text, reading) == text.replace("virus", "V", 8)
+
+
+def test_a_term_matches_however_it_was_typed():
+    glossary = Glossary({"face mask": "1", "dog's bowl": "2", "café": "3"})
+    assert [given for *_, given in glossary.find("face\xa0mask dog’s bowl cafe\u0301")] == [*"123"]
 
 
 def test_an_address_ends_where_chinese_goes_on():
@@ -81,6 +119,7 @@ def test_the_target_decides_on_the_space_between_sentences():
 def test_a_model_that_copies_gives_the_text_back(tokenizer, seed):
     rng, tokens = random.Random(seed), ReservedTokens(tokenizer)
     forms = "W W W W, W. W? (W) {a} %s %2$d <b>W</b> <i><u>W</u></i> <b>{b}</b> W😀 😀 <br> \n ---"
+    forms += " [W](a.md)"
     words = ["Dog", "Größe", "Www", "42", "Tom's", "https://example.org/?a=1&b=2/"]
 
     def model(text):

@@ -129,11 +129,40 @@ def test_a_taught_model_is_steered_to_write_each_mark_once(translate, search):
     assert text.index("<b>") < text.index("</b>")
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_summariser_may_leave_an_address_out(translate, scripted):
     asked = scripted(lambda source: ["Short."])
-    translate.model.config.update({"split_sentences": None, "placeholders": None})
+    translate.model.config.update({"split_sentences": False, "placeholders": "off"})
     assert text_of(translate("See www.a.org. Long.")) == "Short."
     assert asked == ["See www.a.org. Long."]
+
+
+def test_a_model_without_a_record_keeps_its_output_but_a_loss_is_named(translate, scripted):
+    asked = scripted(lambda source: ["Short."])
+    translate.model.config.update({"split_sentences": None, "placeholders": None})
+    with pytest.warns(UserWarning, match="lost or misplaced 'www.a.org' in text 1"):
+        assert text_of(translate("See www.a.org. Long.")) == "Short."
+    assert asked == ["See www.a.org. Long."]
+
+
+def test_a_converted_translator_gets_no_bare_numbers_or_bullets(translate, scripted):
+    asked = scripted(lambda source: ["Ja."])
+    unrecorded = {"split_sentences": None, "placeholders": None, "translatable": "digits"}
+    translate.model.config.update(unrecorded | {"converted_from": "marian"})
+    assert (text_of(translate("12:30\n1. Yes.")), asked) == ("12:30\n1. Ja.", ["Yes."])
+
+
+def test_an_unknown_token_on_either_side_is_reported(translate, scripted):
+    scripted(lambda source: ["Ja" + "~" * source.startswith("b")])
+    translate.tokenizer.unk_token = "~"
+    with pytest.warns(UserWarning, match=r"has no token \(texts 2, 3\)"):
+        translate(["a", "a~", "b"])
+
+
+def test_a_sentence_of_which_only_the_mark_is_left_counts_as_empty(translate, scripted):
+    scripted(lambda source: ["<placeholder_0>"])
+    with pytest.warns(UserWarning, match="came out empty"):
+        translate("big dog {x}")
 
 
 def test_the_candidates_of_a_paragraph_are_those_of_its_sentences(trained, translate):

@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po
 
 import seqloom
 from seqloom.documents.catalogue import Catalogue
+from seqloom.documents.glossary import read_glossary
 from seqloom.documents.subtitles import Subtitles
 from seqloom.modeling.translation import Translation
 
@@ -115,6 +116,40 @@ def test_gettext_reads_what_is_written_and_skips_what_is_doubtful():
     assert doubtful.gettext("blue cat") == "von   Hand"
 
 
+@pytest.mark.parametrize(
+    ("flag", "source", "text", "is_fuzzy"),
+    [
+        ("c-format", "%d percent", "%d Prozent", False),
+        ("c-format", "%d percent", "%d % fertig", True),
+        ("c-format", "has % d dogs", "hat % Hunde", True),
+        ("python-brace-format", "Hello {name}", "Hallo name", True),
+        ("no-c-format", "5 percent", "5 %", False),
+    ],
+)
+def test_a_message_that_would_break_its_format_is_fuzzy(flag, source, text, is_fuzzy, caplog):
+    found = rewritten(Catalogue(f'#, {flag}\nmsgid "{source}"\nmsgstr "" # mine\n', "a.po"), text)
+    assert found.endswith(f'msgstr "{text}" # mine\n')
+    assert ("fuzzy" in found) is ("line 2 may break its format" in caplog.text) is is_fuzzy
+
+
+def test_escaped_bytes_are_one_character():
+    assert Catalogue('msgid "Caf\\303\\251 \\"书"\nmsgstr ""', "").texts == ['Café "书']
+
+
+@pytest.mark.parametrize("arrow", ["—>", "–>", "-", "→"])
+def test_a_cue_with_another_arrow_is_still_a_cue(arrow):
+    texts = Subtitles(SUBTITLES, "").texts
+    changed = SUBTITLES.replace("-->", arrow) + "At 5:30 --> the end\n"
+    assert Subtitles(changed, "").texts == [*texts[:-1], f"{texts[-1]} At 5:30 --> the end"]
+
+
+@pytest.mark.parametrize("other", ["null", "3", '["Fuchs", "Rotfuchs"]'])
+def test_a_json_glossary_is_never_taken_for_a_table(tmp_path, other):
+    (file := tmp_path / "terms.json").write_text(f'{{"dog": "Hund", "fox": {other}}}')
+    with pytest.raises(seqloom.InputError, match="the term 'fox' must have one text"):
+        read_glossary(file)
+
+
 def test_a_language_of_one_form_gets_the_plural():
     assert Catalogue('msgid "a"\nmsgid_plural "b\\x21\\041"\nmsgstr[0] ""', "").texts == ["b!!"]
 
@@ -173,7 +208,8 @@ def test_a_file_that_cannot_be_translated_gets_the_cause(
     [
         ("terms.tsv", "dog\tDackel\n"),
         ("terms.csv", "Term;Translation\ndog;Dackel\nterm;Begriff\ndog;Mops\n"),
-        ("terms.json", json.dumps({"dog": "Dackel"})),
+        ("terms.json", '{"dog": "Dackel", "dog": "Mops"}'),
+        ("terms.json", json.dumps({"en": ["dog"], "de": ["Dackel"]})),
     ],
 )
 def test_a_glossary_is_any_file_of_pairs_and_never_the_output(trained, tmp_path, name, content):

@@ -18,17 +18,24 @@ from .document import Lines
 logger = logging.getLogger(__name__)
 
 _FIELD = re.compile(
-    r'\s*(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*+)"\s*(?:#.*)?'
+    r'\s*(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*+)"(\s*#.*)?\s*'
 )
-_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
-_CONTROLS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
+_ESCAPE = re.compile(rb"\\(?:([0-3]?[0-7]{1,2})|x([0-9a-fA-F]{1,2})|(.))")
+_CONTROLS = bytes.maketrans(b"ntrabfv", b"\n\t\r\a\b\f\v")
+_FORMAT_FLAG = re.compile(r",\s*(?!no-)[\w+-]+-format\b")
+_DIRECTIVE_SIGNS = re.compile(r"%%|% +\w|[%{}$]")
 _CHARSET = re.compile(r"(?<=charset=)[\w-]+", re.IGNORECASE)
 
 
 @dataclass
 class _Field:
     place: range
-    text: str = ""
+    strings: list[str] = field(default_factory=list)
+    comment: str = ""  # after its closing mark
+
+    @property
+    def text(self) -> str:
+        return "".join(self.strings)
 
 
 @dataclass
@@ -69,10 +76,24 @@ class Catalogue:
         for (entry, form), translation in zip(self._empty, translations, strict=True):
             lines = re.findall(r"[^\n]*\n|[^\n]+", translation.text)
             first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
-            edits[entry.fields[form].place] = [f"{form} {first}", *rest]
-            if translation.is_doubtful:
+            empty = entry.fields[form]
+            edits[empty.place] = [f"{form} {first}{empty.comment}", *rest]
+            if translation.is_doubtful or self._breaks_format(entry, form, translation.text):
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)
+
+    def _breaks_format(self, entry: _Entry, form: str, text: str) -> bool:
+        """A format has more directives than are known as spans, and a model can invent one."""
+        if entry.flags is None or not _FORMAT_FLAG.search(self._file.texts[entry.flags]):
+            return False
+        source = entry.source(form)
+        wanted, found = (sorted(_DIRECTIVE_SIGNS.findall(each)) for each in (source.text, text))
+        if wanted != found:
+            logger.warning(
+                "%s: the translation of line %d may break its format, and is marked fuzzy.",
+                *(self._name, source.place.start + 1),
+            )
+        return wanted != found
 
     def _marked_fuzzy(self, entry: _Entry) -> dict[range, list[str]]:
         """gettext uses no fuzzy message until someone has looked at it."""
@@ -119,7 +140,8 @@ def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
         if found[1]:
             last = entry.fields[found[1]] = _Field(range(index, index))
         assert last is not None
-        last.place, last.text = range(last.place.start, index + 1), last.text + _unescaped(found[2])
+        last.place, last.comment = range(last.place.start, index + 1), found[3] or last.comment
+        last.strings.append(_unescaped(found[2]))
     if entry is None or not entry.forms:
         where = (
             "has no messages" if entry is None else f"ends without line {entry.start + 1}'s msgstr"
@@ -134,10 +156,10 @@ def _may_follow(keyword: str | None, entry: _Entry) -> bool:
 
 
 def _unescaped(text: str) -> str:
-    def character(found: re.Match[str]) -> str:
+    def byte(found: re.Match[bytes]) -> bytes:
         octal, hexadecimal, letter = found.groups()
         if letter:
-            return _CONTROLS.get(letter, letter)
-        return chr(int(octal, 8) if octal else int(hexadecimal, 16))
+            return letter.translate(_CONTROLS)
+        return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
 
-    return _ESCAPE.sub(character, text)
+    return _ESCAPE.sub(byte, text.encode()).decode(errors="replace")

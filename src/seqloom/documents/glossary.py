@@ -1,21 +1,21 @@
 """Reads a glossary: terms, and what each must become."""
 
 import json
-import logging
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from seqloom.configuration.errors import InputError
 from seqloom.modeling.glossary import Glossary
 from seqloom.training.left_out import LeftOut, leave_out, report_left_out
 from seqloom.training.lines import StrPath
 from seqloom.training.readers import read_pairs
+from seqloom.training.titles import kinds
 
 from .document import read_content
 
-logger = logging.getLogger(__name__)
-
 Terms = StrPath | Mapping[str, str]
+Entry = tuple[int, str, str]  # its line or number, a term, and what that must become
 
 
 def read_glossary(terms: Terms | None, encoding: str | None = None) -> Glossary | None:
@@ -25,26 +25,39 @@ def read_glossary(terms: Terms | None, encoding: str | None = None) -> Glossary 
     if not isinstance(terms, Mapping):
         if not Path(terms).exists():
             raise InputError(f"The glossary {terms} doesn't exist. Check the path.")
-        terms = _json_object(terms, encoding) or _pairs(terms, encoding)
+        entries = _json_entries(terms, encoding) or _table_entries(terms, encoding)
+        terms = _first_of_each(str(terms), entries)
     try:
         return Glossary(terms)
     except ValueError as error:
         raise InputError(str(error)) from error
 
 
-def _json_object(file: StrPath, encoding: str | None) -> dict[str, str] | None:
+def _json_entries(file: StrPath, encoding: str | None) -> list[Entry] | None:
+    """Those of an object of terms. `None` for any other file, also a table in JSON."""
     if Path(file).suffix.lower() != ".json":
         return None
     content = read_content(file, str(file), encoding).removeprefix("\ufeff")
     try:
-        found = json.loads(content)
+        found = json.loads(content, object_pairs_hook=tuple)  # which keeps a repeated key
     except (ValueError, RecursionError):
         return None  # the reader of pairs says where
-    is_flat = isinstance(found, dict) and all(isinstance(v, str) for v in found.values())
-    return found if is_flat else None
+    if not isinstance(found, tuple) or _is_table(dict(found)):
+        return None
+    for term, given in found:
+        if not isinstance(given, str):
+            raise InputError(f"{file}: the term {term!r} must have one text in quotation marks.")
+    return [(number, term, given) for number, (term, given) in enumerate(found, 1)]
 
 
-def _pairs(file: StrPath, encoding: str | None) -> dict[str, str]:
+def _is_table(found: dict[str, Any]) -> bool:
+    lists = [value for value in found.values() if isinstance(value, list)]
+    has_records = any(isinstance(item, tuple | list) for value in lists for item in value[:1])
+    has_columns = sum(map(bool, kinds(list(found)))) > 1
+    return has_records or (has_columns and not any(isinstance(v, str) for v in found.values()))
+
+
+def _table_entries(file: StrPath, encoding: str | None) -> list[Entry]:
     try:
         pairs = read_pairs(file, encoding=encoding)
     except InputError as error:
@@ -52,11 +65,14 @@ def _pairs(file: StrPath, encoding: str | None) -> dict[str, str]:
         if not flags:
             raise
         raise InputError(f"{problem}name two of them source and target.") from error
+    return [(pair["line"], pair["source"], pair["target"]) for pair in pairs]
+
+
+def _first_of_each(name: str, entries: list[Entry]) -> dict[str, str]:
     terms: dict[str, str] = {}
     left_out: LeftOut = {}
-    for pair in pairs:
-        given = pair["target"].strip()
-        if terms.setdefault(pair["source"].strip(), given) != given:
-            leave_out(left_out, "whose term has another translation further up", [pair["line"]])
-    report_left_out(str(file), left_out)
+    for line, term, given in entries:
+        if terms.setdefault(term.strip(), given.strip()) != given.strip():
+            leave_out(left_out, "whose term has another translation further up", [line])
+    report_left_out(name, left_out)
     return terms

@@ -1,6 +1,7 @@
 """SubRip subtitles (.srt). Only the cues' texts change."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -11,7 +12,10 @@ from seqloom.modeling.translation import Translation
 
 from .document import Lines
 
-_TIMES = re.compile(r"\s*-?\d+:\d+[\d:,.]*\s*-{1,2} ?>\s*-?\d+:\d+")
+_TIME = r"\d+:\d+:\d+[,.]\d+"
+# An editor may have turned the arrow into a dash.
+_TIMES = re.compile(rf"\s*-?(?:\d+:\d+[\d:,.]*\s*-{{1,2}} ?>\s*-?|{_TIME}\W{{1,8}})\d+:\d+")
+_LIKE_TIMES = re.compile(rf"\s*{_TIME}|(?=.*-->).*\d:\d\d[:,.]\d")
 _SPEAKER = re.compile(r"(?:\s|<[^<>]*>|\{[^{}]*\})*+[-–—]")  # a dash gives the word to another
 _UNSPACED_BREAK = re.compile(f"(?<=[{CJK}{CJK_PUNCTUATION}])\n(?=[{CJK}{CJK_PUNCTUATION}])")
 _BREAK = re.compile(f" +|(?<=[{CJK}，。！？、；：])(?=[{CJK}])")
@@ -47,7 +51,7 @@ def _speeches(lines: list[str], name: str) -> Iterator[range]:
             "subtitles, give --format text."
         )
     for index, line in enumerate(lines):
-        if "-->" in line and re.search(r"\d:\d", line) and not _TIMES.match(line):
+        if _LIKE_TIMES.match(line) and not _TIMES.match(line):
             raise InputError(f"{name}, line {index + 1} has times that can't be read. Mend them.")
     for time, following in pairwise([*times, len(lines)]):
         texts = [index for index in range(time + 1, following) if lines[index].strip()]
@@ -76,6 +80,11 @@ def _wrapped(text: str, count: int) -> list[str]:
         gap.span() for gap in _BREAK.finditer(plain) if gap.start() > 0 and gap.end() < len(text)
     ]
     middles = (len(text) * line / count for line in range(1, count if breaks else 1))
-    chosen = sorted({min(breaks, key=lambda gap: abs(gap[0] - middle)) for middle in middles})
+    chosen = sorted({_nearest(breaks, middle) for middle in middles})
     gaps = [(0, 0), *chosen, (len(text), len(text))]
     return [text[start:end] for (_, start), (end, _) in pairwise(gaps)]
+
+
+def _nearest(breaks: list[tuple[int, int]], place: float) -> tuple[int, int]:
+    after = bisect(breaks, place, key=lambda gap: gap[0])
+    return min(breaks[max(0, after - 1) : after + 1], key=lambda gap: abs(gap[0] - place))
