@@ -179,7 +179,9 @@ class TextTranslator:
         positional = [mark for span, mark in marks.items() if span.is_positional]
         ordered = in_order(written, positional)
         text = unmask(ordered, parts, marks) if marks else written
-        lost = tuple(faults(parts, text))
+        # The text alone can't tell a term's mark written twice from a word of the model's own.
+        doubled = [span.given for span in marks if span.given and written.count(marks[span]) > 1]
+        lost = (*faults(parts, text), *doubled)
         if lost and marks:
             text = unmask(in_order(mend(written, marks), positional), parts, marks)
         unknown = self.tokenizer.unk_token_id

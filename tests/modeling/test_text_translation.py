@@ -113,6 +113,12 @@ def test_what_is_lost_for_good_is_put_back_and_reported(translate, scripted, tra
     assert "came out empty, as a whole or for a sentence (line 4)" in errors
 
 
+def test_a_term_whose_mark_is_written_twice_comes_out_once(translate, scripted):
+    scripted(lambda source: ["Ein <placeholder_0> und <placeholder_0>"])
+    with pytest.warns(UserWarning, match="lost or misplaced 'Dackel'"):
+        assert text_of(translate("big dog", glossary={"dog": "Dackel"})) == "Ein Dackel und"
+
+
 def test_placeholders_that_a_program_fills_by_order_keep_it(translate):
     with pytest.warns(UserWarning, match=r"another order, so number them.*\(texts 1, 2\)"):
         found = translate(["%s sees %d", "{} likes {}"])
