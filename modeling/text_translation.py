@@ -132,11 +132,11 @@ class TextTranslator:
         count = settings["num_return_sequences"]
         faulty: dict[int, Candidates] = {}
 
-        def tried(todo: dict[int, Attempt], search: Settings) -> Iterator[Found]:
-            indices, sources = list(todo), [attempt.ids for attempt in todo.values()]
+        def tried(waiting: dict[int, Attempt], search: Settings) -> Iterator[Found]:
+            indices, sources = list(waiting), [attempt.ids for attempt in waiting.values()]
             for row, found in translate_ids(self.model, self.tokenizer, sources, **search):
                 index = indices[row]
-                restored = [self._restored(todo[index], each) for each in found]
+                restored = [self._restored(waiting[index], each) for each in found]
                 if len(restored) > count:
                     restored.sort(key=lambda each: (not each.finished, each.has_gaps))
                 faulty[index] = sorted(restored, key=lambda each: len(each.faults))[:count]
