@@ -1,5 +1,6 @@
 """Finds a glossary's terms in a text."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from .scripts import is_word_edge
 
 _AS_TYPED = str.maketrans("\xa0\u202f’\u2011", "  '-")  # where an editor puts in finer characters
+_EXTRA_SPACE = re.compile("(?<= ) ")
 
 
 class Glossary:
@@ -19,7 +21,7 @@ class Glossary:
             if not all(isinstance(side, str) and side.strip() for side in entry):
                 raise ValueError(f"The glossary's entry {entry!r:.80} must be two texts.")
         self._terms = {
-            unicodedata.normalize(form, term.strip().translate(_AS_TYPED)): given.strip()
+            unicodedata.normalize(form, _plain(term.strip())[0]): given.strip()
             for term, given in terms.items()
             for form in ("NFC", "NFD")
         }
@@ -30,16 +32,23 @@ class Glossary:
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and the end of each term, and what it is to become."""
-        text, end = text.translate(_AS_TYPED), 0
+        (text, places), end = _plain(text), 0
         for start, first in enumerate(text):
             if start >= end and is_word_edge(text, start):
                 for length in self._lengths.get(first.lower(), ()):
                     if given := self._given(text, start, start + length):
                         end = start + length
-                        yield start, end, given
+                        yield places[start], places[end - 1] + 1, given
                         break
 
     def _given(self, text: str, start: int, end: int) -> str | None:
         found = text[start:end]
         given = self._terms.get(found) or self._terms.get(found.lower())
         return given if given and end <= len(text) and is_word_edge(text, end) else None
+
+
+def _plain(text: str) -> tuple[str, list[int]]:
+    """With plain characters and single spaces, and where each of those stood."""
+    text = text.translate(_AS_TYPED)
+    extra = {found.start() for found in _EXTRA_SPACE.finditer(text)}
+    return _EXTRA_SPACE.sub("", text), [place for place in range(len(text)) if place not in extra]

@@ -84,6 +84,8 @@ def test_a_text_to_be_summarised_is_not_cut_at_its_ninth_term():
 def test_a_term_matches_however_it_was_typed():
     glossary = Glossary({"face mask": "1", "dog's bowl": "2", "café": "3"})
     assert [given for *_, given in glossary.find("face\xa0mask dog’s bowl cafe\u0301")] == [*"123"]
+    assert list(glossary.find("a  face \xa0mask  café")) == [(3, 13, "1"), (15, 19, "3")]
+    assert list(Glossary({"face  mask": "1"}).find("face mask")) == [(0, 9, "1")]
 
 
 def test_an_address_ends_where_chinese_goes_on():

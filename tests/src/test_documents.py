@@ -219,3 +219,12 @@ def test_a_glossary_is_any_file_of_pairs_and_never_the_output(trained, tmp_path,
     ]
     with pytest.raises(seqloom.InputError, match="input file too"):
         seqloom.translate(trained.output, "dog", glossary=file, output=file)
+
+
+@pytest.mark.parametrize(
+    "charset", ["charset=ISO-8859-1", 'charset="\n"CP1252', 'charset=CP"\n"1252']
+)
+def test_a_catalogue_names_the_charset_that_it_is_written_in(charset, caplog):
+    header = 'msgid ""\nmsgstr ""\n"Language: de\\n"\n"Content-Type: text/plain; {}\\n"\n'.format
+    assert Catalogue(header(charset), "a.po").rewritten([]) == header("charset=UTF-8")
+    assert "charset becomes UTF-8" in caplog.text

@@ -189,6 +189,13 @@ def test_json_values_keep_their_spelling_or_are_counted(read):
     assert list(counts(left_out).values()) == [[9, 11], [13], [15]]
 
 
+@pytest.mark.parametrize("extra", [{"by": "Ada", "on": "Monday"}, ["news", "short"]])
+def test_json_columns_are_not_hidden_by_a_column_of_records(read, extra):
+    columns = {key: [record[key] for record in RECORDS] for key in ("en", "de")}
+    assert read("a.json", json.dumps(columns | {"meta": [extra] * 3})) == PAIRS
+    assert read("b.json", json.dumps({"tags": ["a"], "by": ["b"], "data": RECORDS})) == PAIRS
+
+
 def test_a_json_array_may_be_one_line_of_any_length(read):
     pairs = [("a" * 300_000, str(number)) for number in range(5)]
     assert read("a.json", json.dumps(pairs)) == pairs

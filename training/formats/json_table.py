@@ -40,9 +40,10 @@ def _unwrapped(values: Values, choices: Choices) -> Values:
         case {"columns": list(titles), "data": [list(), *_] as data}:  # pandas' "split"
             rows = _all_of(list, enumerate(data, 1), choices.name)
             return ((n, dict(zip(map(str, titles), row, strict=False))) for n, row in rows)
-    if parts := [key for key, value in whole.items() if _holds_records(value)]:
-        return enumerate(whole[choices.split_of(parts)], 1)
     columns = list(whole.values())
+    parts = [key for key, value in whole.items() if _holds_records(value)]
+    if parts and not _is_table(columns):
+        return enumerate(whole[choices.split_of(parts)], 1)
     if all(isinstance(column, list) for column in columns):
         if len(lengths := sorted({len(column) for column in columns})) > 1:
             raise InputError(
@@ -58,6 +59,14 @@ def _unwrapped(values: Values, choices: Choices) -> Values:
 
 def _holds_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
+
+
+def _is_table(columns: list[Any]) -> bool:
+    """Beside two columns of texts, a list of records of their length is only another column."""
+    return (
+        all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns)
+        and sum(not _holds_records(column) for column in columns) >= 2
+    )
 
 
 def _all_of(kind: type, values: Values, name: str) -> Values:

@@ -37,6 +37,12 @@ class _Field:
     def text(self) -> str:
         return "".join(self.strings)
 
+    def lines(self, keyword: str, text: str) -> list[str]:
+        """The field with another text."""
+        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+        first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
+        return [f"{keyword} {first}{self.comment}", *rest]
+
 
 @dataclass
 class _Entry:
@@ -74,10 +80,8 @@ class Catalogue:
     def rewritten(self, translations: Sequence[Translation]) -> str:
         edits = dict(self._charset_edits())
         for (entry, form), translation in zip(self._empty, translations, strict=True):
-            lines = re.findall(r"[^\n]*\n|[^\n]+", translation.text)
-            first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
             empty = entry.fields[form]
-            edits[empty.place] = [f"{form} {first}{empty.comment}", *rest]
+            edits[empty.place] = empty.lines(form, translation.text)
             if translation.is_doubtful or self._breaks_format(entry, form, translation.text):
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)
@@ -106,11 +110,18 @@ class Catalogue:
     def _charset_edits(self) -> Iterator[tuple[range, list[str]]]:
         """The file is written in UTF-8, and its header must say so."""
         for entry in (entry for entry in self._entries if entry.is_header):
-            for index in entry.fields[entry.forms[0]].place:
-                line = self._file.texts[index]
-                if (found := _CHARSET.search(line)) and found[0].upper() not in ("UTF-8", "UTF8"):
-                    logger.warning("%s: the header's charset becomes UTF-8.", self._name)
-                    yield range(index, index + 1), [_CHARSET.sub("UTF-8", line)]
+            header = entry.fields[entry.forms[0]]
+            found = _CHARSET.search(header.text)
+            if found and found[0].upper() not in ("UTF-8", "UTF8"):
+                logger.warning("%s: the header's charset becomes UTF-8.", self._name)
+                lines = [self._file.texts[index] for index in header.place]
+                if any(_CHARSET.findall(line) == [found[0]] for line in lines):
+                    yield header.place, [_CHARSET.sub("UTF-8", line) for line in lines]
+                else:  # it runs over two strings
+                    yield (
+                        header.place,
+                        header.lines(entry.forms[0], _CHARSET.sub("UTF-8", header.text)),
+                    )
 
 
 def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
