@@ -28,8 +28,8 @@ def main() -> None:
     settings = {"valid": valid, "preset": "mini", "epochs": options.epochs, "resume": True}
     no_lessons = patch("seqloom.training.text_habits._has_links", return_value=False)
 
-    print("| seed | placeholders | validation BLEU | chrF | minutes |")
-    print("|---|---|---|---|---|")
+    print("| seed | placeholders | validation BLEU | chrF | loss | minutes |")
+    print("|---|---|---|---|---|---|")
     for seed in options.seeds:
         for name, context in (("taught", nullcontext()), ("checked", no_lessons)):
             model = options.folder / f"{name}-{seed}"
@@ -37,10 +37,10 @@ def main() -> None:
                 seqloom.train(*training, output=model, seed=seed, **settings)
             kind = json.loads((model / "config.json").read_bytes())["placeholders"]
             record = json.loads((model / "training_record.json").read_bytes())
-            scores, minutes = record["scores"], record["run"]["seconds"] / 60
+            scores, run = record["scores"], record["run"]
             print(
                 f"| {seed} | {kind} | {scores['bleu']:.1f} | {scores['chrf']:.1f} "
-                f"| {minutes:.1f} |",
+                f"| {run['history'][-1]['eval_loss']:.3f} | {run['seconds'] / 60:.1f} |",
                 flush=True,
             )
 
