@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader
 from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerBase, Seq2SeqTrainer
 from transformers.trainer_utils import seed_worker
 
-from .allocator import keep_freed_memory
+from .allocator import keep_few_kernels, keep_freed_memory
 from .batching import TokenBudgetSampler, example_lengths
 from .loss import fused_cross_entropy
 from .optimizer import MOMENTUM, MuonWithAdamW
@@ -48,6 +48,8 @@ class SeqloomTrainer(Seq2SeqTrainer):
             raise ValueError("Give muon=True or an optimizer of your own, but not both.")
         if self.args.device.type == "cpu":
             keep_freed_memory()
+        if self.args.bf16:
+            keep_few_kernels(self.args.device)
         if data_collator is None and isinstance(self.processing_class, PreTrainedTokenizerBase):
             self.data_collator = DataCollatorForSeq2Seq(self.processing_class, self.model)
 

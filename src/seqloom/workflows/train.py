@@ -16,6 +16,7 @@ from seqloom.hub.about import About
 from seqloom.hub.direction import open_choice, report_direction
 from seqloom.modeling import SeqloomConfig
 from seqloom.resuming import finished_run, resumed_model, stored_identity
+from seqloom.training.allocator import keep_few_kernels
 from seqloom.training.audit import corpus_name, read_audited, report_audit
 from seqloom.training.checkpoints import Checkpoints
 from seqloom.training.columns import Column, language_code
@@ -132,6 +133,7 @@ def train(
     about = About.checked(task, source_language, target_language, license)
 
     join_processes()
+    keep_few_kernels(best_device())  # before a model to fine-tune is scored
     folder = RunFolder(Path(output))
     with folder.claimed(resume):
         reading: Any = {"encoding": encoding, "subset": subset, "split": split}
