@@ -21,7 +21,7 @@ class Glossary:
             if not all(isinstance(side, str) and side.strip() for side in entry):
                 raise ValueError(f"The glossary's entry {entry!r:.80} must be two texts.")
         self._terms = {
-            unicodedata.normalize(form, _plain(term.strip())[0]): given.strip()
+            unicodedata.normalize(form, _plain(term.strip())): given.strip()
             for term, given in terms.items()
             for form in ("NFC", "NFD")
         }
@@ -32,7 +32,9 @@ class Glossary:
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and the end of each term, and what it is to become."""
-        (text, places), end = _plain(text), 0
+        extra = {found.start() for found in _EXTRA_SPACE.finditer(text.translate(_AS_TYPED))}
+        places = [place for place in range(len(text)) if place not in extra]
+        text, end = _plain(text), 0
         for start, first in enumerate(text):
             if start >= end and is_word_edge(text, start):
                 for length in self._lengths.get(first.lower(), ()):
@@ -47,8 +49,5 @@ class Glossary:
         return given if given and end <= len(text) and is_word_edge(text, end) else None
 
 
-def _plain(text: str) -> tuple[str, list[int]]:
-    """With plain characters and single spaces, and where each of those stood."""
-    text = text.translate(_AS_TYPED)
-    extra = {found.start() for found in _EXTRA_SPACE.finditer(text)}
-    return _EXTRA_SPACE.sub("", text), [place for place in range(len(text)) if place not in extra]
+def _plain(text: str) -> str:
+    return _EXTRA_SPACE.sub("", text.translate(_AS_TYPED))

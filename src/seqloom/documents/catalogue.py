@@ -110,18 +110,17 @@ class Catalogue:
     def _charset_edits(self) -> Iterator[tuple[range, list[str]]]:
         """The file is written in UTF-8, and its header must say so."""
         for entry in (entry for entry in self._entries if entry.is_header):
-            header = entry.fields[entry.forms[0]]
+            form = entry.forms[0]
+            header = entry.fields[form]
             found = _CHARSET.search(header.text)
-            if found and found[0].upper() not in ("UTF-8", "UTF8"):
-                logger.warning("%s: the header's charset becomes UTF-8.", self._name)
-                lines = [self._file.texts[index] for index in header.place]
-                if any(_CHARSET.findall(line) == [found[0]] for line in lines):
-                    yield header.place, [_CHARSET.sub("UTF-8", line) for line in lines]
-                else:  # it runs over two strings
-                    yield (
-                        header.place,
-                        header.lines(entry.forms[0], _CHARSET.sub("UTF-8", header.text)),
-                    )
+            if not found or found[0].upper() in ("UTF-8", "UTF8"):
+                continue
+            logger.warning("%s: the header's charset becomes UTF-8.", self._name)
+            lines = [self._file.texts[index] for index in header.place]
+            if any(_CHARSET.findall(line) == [found[0]] for line in lines):
+                yield header.place, [_CHARSET.sub("UTF-8", line) for line in lines]
+            else:  # it runs over two strings
+                yield header.place, header.lines(form, _CHARSET.sub("UTF-8", header.text))
 
 
 def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
