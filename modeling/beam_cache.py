@@ -7,7 +7,7 @@ hardly with the number of beams.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -18,23 +18,28 @@ _FEWEST_AHEAD, _MOST_AHEAD = 8, 32
 
 
 class BeamCache:
-    def __init__(self, memories: Sequence[tuple[Tensor, Tensor]], prefix: int) -> None:
+    def __init__(
+        self,
+        memories: Sequence[tuple[Tensor, Tensor]],
+        prefix: int,
+        padded_width: Callable[[int], int],
+    ) -> None:
         """Ready for the `prefix` tokens that all beams begin with, in one causal pass.
 
-        `memories`, each layer's keys and values of the source, give the shapes.
+        `memories`, each layer's keys and values of the source, give the shapes. `padded_width`
+        says how wide a row must be for a number of slots.
         """
         like = memories[0][0]
-        sentences, heads, _, width = like.shape
-        self.layers = [like.new_empty(sentences, 2 * heads, prefix, width) for _ in memories]
+        (sentences, heads, _, head_dim), width = like.shape, padded_width(prefix)
+        self.layers = [like.new_zeros(sentences, 2 * heads, width, head_dim) for _ in memories]
         self.slots = torch.arange(prefix, device=like.device)  # those to write next
-        self.positions = self.slots.expand(sentences, -1).clone()
-        self.mask = like.new_full((sentences, 1, prefix, prefix), -math.inf).triu_(1)
-        self.length = prefix
+        self.positions = torch.arange(width, device=like.device).repeat(sentences, 1)
+        self.mask = like.new_full((sentences, 1, prefix, width), -math.inf).triu_(1)
+        self.length, self._padded_width = prefix, padded_width
         self._free: list[tuple[Tensor, int]] = []  # for each step its slots, and the first
 
-    def branch(self, beams: int, multiple: int) -> None:
-        """Let `beams` beams go on from the prefix, in rows of a `multiple` of slots."""
-        self._multiple = multiple
+    def branch(self, beams: int) -> None:
+        """Let `beams` beams go on from the prefix."""
         self.mask = self.mask[:, :, -1:].repeat(1, 1, beams, 1)
         self._own_slot = self.mask.new_full((beams, beams), -math.inf).fill_diagonal_(0)
 
@@ -60,7 +65,8 @@ class BeamCache:
         new = torch.arange(steps * beams, device=kept.device)
         self._free = [(slots, step * beams) for step, slots in enumerate(new.split(beams))]
 
-        around = (len(new), -(len(new) + count) % self._multiple)
+        used = len(new) + count
+        around = (len(new), self._padded_width(used) - used)
         self.positions = functional.pad(self.positions.gather(1, kept), around)
         self.positions[:, : len(new)] = self.length + new // beams
         mask = self.mask.gather(3, kept[:, None, None].expand(-1, 1, beams, -1))

@@ -28,11 +28,11 @@ class Decoding:
         prefix, config = ids[:: self.beams], self.model.config
         check_ids(prefix, config.vocab_size, "decoder_input_ids")
         check_length(None, prefix.size(1), config, "target")
-        self.cache = BeamCache(self.memories, prefix.size(1))
+        self.cache = BeamCache(self.memories, prefix.size(1), self.model.padded_width)
         positions = self.cache.slots[None]
         vectors = self.model.position_vectors(positions, self.like)
         x = self._decode(prefix, positions, vectors)
-        self.cache.branch(self.beams, self.model.key_multiple)
+        self.cache.branch(self.beams)
         logits = self.model.lm_head(x.unflatten(0, prefix.shape)[:, -1].contiguous()).float()
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
 

@@ -6,13 +6,17 @@ matrix, (tokens, d_model), and are arranged by sentence only inside attention.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from .products import Product, unprepared_product
 from .real_tokens import RealTokens
+from .steady_activations import STEADY_ACTIVATIONS
+from .steady_attention import steady_attention
 
 Function = Callable[[Tensor], Tensor]
 Attention = Callable[..., Tensor]
@@ -48,8 +52,8 @@ def _unchanged(x: Tensor) -> Tensor:
 class FastLayer:
     """An encoder layer, or the same sublayers of a decoder layer."""
 
-    def __init__(self, layer: Any, kernel: Attention) -> None:
-        self.kernel = kernel
+    def __init__(self, layer: Any, steady: bool) -> None:
+        """If `steady`, no bit of a sentence's result depends on the rest of its batch."""
         attention, network = layer.self_attention, layer.feed_forward
         config = attention.config
         self.heads, self.head_dim = config.num_attention_heads, attention.head_dim
@@ -66,6 +70,10 @@ class FastLayer:
         self.gate = bind(network.gate_proj) if config.gated_ffn else None
         self.activation = bind(network.activation)
         self.ffn_norms = self.norms(layer.ffn_residual)
+        self.kernel: Attention = functional.scaled_dot_product_attention
+        if steady:
+            self.kernel = partial(steady_attention, encoder=isinstance(self, FastEncoderLayer))
+            self.activation = STEADY_ACTIVATIONS.get(config.activation, self.activation)
 
     def norms(self, residual: Any) -> tuple[Function, Function]:
         """What comes before the sublayer, and what comes after the residual sum."""
@@ -105,8 +113,8 @@ class FastEncoderLayer(FastLayer):
 
 
 class FastDecoderLayer(FastLayer):
-    def __init__(self, layer: Any, kernel: Attention) -> None:
-        super().__init__(layer, kernel)
+    def __init__(self, layer: Any, steady: bool) -> None:
+        super().__init__(layer, steady)
         cross = layer.cross_attention
         self.cross_query, self.cross_out = bind(cross.q_proj), bind(cross.out_proj)
         self.cross_key, self.cross_value = bind(cross.k_proj), bind(cross.v_proj)

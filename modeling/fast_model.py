@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from torch.nn import functional
 from .checks import check_length, check_mask, token_vectors
 from .fast_layers import FastDecoderLayer, FastEncoderLayer, KeysAndValues, bind
 from .real_tokens import RealTokens
-from .steady_attention import VECTOR, steady_attention
+from .steady_attention import steady_width
 
 
 @dataclass(frozen=True)
@@ -28,26 +27,23 @@ class Encoded:
 
 class FastModel:
     def __init__(self, model: Any, steady: bool = False) -> None:
-        reading, writing = (
-            partial(steady_attention, encoder=encoder)
-            if steady
-            else functional.scaled_dot_product_attention
-            for encoder in (True, False)
-        )
-        self.key_multiple = VECTOR if steady else 1
+        self.steady = steady
         self.config, self.encoder, decoder = model.config, model.encoder, model.decoder
-        self.encoder_layers = [FastEncoderLayer(layer, reading) for layer in self.encoder.layers]
-        self.decoder_layers = [FastDecoderLayer(layer, writing) for layer in decoder.layers]
+        self.encoder_layers = [FastEncoderLayer(layer, steady) for layer in self.encoder.layers]
+        self.decoder_layers = [FastDecoderLayer(layer, steady) for layer in decoder.layers]
         self.embed_tokens, self.embeddings = bind(self.encoder.embed_tokens), decoder.embeddings
         self.embedding_norm = bind(decoder.embeddings.norm)
         self.position_bias, self.norm = decoder.position_bias.forward, bind(decoder.norm)
         self.output_scale, self.lm_head = decoder.output_scale, bind(model.lm_head)
 
+    def padded_width(self, keys: int) -> int:
+        return steady_width(keys) if self.steady else keys
+
     def encode(self, ids: Tensor, padding: Tensor | None) -> Encoded:
         x = token_vectors(self.encoder.embed_tokens, ids, None)
         check_mask(padding, x, "attention_mask")
         check_length(padding, x.size(1), self.config, "source")
-        if extra := -x.size(1) % self.key_multiple:
+        if extra := self.padded_width(x.size(1)) - x.size(1):
             padding = torch.ones_like(ids) if padding is None else padding
             x, padding = functional.pad(x, (0, 0, 0, extra)), functional.pad(padding, (0, extra))
         real = RealTokens(x, padding)

@@ -1,5 +1,6 @@
 import pytest
 
+from seqloom.modeling import products
 from tests.helpers import random_model
 
 
@@ -8,3 +9,10 @@ def model():
     # Tied random weights would only repeat their input. With this seed, every row of a batch
     # gets an output of its own, and one of them ends early.
     return random_model(seed=1, tie_word_embeddings=False)
+
+
+@pytest.fixture(params=["plain", "packed"])
+def kernels(request, monkeypatch):
+    if request.param == "packed":
+        fewest = dict.fromkeys(products._FEWEST_FOR_ONEDNN, 0)
+        monkeypatch.setattr(products, "_FEWEST_FOR_ONEDNN", fewest)

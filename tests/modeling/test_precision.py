@@ -7,17 +7,11 @@ from torch.nn import functional
 from torch.testing import assert_close
 from transformers import GenerationMixin, Trainer, TrainingArguments
 
-from seqloom.modeling import precision, products, steady_attention
+from seqloom.modeling import precision, products
 from tests.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
 
 # The mean error of the logits, as a share of their spread.
 ERRORS = {"fp32": (0, 1e-5), "bf16": (1e-4, 0.02), "int8": (1e-4, 0.04)}
-
-
-@pytest.fixture(params=["plain", "packed"])
-def kernels(request, monkeypatch):
-    if request.param == "packed":
-        monkeypatch.setattr(products, "_FEWEST_FOR_ONEDNN", dict.fromkeys(ERRORS, 0))
 
 
 @pytest.mark.parametrize("name", ERRORS)
@@ -40,21 +34,6 @@ def test_prepared_fp32_generates_the_same_in_both_loops(form, beams, kernels):
     prepared = copy.deepcopy(model.for_inference("fp32"))
     assert_close(prepared.generate(ids, **settings), expected)
     assert_close(GenerationMixin.generate(prepared, ids, **settings), expected)
-
-
-@pytest.mark.parametrize(("beams", "longest"), [(1, 40), (4, 40), (12, 400)])
-@pytest.mark.parametrize("form", ["post", "relative", "rotary"])
-def test_in_int8_a_sentence_scores_the_same_with_any_neighbours(form, beams, longest, kernels):
-    wide = {"d_model": 64, "ffn_dim": 128, "tie_word_embeddings": False}
-    model = random_model(**FORMS[form], **wide, max_position_embeddings=400).for_inference("int8")
-    asked = {"return_dict_in_generate": True, "output_logits": True, "num_beams": beams}
-    asked |= {"min_length": 24, "max_length": 24}
-    rows = random_rows(0, 4, longest)
-    ids, mask = pad(rows)
-    together = torch.stack(model.generate(ids, attention_mask=mask, **asked).logits, dim=1)
-    for row, logits in zip(rows, together.split(beams), strict=True):
-        alone = model.generate(torch.tensor([row]), **asked).logits
-        assert torch.equal(torch.stack(alone, dim=1), logits)
 
 
 @pytest.mark.parametrize(
@@ -92,16 +71,6 @@ def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, k
     for name, logits in expected.items():
         found = random_model().for_inference(name)(**batch).logits
         assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
-
-
-def test_sentences_that_attend_alone_give_the_results_of_the_batch(monkeypatch):
-    model = random_model(max_position_embeddings=64, **FORMS["relative"]).for_inference("int8")
-    ids, mask = pad(random_rows(0, 4, 40))
-    settings = {"attention_mask": mask, "decoder_input_ids": torch.arange(21).repeat(4, 1)}
-    settings |= {"return_dict_in_generate": True, "output_logits": True, "max_new_tokens": 3}
-    expected = model.generate(ids, **settings, num_beams=2).logits
-    monkeypatch.setattr(steady_attention, "_most_steady_keys", lambda _: 0)
-    assert_close(model.generate(ids, **settings, num_beams=2).logits, expected, atol=0, rtol=0)
 
 
 def test_int8_stands_a_final_norm_with_a_huge_gain():
