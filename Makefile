@@ -14,8 +14,9 @@ demo: $(VENV)/installed
 
 test: lint pytest
 
+# Idle threads must sleep, or they spin on the other worker's core.
 pytest: $(VENV)/installed
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check
