@@ -6,11 +6,14 @@ A MODEL is a seqloom folder. All set-ups get its weights, the same sentences and
 """
 
 import argparse
+import multiprocessing
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +24,16 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 import seqloom
 from seqloom import SeqloomForConditionalGeneration
+from seqloom.modeling.precision import has_bf16
 
 Rows = list[list[int]]
 Runner = Callable[[Rows, int], Rows]  # from a batch and the beams to the tokens before the end
+SetUp = Callable[[list[Rows], int], tuple[float, Rows]]  # the same for many, with their seconds
 
 MOST_TOKENS = 64
-RATIOS = (("plain", "stock"), ("fp32", "stock"), ("fp32", "ct2 fp32"), ("int8", "ct2 int8"))
+FLOATS = ("fp32", "bf16") if has_bf16(torch.device("cpu")) else ("fp32",)
+RATIOS = [(name, "stock") for name in ("plain", *FLOATS, "int8")]
+RATIOS += [("fp32", "ct2 fp32"), ("int8", "ct2 int8")]
 
 
 def with_generate(model: Any, tokenizer: Any) -> Runner:
@@ -46,8 +53,9 @@ def with_generate(model: Any, tokenizer: Any) -> Runner:
     return run
 
 
-def with_ctranslate2(folder: Path, tokenizer: Any, compute_type: str) -> Runner:
-    threads = torch.get_num_threads()
+@cache
+def with_ctranslate2(folder: Path, original: Path, compute_type: str) -> Runner:
+    threads, tokenizer = torch.get_num_threads(), AutoTokenizer.from_pretrained(original)
     translator = ctranslate2.Translator(
         str(folder), compute_type=compute_type, intra_threads=threads
     )
@@ -62,7 +70,27 @@ def with_ctranslate2(folder: Path, tokenizer: Any, compute_type: str) -> Runner:
     return run
 
 
-def set_ups(folder: Path, scratch: Path) -> dict[str, Runner]:
+def timed(run: Runner, batches: list[Rows], beams: int) -> tuple[float, Rows]:
+    start = time.perf_counter()
+    rows = [row for batch in batches for row in run(batch, beams)]
+    return time.perf_counter() - start, rows
+
+
+def timed_ctranslate2(
+    model: tuple[Path, Path, str], batches: list[Rows], beams: int
+) -> tuple[float, Rows]:
+    return timed(with_ctranslate2(*model), batches, beams)
+
+
+def in_own_process(set_up: SetUp, stack: ExitStack) -> SetUp:
+    """Two translators in one process have more threads than cores. OpenMP then lets them sleep
+    between operations, which makes a small model several times slower."""
+    process = stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
+    return lambda batches, beams: process.submit(set_up, batches, beams).result()
+
+
+def set_ups_for(folder: Path, stack: ExitStack) -> dict[str, SetUp]:
+    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     tokenizer = AutoTokenizer.from_pretrained(folder)
     load = partial(SeqloomForConditionalGeneration.from_pretrained, folder)
     stock, exported = (
@@ -70,11 +98,13 @@ def set_ups(folder: Path, scratch: Path) -> dict[str, Runner]:
         for to in ("transformers", "ctranslate2")
     )
     models = {"stock": AutoModelForSeq2SeqLM.from_pretrained(stock), "plain": load()}
-    models |= {name: load().for_inference(name) for name in ("fp32", "int8")}
-    return {name: with_generate(model, tokenizer) for name, model in models.items()} | {
-        "ct2 fp32": with_ctranslate2(exported, tokenizer, "float32"),
-        "ct2 int8": with_ctranslate2(exported, tokenizer, "int8"),
+    models |= {name: load().for_inference(name) for name in (*FLOATS, "int8")}
+    found: dict[str, SetUp] = {
+        name: partial(timed, with_generate(model, tokenizer)) for name, model in models.items()
     }
+    for name, kind in (("ct2 fp32", "float32"), ("ct2 int8", "int8")):
+        found[name] = in_own_process(partial(timed_ctranslate2, (exported, folder, kind)), stack)
+    return found
 
 
 def batches_of(data: Path, folder: Path, config: Any, size: int) -> list[Rows]:
@@ -87,24 +117,19 @@ def batches_of(data: Path, folder: Path, config: Any, size: int) -> list[Rows]:
     return [rows[start : start + size] for start in range(0, count, size)]
 
 
-def run_all(run: Runner, batches: list[Rows], beams: int) -> Rows:
-    return [row for batch in batches for row in run(batch, beams)]
-
-
 def measure(
-    runners: dict[str, Runner], batches: list[Rows], beams: int, rounds: int
+    set_ups: dict[str, SetUp], batches: list[Rows], beams: int, rounds: int
 ) -> tuple[dict[str, list[float]], dict[str, Rows]]:
     """Seconds in each round, in which the set-ups take turns, and their outputs."""
-    seconds: dict[str, list[float]] = {name: [] for name in runners}
+    seconds: dict[str, list[float]] = {name: [] for name in set_ups}
     outputs = {}
-    for run in runners.values():
-        run(batches[0], beams)
+    for set_up in set_ups.values():
+        set_up(batches[:1], beams)
     for _ in range(rounds):
-        for name, run in runners.items():
+        for name, set_up in set_ups.items():
             time.sleep(0.25)  # the last one's idle threads spin for a moment
-            start = time.perf_counter()
-            outputs[name] = run_all(run, batches, beams)
-            seconds[name].append(time.perf_counter() - start)
+            taken, outputs[name] = set_up(batches, beams)
+            seconds[name].append(taken)
     return seconds, outputs
 
 
@@ -119,21 +144,19 @@ def main() -> None:
     print(limit)
     titles = " | ".join(f"{ours} / {theirs}" for ours, theirs in RATIOS)
     print(f"| model | batch | beams | stock tokens a second | {titles} | of the limit | same |")
-    print("|---" * 10 + "|")
+    print("|---" * (6 + len(RATIOS)) + "|")
     for folder in options.models:
         config = seqloom.SeqloomConfig.from_pretrained(folder)
-        with tempfile.TemporaryDirectory() as scratch:
-            runners = set_ups(folder, Path(scratch))
+        with ExitStack() as stack:
+            set_ups = set_ups_for(folder, stack)
             for size, beams in ((size, beams) for size in options.batches for beams in (1, 4)):
                 batches = batches_of(options.data, folder, config, size)
-                seconds, outputs = measure(runners, batches, beams, options.rounds)
+                seconds, outputs = measure(set_ups, batches, beams, options.rounds)
                 median = {name: statistics.median(times) for name, times in seconds.items()}
                 cells = [f"{sum(len(row) + 1 for row in outputs['stock']) / median['stock']:,.0f}"]
                 cells += [f"{median[theirs] / median[ours]:.2f}×" for ours, theirs in RATIOS]
                 shares = (
-                    limit.seconds(
-                        partial(run_all, runners[name], batches, beams), config, name, size
-                    )
+                    limit.seconds(partial(set_ups[name], batches, beams), config, name, size)
                     / median[name]
                     for name in ("fp32", "int8")
                 )

@@ -19,16 +19,19 @@ class Limit:
 
     @classmethod
     def measure(cls) -> Self:
-        def best(work: Callable[[], Any]) -> float:
-            return min(timeit.repeat(work, number=1, repeat=8))
+        def best(*ways: Callable[[], Any]) -> float:
+            return min(min(timeit.repeat(way, number=1, repeat=8)) for way in ways)
+
+        def with_onednn() -> Any:  # on AMD, torch's default reaches under half of its speed
+            return torch.ops.mkldnn._linear_pointwise(square, square, None, "none", [], "")
 
         tall, square = torch.randn(2**18, 1024), torch.randn(2048, 2048)
         integers, count = square.to(torch.int8), 2048**3
         rates = {
-            "fp32": count / best(lambda: square @ square),
+            "fp32": count / best(lambda: square @ square, with_onednn),
             "int8": count / best(lambda: torch._int_mm(integers, integers.t())),
         }
-        return cls(tall.nbytes / best(lambda: tall @ tall[0]), rates)
+        return cls(tall.nbytes / best(lambda: tall @ tall[0], tall.sum), rates)
 
     def __str__(self) -> str:
         rates = (
