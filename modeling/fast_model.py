@@ -72,7 +72,8 @@ class FastModel:
         """The decoder's output for the new tokens, whose keys and values go into `pasts`.
 
         Shapes stay the same until the cache makes room or a sentence leaves, and nothing is read
-        back from the device, so that a compiler or a CUDA graph can capture it.
+        back from the device, so that a compiler or a CUDA graph can capture it. Steady attention
+        is the exception: it chooses its way in Python.
         """
         bias = self.position_bias(None, positions, slot_positions)
         mask = mask if bias is None else mask + bias

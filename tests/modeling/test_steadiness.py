@@ -1,4 +1,8 @@
-"""In int8, a sentence gets the same bits whatever else is in its batch."""
+"""In int8, a sentence gets the same bits whatever else is in its batch.
+
+Intel's kernels pass without the alignment and the lone head's copy in `steady_attention`, so try
+a change to those on AMD.
+"""
 
 import math
 import random
@@ -9,7 +13,7 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-from seqloom.modeling import steady_activations, steady_attention
+from seqloom.modeling import steady_attention
 from tests.helpers import FORMS, pad, random_model, random_rows
 
 
@@ -99,8 +103,9 @@ def test_attention_gives_a_sentence_the_bits_that_it_gets_alone(seed):
     ("name", "reference"),
     [("silu", functional.silu), ("gelu_tanh", partial(functional.gelu, approximate="tanh"))],
 )
-def test_a_steady_activation_is_torchs_with_the_same_bits_in_every_place(name, reference):
-    activation = steady_activations.STEADY_ACTIVATIONS[name]
+@pytest.mark.parametrize("stack", ["encoder_layers", "decoder_layers"])
+def test_an_activation_is_torchs_with_the_same_bits_in_every_place(stack, name, reference):
+    activation = getattr(int8_model(activation=name)._fast_model, stack)[0].activation
     x = 3 * torch.randn(1001, 100, generator=torch.Generator().manual_seed(0))
     x[0, :5] = torch.tensor([-1e20, -1e4, 0, 1e4, 1e20])
     assert_close(activation(x), reference(x))
