@@ -1,4 +1,4 @@
-"""generate() against the stock class and CTranslate2: the first table in docs/fast-inference.md.
+"""generate() against the stock class and CTranslate2: the speed tables in docs/fast-inference.md.
 
     python benchmarks/generation_speed.py DATA MODEL [MODEL ...] [--rounds 3]
 
