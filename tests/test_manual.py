@@ -57,7 +57,8 @@ texts = tokenizer.batch_decode(found.predictions.clip(min=1), skip_special_token
 assert texts[:2] == ["Hund groß", "Hund Katze"], texts
 """
     lacking = "import sys; sys.modules['seqloom'] = None\n"
-    script = lacking + code_of("docs/many-devices.md") + stock_trainer
+    loop, *ending = code_of("docs/many-devices.md").partition("accelerator.end_training()")
+    script = "".join([lacking, loop, stock_trainer, *ending])
     (tmp_path / "loop.py").write_text(script, "utf-8")
     fresh = {"HF_MODULES_CACHE": str(tmp_path / "modules"), "ACCELERATE_USE_CPU": "true"}
     run_two_processes("loop.py", cwd=tmp_path, **fresh)

@@ -1,5 +1,6 @@
 """The processes that `torchrun` or `accelerate launch` started, if there are several."""
 
+import atexit
 import os
 from collections.abc import Callable
 from datetime import timedelta
@@ -17,7 +18,19 @@ _PATIENCE = timedelta(hours=2)  # the others wait while the first trains the tok
 
 def join_processes() -> None:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        ours = process_count() == 1  # a group that the caller made is the caller's to close
         PartialState(cpu=best_device().type == "cpu", timeout=_PATIENCE)
+        if ours:
+            atexit.register(_leave_processes)
+
+
+def _leave_processes() -> None:
+    """A Gloo thread that frees its last tensor while Python shuts down aborts the process.
+
+    Other backends stay open, for closing them after an error can wait for the other processes.
+    """
+    if process_count() > 1 and distributed.get_backend() == "gloo":
+        distributed.destroy_process_group()
 
 
 def process_count() -> int:

@@ -97,6 +97,10 @@ def test_the_number_of_processes_belongs_to_the_run(folder, found, monkeypatch):
         seqloom.train("pairs.tsv", output="ddp", resume=True, **job)
 
 
+def test_their_group_is_closed_before_python_shuts_down(found):
+    assert found["open at exit"] is False
+
+
 def test_the_command_runs_under_torchrun_and_speaks_once(folder, tmp_path):
     command = ("-m", "seqloom", "train", folder / "pairs.tsv", "--epochs", 1, "--output", "m")
     assert run_two_processes(*command, cwd=tmp_path).count("Validation: BLEU") == 1
