@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -18,19 +19,18 @@ _PATIENCE = timedelta(hours=2)  # the others wait while the first trains the tok
 
 def join_processes() -> None:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        ours = process_count() == 1  # a group that the caller made is the caller's to close
         PartialState(cpu=best_device().type == "cpu", timeout=_PATIENCE)
-        if ours:
-            atexit.register(_leave_processes)
+        atexit.unregister(_let_gloo_finish)  # once, however many runs a program makes
+        atexit.register(_let_gloo_finish)
 
 
-def _leave_processes() -> None:
+def _let_gloo_finish() -> None:
     """A Gloo thread that frees its last tensor while Python shuts down aborts the process.
 
-    Other backends stay open, for closing them after an error can wait for the other processes.
+    Torch has no way to wait for that thread. Closing the group ends it only if nothing else refers
+    to the group, as a DDP or FSDP model does, and would break the caller's own exit handlers.
     """
-    if process_count() > 1 and distributed.get_backend() == "gloo":
-        distributed.destroy_process_group()
+    time.sleep(0.5)
 
 
 def process_count() -> int:

@@ -1,6 +1,7 @@
 """Two real processes on the CPU. Starting them takes seconds, so one start serves most tests."""
 
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -97,8 +98,20 @@ def test_the_number_of_processes_belongs_to_the_run(folder, found, monkeypatch):
         seqloom.train("pairs.tsv", output="ddp", resume=True, **job)
 
 
-def test_their_group_is_closed_before_python_shuts_down(found):
-    assert found["open at exit"] is False
+def test_a_tensor_that_gloo_still_holds_at_exit_aborts_nothing(tmp_path):
+    script = """
+        import atexit, os, torch
+        from torch import distributed
+        from seqloom.training.processes import join_processes
+
+        atexit.register(lambda: os.write(1, f"open: {distributed.is_initialized()}".encode()))
+        join_processes()
+        group = distributed.group.WORLD  # as a sharded model holds it
+        distributed.barrier()
+        distributed.all_reduce(torch.ones(2_000_000), async_op=True)
+    """
+    (tmp_path / "leave.py").write_text(textwrap.dedent(script))
+    assert run_two_processes("leave.py", cwd=tmp_path).count("open: True") == 2
 
 
 def test_the_command_runs_under_torchrun_and_speaks_once(folder, tmp_path):

@@ -1,6 +1,5 @@
 """What test_processes.py has each of two processes do. Every result goes into a file."""
 
-import atexit
 import json
 import os
 import signal
@@ -12,7 +11,6 @@ import pytest
 from accelerate import DistributedType, FullyShardedDataParallelPlugin
 from accelerate.state import AcceleratorState, PartialState
 from datasets import load_from_disk
-from torch import distributed
 from torch.distributed.tensor import DTensor
 from transformers import AutoModel, AutoTokenizer, Seq2SeqTrainingArguments
 
@@ -97,13 +95,7 @@ def sharding_on_a_cpu():
     return patch.object(AcceleratorState, "__init__", init)
 
 
-def report():
-    found["open at exit"] = distributed.is_initialized()
-    Path(f"found-{RANK}.json").write_text(json.dumps(found))
-
-
 if __name__ == "__main__":
-    atexit.register(report)  # the first to register is the last to run
     patch("seqloom.training.recipe.training_precision", return_value="fp32").start()
     stopped_and_resumed("ddp")
     with_the_trainer()
@@ -112,3 +104,4 @@ if __name__ == "__main__":
         seqloom.train(**JOB, output="ddp")
     with sharding_on_a_cpu():
         stopped_and_resumed("fsdp")
+    Path(f"found-{RANK}.json").write_text(json.dumps(found))
