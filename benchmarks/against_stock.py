@@ -13,16 +13,16 @@ import tempfile
 from pathlib import Path
 
 import stock
-from corpora import multi30k, multi30k_files
 from matplotlib.figure import Figure
 from quality import train_and_test
 from sacrebleu import corpus_bleu
+from support.corpora import multi30k, multi30k_files
+from support.stock import generate_texts
 from torch.optim.lr_scheduler import LambdaLR
 from transformers import AutoTokenizer, set_seed
 
 from seqloom import SeqloomConfig
-from seqloom.modeling.translation import translate_ids
-from seqloom.training.budget import Budget
+from seqloom.training.schedule import Budget
 
 Curve = dict[float, list[float]]  # from minutes to each seed's test BLEU
 
@@ -43,8 +43,7 @@ def run_stock(data: Path, like: Path, minutes: float) -> tuple[float, float, flo
     def bleu(part: str) -> float:
         sources, targets = (f.read_text("utf-8").splitlines() for f in multi30k_files(data, part))
         ids = tokenizer(sources)["input_ids"]
-        found = dict(translate_ids(model.eval(), tokenizer, ids, max_length=100, use_cache=True))
-        texts = [found[row][0].text for row in range(len(sources))]
+        texts = generate_texts(model.eval(), tokenizer, ids, max_length=100, use_cache=True)
         return corpus_bleu(texts, [targets], tokenize="none", force=True).score
 
     return trainer.state.epoch, bleu("val"), bleu("test2016")

@@ -9,8 +9,8 @@ import torch
 from torch.profiler import profile
 
 from seqloom import SeqloomConfig
-from seqloom.modeling.attention import SelfAttention
-from seqloom.modeling.feed_forward import FeedForward
+from seqloom.modeling.transformer.attention import SelfAttention
+from seqloom.modeling.transformer.feed_forward import FeedForward
 
 LENGTHS = (128, 256, 512, 1024, 2048, 4096)
 ROUNDS = 15

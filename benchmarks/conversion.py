@@ -12,11 +12,11 @@ from typing import Any
 import ctranslate2
 import torch
 from quality import SEQLOOM, peak_gigabytes
-from random_models import save_random_model
+from support.random_models import save_random_model
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 import seqloom
-import seqloom.modeling
+import seqloom.modeling.registration
 
 PUBLISHED = (
     *("google-t5/t5-small", "google/flan-t5-small"),

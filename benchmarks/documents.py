@@ -14,7 +14,7 @@ from typing import Any
 from sacrebleu import corpus_bleu
 
 import seqloom
-from seqloom.documents.glossary import read_glossary
+from seqloom.corpus.glossary_file import read_glossary
 
 
 def paragraphs(data: Path, model: str, count: int) -> None:

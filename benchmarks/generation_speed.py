@@ -19,12 +19,12 @@ from typing import Any
 
 import ctranslate2
 import torch
-from machine_limit import Limit
+from support.machine_limit import Limit
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 import seqloom
 from seqloom import SeqloomForConditionalGeneration
-from seqloom.modeling.precision import has_bf16
+from seqloom.modeling.fast.prepare import has_bf16
 
 Rows = list[list[int]]
 Runner = Callable[[Rows, int], Rows]  # from a batch and the beams to the tokens before the end

@@ -74,11 +74,11 @@ def measure(files: list[Path]) -> dict[str, tuple[float, float]]:
         )
 
     with stage("imports"):
-        from seqloom.training.audit import audit
-        from seqloom.training.encoding import encode_pairs
-        from seqloom.training.identity import run_identity
-        from seqloom.training.readers import read_pairs
-        from seqloom.training.split import hold_out
+        from seqloom.corpus.audit.report import audit
+        from seqloom.corpus.read import read_pairs
+        from seqloom.corpus.split import hold_out
+        from seqloom.training.examples import encode_pairs
+        from seqloom.training.run.fingerprint import run_identity
         from seqloom.training.tokenizer import train_tokenizer, vocabulary_size
     with stage("reading"):
         pairs = read_pairs(*files)

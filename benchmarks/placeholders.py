@@ -16,9 +16,11 @@ from sacrebleu import corpus_bleu
 
 import seqloom
 from seqloom.hub.loading import Loaded
-from seqloom.modeling.glossary import Glossary
-from seqloom.modeling.text_translation import TextTranslator
-from seqloom.modeling.translation import translate_ids
+from seqloom.modeling.engine_seqloom import TorchEngine
+from seqloom.modeling.text.engine import SearchOptions
+from seqloom.modeling.text.glossary import Glossary
+from seqloom.modeling.text.tokens import Tokens
+from seqloom.modeling.text.translator import TextTranslator
 from seqloom.translator import load_prepared
 
 WORDS = (
@@ -62,13 +64,14 @@ def crowded(source: str, rng: random.Random) -> str:
 
 def translate(model: Loaded, texts: list[str], terms: dict[str, str]) -> tuple[list[str], str]:
     """The translations, and the shares that are whole after one search with marks, and at last."""
-    translator = TextTranslator(*model, glossary=Glossary(terms))
-    plans = [translator.plan(text, "A source") for text in texts]
-    searched = [translator._all_hidden(attempt) for plan in plans for attempt in plan.attempts]
-    once = translate_ids(*model, [attempt.ids for attempt in searched], num_beams=5)
-    at_once = [not translator._restored(searched[row], best).faults for row, (best,) in once]
-    found = [best for _, (best,) in sorted(translator.translate(plans, num_beams=5))]
-    kept = [not each.faults for each in found]
+    translator = TextTranslator(model[0].config, Tokens(model[1]), glossary=Glossary(terms))
+    engine, options = TorchEngine(model[0]), SearchOptions()
+    plans = [translator.plan(text) for text in texts]
+    searched = [translator._all_hidden(source) for plan in plans for source in plan.sources]
+    once = engine.search([source.ids for source in searched], options)
+    first = [translator._restored(searched[row], best) for row, (best,) in once]
+    found = [best for _, (best,) in sorted(translator.translate(engine, plans, options))]
+    at_once, kept = ([not t.has_warning("lost_span") for t in each] for each in (first, found))
     return [each.text for each in found], f"{share(at_once)} | {share(kept)}"
 
 

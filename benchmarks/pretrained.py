@@ -9,10 +9,10 @@ from itertools import groupby
 from pathlib import Path
 
 from sacrebleu import corpus_bleu
+from support.stock import generate_texts
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import seqloom
-from seqloom.modeling.translation import translate_ids
 
 T5, SUMMARISER = "google-t5/t5-small", "facebook/bart-large-cnn"
 VALIDATION_PAIRS = 300
@@ -33,8 +33,7 @@ def news(data: Path, scratch: Path) -> str:
     )
     stock, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(T5), AutoTokenizer.from_pretrained(T5)
     ids = tokenizer([f"translate English to German: {text}" for text in sources]).input_ids
-    found = dict(translate_ids(stock, tokenizer, ids, num_beams=1, max_length=512))
-    theirs = [found[row][0].text for row in range(len(sources))]
+    theirs = generate_texts(stock, tokenizer, ids, num_beams=1, max_length=512)
     same = sum(a == b for a, b in zip(ours, theirs, strict=True))
     scores = (corpus_bleu(texts, [references]).score for texts in (ours, theirs))
     return "BLEU {:.2f}, stock {:.2f}; ".format(*scores) + f"{same} of {len(ours)} lines the same"

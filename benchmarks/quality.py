@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corpora import CORPORA, Corpus
+from support.corpora import CORPORA, Corpus
 
 SEQLOOM = (sys.executable, "-m", "seqloom")
 

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import stock
-from corpora import multi30k_files
+from support.corpora import multi30k_files
 from transformers import PrinterCallback, Trainer, set_seed
 
 from seqloom import SeqloomConfig, SeqloomTrainer
+from seqloom.corpus.read import read_pairs
 from seqloom.training.fresh_model import fresh_model
-from seqloom.training.readers import read_pairs
 from seqloom.training.tokenizer import train_tokenizer, vocabulary_size
 
 WARM_UP_STEPS = 3

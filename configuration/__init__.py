@@ -1,1 +1,5 @@
-"""What every other folder builds on: the model's configuration and the error for bad input."""
+"""The model's configuration and its presets."""
+
+from .configuration_seqloom import PRESETS, SeqloomConfig
+
+__all__ = ["PRESETS", "SeqloomConfig"]

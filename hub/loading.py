@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,29 +16,35 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
-from seqloom.configuration.errors import InputError, require_extra
+from seqloom.common.errors import InputError, require_extra
+from seqloom.common.hub_access import explained, parse_hub_id
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
-from .access import explained, parse_hub_id
-from .contents import LEGAL_FILES, NEEDED_TO_LOAD, TOKENIZER_FILES, needs_sentencepiece
-from .families import MODEL_TYPES, TITLES
-from .importing import from_stock
+from .convert.families import MODEL_TYPES, TITLES
+from .convert.from_transformers import from_stock
+from .model_files import LEGAL_FILES, NEEDED_TO_LOAD, TOKENIZER_FILES, needs_sentencepiece
 
 Name = str | os.PathLike[str]
 Loaded = tuple[SeqloomForConditionalGeneration, PreTrainedTokenizerBase]
 
 _OURS = SeqloomConfig.model_type
+# transformers patches torch and its own classes while it loads a model. Two loads at once leave
+# the patches in place, which breaks weight tying for the rest of the process.
+_LOADING = threading.Lock()
 
 
 def load_checkpoint(name: Name, **overrides: Any) -> Loaded:
-    return _load_ours(_locate(name, [_OURS]), name, overrides)
+    folder = _locate(name, [_OURS])
+    with _LOADING:
+        return _load_ours(folder, name, overrides)
 
 
 def load_any(name: Name, **overrides: Any) -> tuple[Loaded, Path]:
     """A seqloom model or a stock one, converted, and the folder that it came from."""
     folder = _locate(name, [_OURS, *MODEL_TYPES], "README.md", *LEGAL_FILES)
     load = _load_stock if _is_stock(folder) else _load_ours
-    return load(folder, name, overrides), folder
+    with _LOADING:
+        return load(folder, name, overrides), folder
 
 
 def _is_stock(folder: Path) -> bool:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi
 
-from seqloom.configuration.errors import InputError
+from seqloom.common.errors import InputError
 
-from .card import CARD
-from .contents import is_loaded_if_present
-from .curve import CURVE
+from .card.curve import CURVE
+from .card.write import CARD
+from .model_files import is_loaded_if_present
 
 logger = logging.getLogger(__name__)
 

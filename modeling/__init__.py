@@ -1,16 +1,19 @@
-"""The model. Importing this package registers it with the Auto classes.
+"""The model, and all that a checkpoint needs in order to work without seqloom.
 
-The other files here are copied into every checkpoint, so they import only the standard library,
-torch, transformers and each other.
+The code here is copied into every checkpoint, so it imports only the standard library, torch and
+transformers. The names below load on first use, which keeps `modeling.text` free of torch.
 """
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from .configuration_seqloom import SeqloomConfig
-from .modeling_seqloom import SeqloomForConditionalGeneration
+if TYPE_CHECKING:
+    from .registration import SeqloomConfig, SeqloomForConditionalGeneration
 
 __all__ = ["SeqloomConfig", "SeqloomForConditionalGeneration"]
 
-AutoConfig.register(SeqloomConfig.model_type, SeqloomConfig, exist_ok=True)
-AutoModel.register(SeqloomConfig, SeqloomForConditionalGeneration, exist_ok=True)
-AutoModelForSeq2SeqLM.register(SeqloomConfig, SeqloomForConditionalGeneration, exist_ok=True)
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".registration", __name__), name)

@@ -11,16 +11,23 @@ from transformers import EncoderDecoderCache, GenerationMixin, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 from transformers.utils.generic import can_return_tuple
 
-from .cache import check_cache, new_cache
-from .checks import check_ids, check_shape, token_vectors
-from .configuration_seqloom import SeqloomConfig
-from .fast_generation import FastGeneration
-from .labels import IGNORED, per_token, shift_right, summed_cross_entropy, unmark_left_padding
-from .masks import last_positions
-from .outputs import CACHE_FIELD, Trace, as_tuple
-from .precision import Preparable
+from seqloom.configuration import SeqloomConfig
+
+from .fast.generate import FastGeneration
+from .fast.prepare import Preparable
 from .remote_code import code_files, copy_code, declare_code
-from .stacks import Decoder, Encoder
+from .transformer.cache import check_cache, new_cache
+from .transformer.input_checks import check_ids, check_shape, token_vectors
+from .transformer.labels import (
+    IGNORED,
+    per_token,
+    shift_right,
+    summed_cross_entropy,
+    unmark_left_padding,
+)
+from .transformer.masks import last_positions
+from .transformer.outputs import CACHE_FIELD, Trace, as_tuple
+from .transformer.stacks import Decoder, Encoder
 
 
 class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedModel, GenerationMixin):

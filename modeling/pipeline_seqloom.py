@@ -10,16 +10,17 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .glossary import Glossary
-from .layout import Reading
-from .reports import reports
-from .text_translation import Plan, TextTranslator
-from .translation import Translation
+from .engine_seqloom import TorchEngine
+from .text.glossary import Glossary
+from .text.results import Translation, summarize_warnings
+from .text.segments import Segmenter
+from .text.tokens import BadText, Tokens
+from .text.translator import Plan, TextTranslator
 
 # transformers looks "translation" up in a saved config only, so a model object needs this name.
 OBJECT_TASK = "seqloom-translation"
 _WINDOW = 512  # texts of a stream that are read ahead, to batch them by length
-_READING = ("truncation", "split_sentences", "glossary")
+_TEXT_SETTINGS = ("truncation", "split_sentences", "glossary")
 
 Result = list[dict[str, Any]]
 
@@ -43,6 +44,7 @@ class SeqloomPipeline(Pipeline):
     """
 
     tokenizer: Any
+    _tokens: tuple[object, Tokens] | None = None
     _load_tokenizer: Any = True
     _pipeline_calls_generate: Any = False
     _load_processor: Any = False
@@ -92,7 +94,7 @@ class SeqloomPipeline(Pipeline):
                 )
         for name in ("return_text", "clean_up_tokenization_spaces", "num_workers"):
             given.pop(name, None)
-        before: dict[str, Any] = {name: given.pop(name) for name in _READING if name in given}
+        before: dict[str, Any] = {name: given.pop(name) for name in _TEXT_SETTINGS if name in given}
         after = {name: given.pop(name) for name in ("return_tensors",) if name in given}
         if before.get("glossary") is not None:
             before["glossary"] = Glossary(before["glossary"])
@@ -107,28 +109,43 @@ class SeqloomPipeline(Pipeline):
         numbered: Iterable[tuple[int, Any]],
         truncation: bool = False,
         streamed: bool = False,
-        **reading: Any,
+        **settings: Any,
     ) -> "_Job":
-        translator = TextTranslator(self.model, self.tokenizer, **reading)
+        translator = TextTranslator(self.model.config, self._private_tokens(), **settings)
         if streamed:  # a streamer takes one search, and shows its tokens as they are
-            translator.reading = Reading(False, False, "symbols")
+            translator.segmenter = Segmenter(False, False, "symbols")
         plans = {}
         for number, item in numbered:
             text = _only_column(item) if isinstance(item, Mapping) else item
-            plans[number] = translator.plan(text, f"Text {number}", truncation)
+            if not isinstance(text, str):
+                raise TypeError(f"Text {number} must be a string, but is {text!r:.60}.")
+            try:
+                plans[number] = translator.plan(text, truncation)
+            except BadText as error:
+                raise ValueError(error.describe(f"Text {number}")) from None
         return _Job(translator, plans)
+
+    def _private_tokens(self) -> Tokens:
+        """A copy of the tokenizer, which is made again when the caller has changed the original."""
+        tokenizer = self.tokenizer
+        languages = [getattr(tokenizer, name, None) for name in ("src_lang", "tgt_lang")]
+        state = (tokenizer, len(tokenizer), tokenizer.special_tokens_map, languages)
+        if self._tokens is None or self._tokens[0] != state:
+            self._tokens = state, Tokens(tokenizer)
+        return self._tokens[1]
 
     def _forward(  # type: ignore[override]
         self, job: "_Job", **generation: Any
     ) -> dict[int, list[Translation]]:
-        found = dict(job.translator.translate(list(job.plans.values()), **generation))
+        engine, plans = TorchEngine(self.model, **generation), list(job.plans.values())
+        found = dict(job.translator.translate(engine, plans, engine.default_options()))
         return {number: found[row] for row, number in enumerate(job.plans)}
 
     def postprocess(  # type: ignore[override]
         self, translations: dict[int, list[Translation]], return_tensors: bool = False
     ) -> list[Result]:
-        for report in reports(translations, "text"):
-            warnings.warn(report, stacklevel=1)
+        for summary in summarize_warnings(translations, "text"):
+            warnings.warn(summary, stacklevel=1)
         rows = translations.values()
         if return_tensors:
             return [[{"translation_token_ids": self._ids(t)} for t in row] for row in rows]
@@ -137,7 +154,7 @@ class SeqloomPipeline(Pipeline):
     def _ids(self, translation: Translation) -> torch.Tensor:
         if translation.ids or not translation.text.strip():
             return torch.tensor(translation.ids)
-        ids = self.tokenizer(text_target=translation.text, verbose=False)["input_ids"]
+        ids = self._private_tokens().encode_target(translation.text)
         return torch.tensor([self.model.config.decoder_start_token_id, *ids])
 
 
@@ -172,5 +189,5 @@ def _choose_a_column(names: Iterable[str]) -> ValueError:
 
 if OBJECT_TASK not in PIPELINE_REGISTRY.supported_tasks:
     PIPELINE_REGISTRY.register_pipeline(OBJECT_TASK, SeqloomPipeline, AutoModelForSeq2SeqLM)
-    # With this mark, saving a pipeline would declare the second name in the config.
+    # With this attribute, saving a pipeline would declare the second name in the config.
     delattr(SeqloomPipeline, "_registered_impl")

@@ -2,7 +2,7 @@
 import os
 import tempfile
 
-from tests.stand_in_hub import StandInHub
+from tests.support.stand_in_hub import StandInHub
 
 # Before any Hugging Face import: no test may reach the network, or the user's token and cache.
 HUB, HOME = StandInHub(), tempfile.TemporaryDirectory()
@@ -27,10 +27,10 @@ from datasets import Dataset
 from huggingface_hub import constants
 
 import seqloom
-from benchmarks.random_models import save_random_model
+from benchmarks.support.random_models import save_random_model
 from seqloom.cli import main
 from seqloom.training.tokenizer import train_tokenizer
-from tests.helpers import word_pairs, write_pairs
+from tests.support.helpers import word_pairs, write_pairs
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import platform
 
 import torch
 
-from seqloom.modeling.precision import has_bf16
+from seqloom.modeling.fast.prepare import has_bf16
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3

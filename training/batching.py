@@ -8,7 +8,7 @@ import numpy as np
 from datasets import Dataset
 from numpy.typing import NDArray
 
-from seqloom.modeling.length_batches import batch_bounds
+from seqloom.modeling.text.engine import batch_bounds
 
 Lengths = NDArray[np.int64]
 

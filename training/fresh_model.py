@@ -2,10 +2,10 @@
 
 from transformers import PreTrainedTokenizerBase
 
-from seqloom.configuration.configuration_seqloom import PRESETS
+from seqloom.configuration import PRESETS
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
-from .budget import USUAL_MINUTES
+from .schedule import USUAL_MINUTES
 
 DROPOUT = 0.2  # what the config hands on to later fine-tuning, if the run's own rate rises
 GPU_SPEED = 30  # against two CPU cores; a rule of thumb

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from seqloom.modeling.labels import IGNORED
+from seqloom.modeling.transformer.labels import IGNORED
 
 # A CPU wants the logits to stay in its cache; a GPU wants few, large kernels.
 _CPU_CHUNK_LOGITS = 2**21

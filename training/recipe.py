@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import torch
 from datasets import Dataset
 
+from seqloom.common.devices import best_device
+from seqloom.modeling.fast.prepare import has_bf16
+
 from .batching import TokenBudgetSampler, example_lengths
-from .budget import USUAL_MINUTES
-from .hardware import best_device, training_precision
+from .distributed import process_count
 from .lora import RANK
 from .optimizer import MOMENTUM
-from .processes import process_count
+from .schedule import USUAL_MINUTES
 
 LEARNING_RATE = 1e-2
 FINE_TUNING_LEARNING_RATE = 1e-3
@@ -111,3 +114,10 @@ def _batch_tokens(corpus_tokens: int, minutes: float | None, device: str, large:
     """A small corpus, a short run or a large model learns more from many small updates."""
     most = 8000 if device != "cpu" else min(2000, round(700 * math.sqrt(minutes or USUAL_MINUTES)))
     return max(500, min(most // (4 if large else 1), corpus_tokens // 200))
+
+
+def training_precision(device: torch.device) -> str:
+    """Half precision only where the hardware has it, for emulating it is slower than fp32."""
+    if has_bf16(device):
+        return "bf16"
+    return "fp16" if device.type == "cuda" else "fp32"

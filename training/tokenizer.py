@@ -13,14 +13,13 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_toke
 from tokenizers.trainers import BpeTrainer
 from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
-from seqloom.configuration.errors import InputError
-from seqloom.modeling.mark_tokens import PLACEHOLDERS
-
-from .in_memory import as_table, batches, release_freed_memory
-from .lines import StrPath
+from seqloom.common.errors import InputError
+from seqloom.common.text_files import StrPath
+from seqloom.corpus.arrow_ops import as_table, batches, release_freed_memory
+from seqloom.modeling.text.placeholder_tokens import PLACEHOLDER_TOKENS
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
-SMALLEST_VOCABULARY = 3 + len(PLACEHOLDERS) + 256
+SMALLEST_VOCABULARY = 3 + len(PLACEHOLDER_TOKENS) + 256
 LARGEST_AUTOMATIC_VOCABULARY = 32_000
 LARGEST_VOCABULARY = 1_000_000
 _MOST_BYTES = 50e6  # of text to learn from, since training holds every distinct word in memory
@@ -65,7 +64,7 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
     trainer = BpeTrainer(
         vocab_size=vocab_size,
         min_frequency=_LEAST_COUNT,
-        special_tokens=[START, PAD, END, *PLACEHOLDERS],
+        special_tokens=[START, PAD, END, *PLACEHOLDER_TOKENS],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
@@ -79,7 +78,7 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
         bos_token=START,
         pad_token=PAD,
         eos_token=END,
-        extra_special_tokens=PLACEHOLDERS,
+        extra_special_tokens=PLACEHOLDER_TOKENS,
         split_special_tokens=True,  # a literal "</s>" in a text stays text
         clean_up_tokenization_spaces=False,
         model_max_length=max_length,

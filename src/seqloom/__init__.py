@@ -8,12 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .configuration.errors import InputError as InputError
+    from .common.errors import InputError as InputError
+    from .corpus.read import read_pairs as read_pairs
+    from .evaluation.metrics import TranslationMetric as TranslationMetric
     from .modeling import SeqloomConfig as SeqloomConfig
     from .modeling import SeqloomForConditionalGeneration as SeqloomForConditionalGeneration
-    from .training.metrics import TranslationMetric as TranslationMetric
-    from .training.readers import read_pairs as read_pairs
     from .training.trainer import SeqloomTrainer as SeqloomTrainer
+    from .translator import Translator as Translator
     from .workflows.attention import attention as attention
     from .workflows.check import check as check
     from .workflows.convert import convert as convert
@@ -25,18 +26,19 @@ if TYPE_CHECKING:
     from .workflows.translate import translate as translate
 
 _HOMES = {
-    "InputError": "configuration.errors",
+    "InputError": "common.errors",
     "SeqloomConfig": "modeling",
     "SeqloomForConditionalGeneration": "modeling",
     "SeqloomTrainer": "training.trainer",
-    "TranslationMetric": "training.metrics",
+    "TranslationMetric": "evaluation.metrics",
+    "Translator": "translator",
     "attention": "workflows.attention",
     "check": "workflows.check",
     "convert": "workflows.convert",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "push": "workflows.push",
-    "read_pairs": "training.readers",
+    "read_pairs": "corpus.read",
     "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",

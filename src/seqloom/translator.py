@@ -1,117 +1,236 @@
-"""Translates the lines of a file, with a progress bar and messages that name the line."""
+"""`seqloom.Translator`: a model that is loaded once, and translates for any number of threads."""
 
-import logging
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
 
-from tqdm import tqdm
-from transformers import PreTrainedTokenizerBase
+from .common.devices import best_device, named_device
+from .common.errors import InputError, Option
+from .common.text_files import StrPath
+from .corpus.glossary_file import Terms, read_glossary
+from .hub.convert.language_pair import Languages
+from .hub.loading import load_checkpoint
+from .hub.run_record import recorded_languages
+from .modeling.engine_seqloom import TorchEngine
+from .modeling.fast.prepare import PRECISIONS
+from .modeling.text.engine import DEFAULT_BEAMS, Engine, SearchOptions
+from .modeling.text.glossary import Glossary
+from .modeling.text.results import Translation
+from .modeling.text.tokens import BadText, Tokens
+from .modeling.text.translator import Plan, TextTranslator
 
-from .configuration.errors import InputError
-from .hub.loading import Loaded, Name, load_checkpoint
-from .modeling import SeqloomForConditionalGeneration
-from .modeling.glossary import Glossary
-from .modeling.precision import PRECISIONS
-from .modeling.reports import reports
-from .modeling.text_translation import Plan, TextTranslator
-from .modeling.translation import DEFAULT_BEAMS, Translation, encode
-from .training.hardware import best_device
-
-logger = logging.getLogger(__name__)
-
+ENGINES = ("auto", "torch")
 MOST_BEAMS = 256
 
 
-@dataclass(frozen=True)
-class Sample:
-    source: str
-    reference: str
-    translation: str
+class TextError(InputError):
+    """One of the texts can't be translated. `index` says which, counted from 0."""
+
+    def __init__(self, index: int, cause: BadText) -> None:
+        super().__init__(cause.describe(f"Text {index + 1}"))
+        self.index, self.cause = index, cause
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.index, self.cause)
 
 
-@dataclass(frozen=True)
-class Candidate:
-    text: str
-    score: float
+class Translator:
+    """Loads a model once. `translate` can then be called any number of times, from any thread.
+
+    Args:
+        model: A model's folder or Hub id.
+        glossary: Terms and what they must become, as a dict or a file of pairs.
+        split_sentences: Translate sentence by sentence, or not. By default the model says.
+        engine: What runs the model: "auto" or "torch".
+        device: Such as "cpu" or "cuda:1". By default the accelerator, if there is one.
+        precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
+    """
+
+    def __init__(
+        self,
+        model: StrPath,
+        *,
+        glossary: Terms | None = None,
+        split_sentences: bool | None = None,
+        engine: str = "auto",
+        device: str | None = None,
+        precision: str = "auto",
+    ) -> None:
+        check_choice("engine", engine, ENGINES)
+        terms = _glossary(glossary)
+        loaded, tokenizer = load_prepared(model, precision, device)
+        self._set_up(loaded, tokenizer, recorded_languages(Path(model)), terms, split_sentences)
+
+    @classmethod
+    def from_model(
+        cls,
+        model: Any,
+        tokenizer: Any,
+        *,
+        glossary: Terms | None = None,
+        split_sentences: bool | None = None,
+    ) -> Self:
+        """For a model in memory. It is put in evaluation mode, and otherwise left as it is."""
+        translator = cls.__new__(cls)
+        translator._set_up(
+            model.eval(), tokenizer, (None, None), _glossary(glossary), split_sentences
+        )
+        return translator
+
+    def _set_up(
+        self,
+        model: Any,
+        tokenizer: Any,
+        recorded: tuple[str | None, str | None],
+        glossary: Glossary | None,
+        split_sentences: bool | None,
+    ) -> None:
+        self._engine: Engine = TorchEngine(model)
+        self._config, self._tokens = model.config, Tokens(tokenizer)
+        self._languages = Languages(model, tokenizer, recorded)
+        self._glossary, self._split_sentences = glossary, split_sentences
+
+    def translate(
+        self,
+        texts: str | Iterable[str],
+        *,
+        source_language: str | None = None,
+        target_language: str | None = None,
+        beams: int | None = None,
+        n_best: int | None = None,
+        sample: bool = False,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        on_done: Callable[[], object] | None = None,
+    ) -> list[Translation]:
+        """Return one result for each text. A result has its `text` and its `warnings`.
+
+        Args:
+            texts: Sentences or paragraphs. A single string counts as one text.
+            source_language: For a model of many languages: a code or a name.
+            target_language: The same. By default both are those that the model was saved with.
+            beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
+            n_best: Give each result a `score`, and `n_best - 1` `alternatives`.
+            sample: Draw each token by its probability, in place of searching.
+            temperature: For `sample`. Below 1 the likely tokens gain; the default is 1.
+            top_p: For `sample`. Draw among the likeliest tokens that add up to this probability.
+            seed: For `sample`, to repeat a call.
+            on_done: Called each time that a text is finished, to show progress.
+        """
+        options = search_options(beams, n_best, sample, temperature, top_p, seed)
+        translator = self._text_translator(source_language, target_language)
+        plans, results = _plans(translator, texts), {}
+        with self._engine.sampling(seed) if sample else nullcontext():
+            for row, candidates in translator.translate(self._engine, plans, options):
+                results[row] = _best(candidates, by_losses=not translator.monitors)
+                if on_done is not None:
+                    on_done()
+        return [results[row] for row in range(len(plans))]
+
+    def validate(
+        self,
+        texts: str | Iterable[str],
+        *,
+        source_language: str | None = None,
+        target_language: str | None = None,
+    ) -> None:
+        """Raise the error that `translate` would raise for these texts, without translating."""
+        _plans(self._text_translator(source_language, target_language), texts)
+
+    def _text_translator(self, source: str | None, target: str | None) -> TextTranslator:
+        return TextTranslator(
+            self._config,
+            self._tokens,
+            split_sentences=self._split_sentences,
+            glossary=self._glossary,
+            languages=self._languages.pair(source, target),
+            one_line=True,
+        )
 
 
-def load_prepared(name: Name, precision: str) -> Loaded:
-    if precision not in PRECISIONS:
-        choices = ", ".join(PRECISIONS)
-        raise InputError(f"--precision must be one of {choices}, but is {precision!r}.")
+def load_prepared(name: StrPath, precision: str, device: str | None = None) -> tuple[Any, Any]:
+    """The model, on its device and prepared for inference, and its tokenizer."""
+    check_choice("precision", precision, PRECISIONS)
+    place = best_device() if device is None else named_device(device)
     model: Any
     model, tokenizer = load_checkpoint(name)
-    return model.to(best_device()).for_inference(precision), tokenizer
+    return model.to(place).for_inference(precision), tokenizer
 
 
-def progress_bar(total: int | None) -> "tqdm[Any]":
-    """None for a stream of unknown length, whose answers may be going to the same terminal."""
-    hidden = True if total is None else None
-    return tqdm(desc="Translating", total=total, delay=3, leave=False, disable=hidden)
+def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
+    if value not in choices:
+        raise InputError(
+            "%s must be one of %s, but is %r.", Option(option), ", ".join(choices), value
+        )
 
 
-def check_beams(beams: int) -> None:
-    if not 1 <= beams <= MOST_BEAMS:
-        raise InputError(f"--beams must be from 1 to {MOST_BEAMS}, but is {beams}.")
+def search_options(
+    beams: int | None = None,
+    n_best: int | None = None,
+    sample: bool = False,
+    temperature: float | None = None,
+    top_p: float | None = None,
+    seed: int | None = None,
+) -> SearchOptions:
+    """Check a caller's settings, and fill in the defaults."""
+    for name, value in (("n_best", n_best), ("beams", beams)):
+        if value is not None and not 1 <= value <= MOST_BEAMS:
+            raise InputError("%s must be from 1 to %s, but is %s.", Option(name), MOST_BEAMS, value)
+    count, scored = n_best or 1, n_best is not None
+    if not sample:
+        if any(value is not None for value in (temperature, top_p, seed)):
+            names = map(Option, ("temperature", "top_p", "seed"))
+            raise InputError(
+                "%s, %s and %s are for sampling. Add %s.", *names, Option("sample", True)
+            )
+        if beams is not None and beams < count:
+            raise InputError(
+                "%s needs as many beams, but %s is %s.",
+                Option("n_best", count),
+                Option("beams"),
+                beams,
+            )
+        return SearchOptions(beams or max(DEFAULT_BEAMS, count), count, scored)
+    if beams not in (None, 1):
+        raise InputError("%s follows one path. Leave out %s.", Option("sample"), Option("beams"))
+    temperature, top_p = (1.0 if value is None else float(value) for value in (temperature, top_p))
+    if not 0.001 <= temperature < math.inf:
+        raise InputError(
+            "%s must be a number from 0.001, but is %s.", Option("temperature"), temperature
+        )
+    if not 0 < top_p <= 1:
+        raise InputError("%s must be above 0 and at most 1, but is %s.", Option("top_p"), top_p)
+    return SearchOptions(1, count, scored, sample=True, temperature=temperature, top_p=top_p)
 
 
-def encode_source(
-    tokenizer: PreTrainedTokenizerBase, text: str, prefix: str, limit: int, place: str
-) -> list[int]:
+def _glossary(terms: Terms | None) -> Glossary | None:
+    if (entries := read_glossary(terms)) is None:
+        return None
     try:
-        return encode(tokenizer, text, prefix, limit, place)
+        return Glossary(entries)
     except ValueError as error:
         raise InputError(str(error)) from error
 
 
-class Translator:
-    def __init__(
-        self,
-        model: SeqloomForConditionalGeneration,
-        tokenizer: PreTrainedTokenizerBase,
-        beams: int = DEFAULT_BEAMS,
-        n_best: int | None = None,
-        split_sentences: bool | None = None,
-        glossary: Glossary | None = None,
-        **generation: Any,
-    ) -> None:
-        """With `n_best`, each text has that many candidates, and they have scores."""
-        placed: Any = model.to(best_device()).eval()
-        self.texts = TextTranslator(placed, tokenizer, split_sentences, glossary, one_line=True)
-        self.beams = beams
-        search = {"num_beams": beams, "num_return_sequences": n_best or 1}
-        self.settings: dict[str, Any] = search | generation | {"scored": n_best is not None}
-
-    def __call__(
-        self, texts: Sequence[str], name: str, lines: Sequence[int] | None = None
-    ) -> list[str]:
-        """One translation for each text. `name` and `lines` are for messages."""
-        with progress_bar(len(texts)) as bar:
-            found = self.candidates(texts, name, lines or range(1, len(texts) + 1), bar)
-        return [best.text for best, *_ in found]
-
-    def plans(self, texts: Sequence[str], name: str, lines: Sequence[int]) -> list[Plan]:
-        numbered = zip(texts, lines, strict=True)
+def _plans(translator: TextTranslator, texts: str | Iterable[str]) -> list[Plan]:
+    plans = []
+    for index, text in enumerate([texts] if isinstance(texts, str) else texts):
+        if not isinstance(text, str):
+            raise TypeError(f"Text {index + 1} must be a string, but is {text!r:.60}.")
         try:
-            return [self.texts.plan(text, f"{name}, line {line}") for text, line in numbered]
-        except ValueError as error:
-            raise InputError(str(error)) from error
+            plans.append(translator.plan(text))
+        except BadText as error:
+            raise TextError(index, error) from None
+    return plans
 
-    def candidates(
-        self, texts: Sequence[str], name: str, lines: Sequence[int], bar: "tqdm[Any]"
-    ) -> list[list[Translation]]:
-        """For each text, the best first."""
-        results: list[list[Translation]] = [[] for _ in texts]
-        by_line: dict[int, list[Translation]] = defaultdict(list)
-        for row, found in self.texts.translate(self.plans(texts, name, lines), **self.settings):
-            results[row] = sorted(found, key=self._rank)
-            by_line[lines[row]] += found
-            bar.update()
-        for report in reports(by_line, "line"):
-            logger.warning("%s: %s", name, report)
-        return results
 
-    def _rank(self, candidate: Translation) -> tuple[bool, float]:
-        return bool(candidate.faults) and not self.texts.watches, -candidate.score
+def _best(candidates: list[Translation], by_losses: bool) -> Translation:
+    """The best candidate, with the others as its alternatives."""
+    best, *others = sorted(
+        candidates, key=lambda t: (by_losses and t.has_warning("lost_span"), -(t.score or 0.0))
+    )
+    return replace(best, alternatives=tuple(others))

@@ -3,7 +3,7 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from seqloom import SeqloomConfig, SeqloomForConditionalGeneration
-from tests.helpers import random_batch, random_model, small_config
+from tests.support.helpers import random_batch, random_model, small_config
 
 
 @pytest.mark.parametrize(

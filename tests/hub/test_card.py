@@ -10,12 +10,12 @@ from transformers import Trainer, TrainingArguments
 from transformers.utils.hub import create_and_tag_model_card
 
 import seqloom
-from seqloom.hub.about import About
-from seqloom.hub.authorship import author_of
-from seqloom.hub.card import write_card
-from seqloom.hub.record import read_record
-from tests.helpers import WORDS, random_model, word_pairs, write_pairs
-from tests.stand_in_hub import Repo
+from seqloom.hub.card.authorship import author_of
+from seqloom.hub.card.metadata import CardMetadata
+from seqloom.hub.card.write import write_card
+from seqloom.hub.run_record import read_record
+from tests.support.helpers import WORDS, random_model, word_pairs, write_pairs
+from tests.support.stand_in_hub import Repo
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKUP = [
@@ -67,7 +67,7 @@ def test_what_the_user_says_is_on_the_card_and_its_snippet_runs(tmp_path, monkey
 
 
 def test_users_text_changes_neither_the_metadata_nor_the_markup(folder, monkeypatch):
-    monkeypatch.setattr("seqloom.hub.card.draw_curve", lambda *_: None)
+    monkeypatch.setattr("seqloom.hub.card.write.draw_curve", lambda *_: None)
     record = read_record(folder)
 
     def structure(text):
@@ -124,9 +124,9 @@ def test_any_edit_shows(trained):
     ],
 )
 def test_languages_and_licences_take_the_hubs_spelling(given, fields):
-    assert About.checked(None, *given).hub_fields() == fields
+    assert CardMetadata.checked(None, *given).hub_fields() == fields
 
 
 def test_what_is_no_language_is_refused():
     with pytest.raises(seqloom.InputError, match=r"--target-language must be .* 'my own'"):
-        About.checked(None, "en", "my own", None)
+        CardMetadata.checked(None, "en", "my own", None)

@@ -11,8 +11,14 @@ from torch.testing import assert_close
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig, pipeline
 
 import seqloom
-from benchmarks.random_models import FAMILIES
-from tests.helpers import FORMS, names_in, run_without_seqloom, small_model_folder, word_pairs
+from benchmarks.support.random_models import FAMILIES
+from tests.support.helpers import (
+    FORMS,
+    names_in,
+    run_without_seqloom,
+    small_model_folder,
+    word_pairs,
+)
 
 SOURCES, TARGETS = map(list, zip(*word_pairs(6), strict=True))
 GERMAN = {"source_language": "en", "target_language": "German"}
@@ -159,7 +165,7 @@ def test_an_empty_folder_is_filled_and_no_other(stock_model, tmp_path):
 )
 def test_the_chosen_languages_are_saved(family, source, target, stock_model, tmp_path, caplog):
     seqloom.convert(stock_model(family), tmp_path / "open")
-    assert "Give --source-language and --target-language" in caplog.text
+    assert "Give `source_language` and `target_language`" in caplog.text
     seqloom.convert(
         tmp_path / "open", tmp_path / "m", source_language="French", target_language="deu"
     )
@@ -173,7 +179,7 @@ def test_the_chosen_languages_are_saved(family, source, target, stock_model, tmp
     )("red")
     with pytest.raises(ValueError, match="For 'xx', convert it again"):
         pipeline("translation", str(tmp_path / "m"), trust_remote_code=True, tgt_lang="xx")
-    with pytest.raises(seqloom.InputError, match="Give --source-language"):
+    with pytest.raises(seqloom.InputError, match="Give `source_language`"):
         seqloom.convert(tmp_path / "open", tmp_path / "half", target_language="de")
 
 
@@ -218,7 +224,7 @@ def test_the_prefix_is_remembered(family, choice, prefix, stock_model, tmp_path)
 
 def test_a_missing_extra_is_named(stock_model, tmp_path, monkeypatch):
     marian = stock_model("marian")
-    monkeypatch.setattr("seqloom.configuration.errors.find_spec", lambda name: None)
+    monkeypatch.setattr("seqloom.common.errors.find_spec", lambda name: None)
     for to, extra in (("ctranslate2", "ctranslate2"), ("seqloom", "sentencepiece")):
         with pytest.raises(seqloom.InputError, match=rf"pip install '\.\[{extra}\]'"):
             seqloom.convert(marian, tmp_path / "m", to=to)

@@ -1,7 +1,7 @@
 import pytest
 
-from seqloom.modeling import products
-from tests.helpers import random_model
+from seqloom.modeling.fast import linear
+from tests.support.helpers import random_model
 
 
 @pytest.fixture
@@ -14,5 +14,5 @@ def model():
 @pytest.fixture(params=["plain", "packed"])
 def kernels(request, monkeypatch):
     if request.param == "packed":
-        fewest = dict.fromkeys(products._FEWEST_FOR_ONEDNN, 0)
-        monkeypatch.setattr(products, "_FEWEST_FOR_ONEDNN", fewest)
+        fewest = dict.fromkeys(linear._FEWEST_FOR_ONEDNN, 0)
+        monkeypatch.setattr(linear, "_FEWEST_FOR_ONEDNN", fewest)

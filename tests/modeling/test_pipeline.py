@@ -4,7 +4,7 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
 import seqloom
-from tests.helpers import run_without_seqloom
+from tests.support.helpers import run_without_seqloom
 
 TEXTS = ["cat sees one dog", "big dog", "red bird likes"]
 RESULTS = [

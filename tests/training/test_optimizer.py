@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from seqloom.training.budget import Budget
 from seqloom.training.optimizer import MuonWithAdamW, orthogonalize
-from tests.helpers import random_model
+from seqloom.training.schedule import Budget
+from tests.support.helpers import random_model
 
 
 def test_updates_equal_those_of_torch_muon_and_adamw():

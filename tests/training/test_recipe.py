@@ -7,12 +7,10 @@ import torch
 from datasets import Dataset
 from transformers import TrainerControl, TrainerState
 
-from seqloom.training.budget import Budget
 from seqloom.training.fresh_model import choose_preset
-from seqloom.training.plateau import Plateau
 from seqloom.training.recipe import choose_recipe
-from seqloom.training.rising_dropout import dropout_after
-from tests.helpers import random_model, small_config
+from seqloom.training.schedule import Budget, Plateau, dropout_after
+from tests.support.helpers import random_model, small_config
 
 OPEN = dict.fromkeys("steps minutes epochs batch_tokens learning_rate dropout from_ lora".split())
 
@@ -80,7 +78,7 @@ def timed_run(monkeypatch, validation=0, save=0):
     """Each step's orders in a run of 6,000 seconds, in which a step takes one."""
     clock, budget, orders = SimpleNamespace(now=0), Budget(None, 6000, 120), []
     clock.monotonic = lambda: clock.now
-    monkeypatch.setattr("seqloom.training.budget.time", clock)
+    monkeypatch.setattr("seqloom.training.schedule.time", clock)
     budget.on_train_begin()
     while budget.progress < 1:
         clock.now += 1

@@ -6,7 +6,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoTokenizer, GPT2Tokenizer, PreTrainedTokenizerFast
 
 from seqloom import InputError
-from seqloom.training.encoding import encode_pairs
+from seqloom.training.examples import encode_pairs
 from seqloom.training.tokenizer import adopt_tokenizer, train_tokenizer, vocabulary_size
 
 PIECES = [

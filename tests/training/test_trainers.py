@@ -14,7 +14,7 @@ from transformers import (
 
 from seqloom import SeqloomForConditionalGeneration, SeqloomTrainer
 from seqloom.training.optimizer import MuonWithAdamW
-from tests.helpers import gradients, random_batch, random_model, random_rows
+from tests.support.helpers import gradients, random_batch, random_model, random_rows
 
 
 @pytest.fixture

@@ -1,17 +1,20 @@
 """`seqloom attention`"""
 
 import logging
-from typing import Any
 
 from seqloom.attention_page.maps import attention_maps
 from seqloom.attention_page.page import AttentionPage, render
-from seqloom.configuration.errors import InputError
+from seqloom.common.atomic import check_output, whole_file
+from seqloom.common.devices import best_device
+from seqloom.common.errors import InputError
+from seqloom.common.text_files import StrPath
 from seqloom.hub.loading import load_checkpoint
-from seqloom.modeling.translation import DEFAULT_BEAMS, translate_ids
-from seqloom.output_file import check_output, whole_file
-from seqloom.training.hardware import best_device
-from seqloom.training.lines import StrPath
-from seqloom.translator import check_beams, encode_source
+from seqloom.modeling.engine_seqloom import TorchEngine
+from seqloom.modeling.text.engine import DEFAULT_BEAMS
+from seqloom.modeling.text.tokens import Tokens
+from seqloom.translator import search_options
+
+from .whole_texts import encode_source
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +33,7 @@ def attention(
         output: A file to write the page to.
         beams: The width of the search; 1 is greedy.
     """
-    check_beams(beams)
+    options = search_options(beams)
     if not text.strip():
         raise InputError("The text is empty. Give one to translate.")
     if output is not None:
@@ -38,9 +41,9 @@ def attention(
     loaded, tokenizer = load_checkpoint(model)
     loaded.to(best_device())
     limit = min(MOST_TOKENS, loaded.config.max_position_embeddings)
-    source = encode_source(tokenizer, text, loaded.config.source_prefix, limit, "The text")
-    search: dict[str, Any] = {"num_beams": beams, "num_return_sequences": 1}
-    ((_, (translation,)),) = translate_ids(loaded, tokenizer, [source], **search)
+    tokens = Tokens(tokenizer)
+    source = encode_source(tokens, text, loaded.config.source_prefix, limit, "The text")
+    ((_, (translation,)),) = TorchEngine(loaded).search([source], options)
     if (length := len(translation.ids) - 1) > 2 * MOST_TOKENS:
         raise InputError(
             f"The translation has {length} tokens, over the page's limit of {2 * MOST_TOKENS}. "
@@ -48,9 +51,8 @@ def attention(
         )
     if not translation.finished:
         logger.warning("The translation reached the model's length cap before it ended.")
-    page = render(
-        text, translation.text, attention_maps(loaded, tokenizer, source, translation.ids)
-    )
+    maps = attention_maps(loaded, tokenizer, source, translation.ids)
+    page = render(text, tokens.decode(translation.ids[1:]), maps)
     if output is not None:
         with whole_file(output) as file:
             file.write(page.html)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from seqloom.configuration.errors import InputError
-from seqloom.training.audit import Audit, read_audited
-from seqloom.training.columns import Column
-from seqloom.training.digests import each
-from seqloom.training.lines import StrPath
-from seqloom.training.readers import check_column_choice
-from seqloom.training.tables import Corpus, corpus_files
-from seqloom.training.unequal_files import read_or_locate_slip
+from seqloom.common.errors import InputError
+from seqloom.common.text_files import StrPath
+from seqloom.corpus.audit.report import Audit, read_audited
+from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
+from seqloom.corpus.columns import Column
+from seqloom.corpus.digests import each
+from seqloom.corpus.formats.registry import Corpus, corpus_files
+from seqloom.corpus.read import check_column_choice
 
 
 def check(
@@ -51,6 +51,6 @@ def stream_pairs(
         raise InputError("--dump prints one corpus. Leave out --valid, or give that one as FILE.")
     files = corpus_files([file, target_file])
     check_column_choice((reading.get("source"), reading.get("target")), files)
-    pairs = read_or_locate_slip(files, **reading)
+    pairs = read_or_locate_misalignment(files, **reading)
     for source, target in zip(each(pairs["source"]), each(pairs["target"]), strict=True):
         yield {"source": source, "target": target}

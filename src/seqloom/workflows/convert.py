@@ -6,17 +6,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from seqloom.configuration.errors import InputError, require_extra
-from seqloom.hub.about import About
-from seqloom.hub.authorship import license_of
-from seqloom.hub.card import CARD, write_card
-from seqloom.hub.contents import legal_files
-from seqloom.hub.direction import choose_direction, open_choice, report_direction
-from seqloom.hub.exporting import to_stock
+from seqloom.common.atomic import whole_folder
+from seqloom.common.errors import InputError, require_extra
+from seqloom.common.text_files import StrPath
+from seqloom.hub.card.authorship import license_of
+from seqloom.hub.card.metadata import CardMetadata
+from seqloom.hub.card.write import CARD, write_card
+from seqloom.hub.convert.language_pair import choose_direction, open_choice, report_direction
+from seqloom.hub.convert.to_transformers import to_stock
 from seqloom.hub.loading import hub_source, load_any
-from seqloom.hub.record import write_record
-from seqloom.output_file import whole_folder
-from seqloom.training.lines import StrPath
+from seqloom.hub.model_files import legal_files
+from seqloom.hub.run_record import write_record
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def convert(
         raise InputError(f"--to must be one of {', '.join(FORMATS)}, but is {to!r}.")
     if to == "ctranslate2":
         require_extra("ctranslate2", "--to ctranslate2")
-    about, output = About.checked(None, source_language, target_language, None), Path(output)
+    about, output = CardMetadata.checked(None, source_language, target_language, None), Path(output)
 
     with whole_folder(output) as place:
         (model, tokenizer), origin = load_any(source)
@@ -82,7 +82,7 @@ def convert(
 
 def _save(model: Any, tokenizer: Any, place: Path, to: str) -> None:
     if to == "ctranslate2":
-        from seqloom.hub.ctranslate2_export import save_ctranslate2  # which needs the extra
+        from seqloom.hub.convert.to_ctranslate2 import save_ctranslate2  # which needs the extra
 
         save_ctranslate2(model, tokenizer, place)
     else:

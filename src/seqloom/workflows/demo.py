@@ -7,15 +7,16 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from datasets import Dataset
 from transformers import AutoModel, AutoTokenizer
 
-from seqloom.configuration.errors import Stopped
-from seqloom.synthetic import synthetic_pairs
-from seqloom.training.lines import StrPath
-from seqloom.training.run_folder import RunFolder
-from seqloom.translator import Sample, Translator
+from seqloom.common.errors import Stopped
+from seqloom.common.text_files import StrPath
+from seqloom.training.run.folder import RunFolder
 
-from .train import train
+from .samples import Sample, translate_pairs
+from .synthetic import synthetic_pairs
+from .train.command import train
 
 logger = logging.getLogger(__name__)
 
@@ -46,14 +47,11 @@ def demo(*, output: StrPath | None = None, minutes: float = 2) -> DemoResult:
         file = Path(scratch, "synthetic.tsv")
         file.write_text("".join(f"{source}\t{target}\n" for source, target in seen), "utf-8")
         folder = _train(file, Path(output or Path(scratch, "model")), minutes)
-        translator = Translator(
-            AutoModel.from_pretrained(folder, trust_remote_code=True),
-            AutoTokenizer.from_pretrained(folder, trust_remote_code=True),
-        )
-        translations = translator([source for source, _ in unseen], "unseen inputs")
-    return DemoResult(
-        [Sample(*pair, text) for pair, text in zip(unseen, translations, strict=True)]
-    )
+        model = AutoModel.from_pretrained(folder, trust_remote_code=True)
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
+        rows = [{"source": s, "target": t, "line": n} for n, (s, t) in enumerate(unseen, 1)]
+        samples = translate_pairs(model, tokenizer, Dataset.from_list(rows), "unseen inputs")
+    return DemoResult(samples)
 
 
 def _train(file: Path, output: Path, minutes: float) -> Path:

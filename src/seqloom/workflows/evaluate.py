@@ -3,18 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from datasets import Dataset
+from seqloom.common.errors import InputError, Option
+from seqloom.common.text_files import StrPath
+from seqloom.corpus.columns import Column
+from seqloom.corpus.formats.registry import Corpus, corpus_files
+from seqloom.corpus.glossary_file import read_glossary
+from seqloom.evaluation.bootstrap import Scored, Scorer
+from seqloom.evaluation.references import References, read_references
+from seqloom.modeling.text.engine import DEFAULT_BEAMS
+from seqloom.translator import Translator, check_choice, search_options
 
-from seqloom.configuration.errors import InputError
-from seqloom.documents.glossary import read_glossary
-from seqloom.modeling.translation import DEFAULT_BEAMS
-from seqloom.training.columns import Column
-from seqloom.training.lines import StrPath
-from seqloom.training.metrics import TranslationMetric
-from seqloom.training.references import References, read_references
-from seqloom.training.significance import Scored, Scorer
-from seqloom.training.tables import Corpus, corpus_files
-from seqloom.translator import Sample, Translator, check_beams, load_prepared
+from .numbered_lines import translate_lines
 
 # sacreBLEU's other tokenisers need a download or another package.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
@@ -59,26 +58,27 @@ def evaluate(
         against: A second model to score with the same settings, and to compare by a paired test.
         worst: How many of the translations with the lowest chrF to list.
     """
-    check_beams(beams)
-    if tokenize not in (None, *TOKENIZERS):
-        raise InputError(f"--tokenize must be one of {', '.join(TOKENIZERS)}, but is {tokenize!r}.")
+    search_options(beams)
+    if tokenize is not None:
+        check_choice("tokenize", tokenize, TOKENIZERS)
     if worst < 0:
-        raise InputError(f"--worst must be 0 or more, but is {worst}.")
+        raise InputError("%s must be 0 or more, but is %s.", Option("worst"), worst)
     files = corpus_files([file, target_file, *references])
     targets = [target] if isinstance(target, str | int | None) else list(target)
     test = read_references(files, source, targets, encoding=encoding, subset=subset, split=split)
     terms = read_glossary(glossary, encoding)
     # Both load before either translates, so that a mistyped name costs no wait.
     translators = [
-        Translator(
-            *load_prepared(name, precision), beams, split_sentences=split_sentences, glossary=terms
-        )
+        Translator(name, glossary=terms, split_sentences=split_sentences, precision=precision)
         for name in (model, against)
         if name is not None
     ]
 
     scorer = Scorer(test.texts, tokenize)
-    ours, *others = (scorer(each(test.sources, test.name, test.lines)) for each in translators)
+    outputs = (
+        translate_lines(t, test.sources, test.name, test.lines, beams=beams) for t in translators
+    )
+    ours, *others = (scorer([result.text for result in results]) for results in outputs)
     scores = ours.scores() | scorer.signatures() | ours.intervals()
     scores |= {"pairs": len(test.lines), "copying": scorer(test.sources).scores()}
     for other in others:
@@ -101,18 +101,3 @@ def _worst(test: References, scored: Scored, count: int) -> list[dict[str, Any]]
         }
         for row in sorted(range(len(chrf)), key=chrf.__getitem__)[:count]
     ]
-
-
-def translate_pairs(translator: Translator, pairs: Dataset, name: str) -> list[Sample]:
-    sources, references = pairs["source"][:], pairs["target"][:]
-    translations = translator(sources, name, pairs["line"][:])
-    return [Sample(*texts) for texts in zip(sources, references, translations, strict=True)]
-
-
-def score(samples: list[Sample], tokenize: str | None = None) -> dict[str, Any]:
-    scores: dict[str, Any] = TranslationMetric().compute(
-        predictions=[sample.translation for sample in samples],
-        references=[sample.reference for sample in samples],
-        tokenize=tokenize,
-    )
-    return scores | {"pairs": len(samples)}

@@ -9,17 +9,17 @@ from pathlib import Path
 
 from huggingface_hub import get_token
 
-from seqloom.configuration.errors import InputError
-from seqloom.hub.access import LOG_IN, explained, is_repo_id
-from seqloom.hub.authorship import author_of, lasting_metadata
-from seqloom.hub.card import CARD, loaded_name, write_card
-from seqloom.hub.contents import model_files, pictures
-from seqloom.hub.curve import CURVE
+from seqloom.common.errors import InputError
+from seqloom.common.hub_access import LOG_IN, explained, is_repo_id
+from seqloom.common.text_files import StrPath
+from seqloom.hub.card.authorship import author_of, lasting_metadata
+from seqloom.hub.card.curve import CURVE
+from seqloom.hub.card.write import CARD, loaded_name, write_card
 from seqloom.hub.loading import load_checkpoint
-from seqloom.hub.proof import prove
-from seqloom.hub.record import Record, read_record
+from seqloom.hub.model_files import model_files, pictures
+from seqloom.hub.run_record import RunRecord, read_record
 from seqloom.hub.upload import Branch
-from seqloom.training.lines import StrPath
+from seqloom.hub.verify import prove
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _own_card(folder: Path) -> str:
         raise InputError(f"{folder / CARD} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _stage_card(folder: Path, own: str, staged: Path, record: Record, branch: Branch) -> None:
+def _stage_card(folder: Path, own: str, staged: Path, record: RunRecord, branch: Branch) -> None:
     """The card that a person wrote, here or on the Hub, or else one that names the repository."""
     theirs = branch.card()
     here, there = author_of(own), author_of(theirs)

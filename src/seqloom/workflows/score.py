@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
-from seqloom.configuration.errors import InputError
-from seqloom.modeling.scoring import log_probabilities
-from seqloom.modeling.translation import encode, encode_target
-from seqloom.training.lines import StrPath
+from seqloom.common.errors import InputError
+from seqloom.common.text_files import StrPath
+from seqloom.modeling.engine_seqloom import TorchEngine
+from seqloom.modeling.text.tokens import Tokens
 from seqloom.translator import load_prepared
+
+from .whole_texts import encode_source, encode_target
 
 
 def score(
@@ -30,15 +32,13 @@ def score(
     if len(sources) != len(targets):
         raise InputError(f"There are {len(sources)} sources and {len(targets)} targets.")
     loaded, tokenizer = load_prepared(model, precision)
-    prefix, limit = loaded.config.source_prefix, loaded.config.max_position_embeddings
+    tokens, limit = Tokens(tokenizer), loaded.config.max_position_embeddings
     inputs, labels = [], []
     for number, (source, target) in enumerate(zip(sources, targets, strict=True), 1):
-        try:
-            inputs.append(encode(tokenizer, source, prefix, limit, f"Source {number}"))
-            labels.append(encode_target(tokenizer, target, limit, f"Target {number}"))
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        if not inputs[-1]:
+        prefix = loaded.config.source_prefix
+        inputs.append(encode_source(tokens, source, prefix, limit, f"Source {number}"))
+        labels.append(encode_target(tokens, target, limit, f"Target {number}"))
+        if not source.strip():
             raise InputError(f"Source {number} is blank. Leave that pair out.")
-    totals = log_probabilities(loaded, inputs, labels)
+    totals = TorchEngine(loaded).log_probabilities(inputs, labels)
     return [t / len(ids) if per_token else t for t, ids in zip(totals, labels, strict=True)]

@@ -1,32 +1,31 @@
 """`seqloom translate`"""
 
-import math
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO, overload
 
-import torch
+from seqloom.common.atomic import check_output, whole_file
+from seqloom.common.errors import InputError, Option
+from seqloom.common.text_files import StrPath, decode_windows, read_windows
+from seqloom.corpus.glossary_file import Terms, read_glossary
+from seqloom.documents.registry import open_document
+from seqloom.modeling.text.results import Translation
+from seqloom.translator import Translator, search_options
 
-from seqloom.configuration.errors import InputError
-from seqloom.documents.formats import open_document
-from seqloom.documents.glossary import Terms, read_glossary
-from seqloom.modeling.translation import DEFAULT_BEAMS, Translation
-from seqloom.output_file import check_output, whole_file
-from seqloom.training.lines import StrPath, decode_windows, read_windows
-from seqloom.translator import (
-    MOST_BEAMS,
-    Candidate,
-    Translator,
-    check_beams,
-    load_prepared,
-    progress_bar,
-)
+from .numbered_lines import errors_by_line, progress_bar, translate_lines
 
 Texts = str | Iterable[str] | None
 Windows = Iterable[tuple[list[str], Sequence[int]]]  # some texts, and their lines' numbers
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    score: float
 
 
 @overload
@@ -81,8 +80,8 @@ def translate(  # type: ignore[misc]
         model, texts, precision=precision, n_best=n_best, seed=seed, **files | reading | search
     )
     if n_best is None:
-        return [best.text for best, *_ in found]
-    return [[Candidate(each.text, each.score) for each in candidates] for candidates in found]
+        return [result.text for result in found]
+    return [_candidates(result) for result in found]
 
 
 def stream_translations(
@@ -99,9 +98,9 @@ def stream_translations(
     n_best: int | None = None,
     seed: int | None = None,
     **search: Any,
-) -> Iterator[list[Translation]]:
+) -> Iterator[Translation]:
     """`translate`, on as many lines at a time as have arrived. They are written, then yielded."""
-    settings = _settings(n_best, seed, **search)
+    search_options(n_best=n_best, seed=seed, **search)  # a mistake is refused before any work
     if (texts is None) == (input is None):
         raise InputError("Give either texts or an input file.")
     if output is not None:
@@ -110,9 +109,13 @@ def stream_translations(
     name = "texts" if input is None else "standard input" if input == "-" else str(input)
     document = open_document(input, name, format, encoding)
     if document is not None and n_best is not None:
-        raise InputError(f"{name} has room for one translation of each text. Leave out --n-best.")
-    settings |= {"split_sentences": split_sentences, "glossary": read_glossary(glossary, encoding)}
-    translator = Translator(*load_prepared(model, precision), n_best=n_best, **settings)
+        raise InputError(
+            "%s has room for one translation of each text. Leave out %s.", name, Option("n_best")
+        )
+    terms = read_glossary(glossary, encoding)
+    translator = Translator(
+        model, glossary=terms, split_sentences=split_sentences, precision=precision
+    )
     windows: Windows
     total: int | None
     if document is not None:
@@ -124,44 +127,14 @@ def stream_translations(
         progress_bar(total) as bar,
     ):
         for window, lines in windows:
-            with torch.random.fork_rng(enabled=seed is not None):
-                if seed is not None and lines:
-                    torch.manual_seed(zlib.crc32(f"{seed} {lines[0]}".encode()))
-                found = translator.candidates(window, name, lines, bar)
+            if seed is not None and lines:  # so that no two windows draw alike
+                search["seed"] = zlib.crc32(f"{seed} {lines[0]}".encode())
+            found = translate_lines(translator, window, name, lines, bar, n_best=n_best, **search)
             if file is not None and document is not None:
-                file.write(document.rewritten([best for (best,) in found]))
+                file.write(document.rewritten(found))
             elif file is not None:
                 _write(file, found, lines, scored=n_best is not None)
             yield from found
-
-
-def _settings(
-    n_best: int | None,
-    seed: int | None,
-    beams: int | None = None,
-    sample: bool = False,
-    temperature: float | None = None,
-    top_p: float | None = None,
-) -> dict[str, Any]:
-    if n_best is not None and not 1 <= n_best <= MOST_BEAMS:
-        raise InputError(f"--n-best must be from 1 to {MOST_BEAMS}, but is {n_best}.")
-    if not sample:
-        if any(value is not None for value in (temperature, top_p, seed)):
-            raise InputError("--temperature, --top-p and --seed are for sampling. Add --sample.")
-        beams = max(DEFAULT_BEAMS, n_best or 1) if beams is None else beams
-        check_beams(beams)
-        if beams < (n_best or 1):
-            raise InputError(f"--n-best {n_best} needs as many beams, but --beams is {beams}.")
-        return {"beams": beams}
-    if beams not in (None, 1):
-        raise InputError("--sample follows one path. Leave out --beams.")
-    temperature, top_p = (1.0 if value is None else float(value) for value in (temperature, top_p))
-    if not 0.001 <= temperature < math.inf:
-        raise InputError(f"--temperature must be a number from 0.001, but is {temperature}.")
-    if not 0 < top_p <= 1:
-        raise InputError(f"--top-p must be above 0 and at most 1, but is {top_p}.")
-    # Left alone, transformers would draw among the 50 likeliest tokens only.
-    return {"beams": 1, "do_sample": True, "temperature": temperature, "top_p": top_p, "top_k": 0}
 
 
 def _lines(
@@ -176,8 +149,11 @@ def _lines(
     total = None
     # A file is read twice, so that a bad line is refused before the work. /dev/stdin is no file.
     if Path(name).is_file() and not name.startswith("/dev/"):
-        numbered = _numbered(read_windows(name, encoding))
-        total = sum(len(translator.plans(window, name, lines)) for window, lines in numbered)
+        total = 0
+        for window, numbers in _numbered(read_windows(name, encoding)):
+            with errors_by_line(name, numbers):
+                translator.validate(window)
+            total += len(window)
     return _numbered(read_windows(name, encoding)), total
 
 
@@ -188,11 +164,13 @@ def _numbered(windows: Iterable[list[str]]) -> Windows:
         first += len(window)
 
 
-def _write(
-    file: TextIO, found: list[list[Translation]], lines: Sequence[int], scored: bool
-) -> None:
-    for line, candidates in zip(lines, found, strict=True):
-        for each in candidates:
+def _candidates(result: Translation) -> list[Candidate]:
+    return [Candidate(each.text, each.score or 0.0) for each in (result, *result.alternatives)]
+
+
+def _write(file: TextIO, found: list[Translation], lines: Sequence[int], scored: bool) -> None:
+    for line, result in zip(lines, found, strict=True):
+        for each in _candidates(result):
             text = each.text.replace("\r\n", " ").replace("\n", " ")
             file.write(f"{line}\t{each.score:.4f}\t{text}\n" if scored else f"{text}\n")
     file.flush()

@@ -1,0 +1,49 @@
+"""Trains with and without the lessons on placeholders, to show what they cost on plain text.
+
+    python benchmarks/augmentation.py DATA FOLDER [--epochs 6] [--seeds 0 1]
+
+FOLDER keeps the models, as taught-0 and so on, for placeholders.py. A second call goes on.
+"""
+
+import argparse
+import json
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import seqloom
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--epochs", type=float, default=6)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
+    options = parser.parse_args()
+    training, valid = (
+        [options.data / "multi30k" / f"{part}.{side}" for side in ("en", "de")]
+        for part in ("train", "val")
+    )
+    settings = {"valid": valid, "preset": "mini", "epochs": options.epochs, "resume": True}
+    no_lessons = patch("seqloom.training.augment.text_settings._has_links", return_value=False)
+
+    print("| seed | placeholders | validation BLEU | chrF | loss | minutes |")
+    print("|---|---|---|---|---|---|")
+    for seed in options.seeds:
+        for name, context in (("taught", nullcontext()), ("checked", no_lessons)):
+            model = options.folder / f"{name}-{seed}"
+            with context:
+                seqloom.train(*training, output=model, seed=seed, **settings)
+            kind = json.loads((model / "config.json").read_bytes())["placeholders"]
+            record = json.loads((model / "training_record.json").read_bytes())
+            scores, run = record["scores"], record["run"]
+            print(
+                f"| {seed} | {kind} | {scores['bleu']:.1f} | {scores['chrf']:.1f} "
+                f"| {run['history'][-1]['eval_loss']:.3f} | {run['seconds'] / 60:.1f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

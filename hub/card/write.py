@@ -1,0 +1,211 @@
+"""The model card: a folder's README.md, written from its config and its record."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from safetensors import safe_open
+
+from ..model_files import needs_sentencepiece
+from ..run_record import RunRecord, weight_files
+from .authorship import seal
+from .curve import CURVE, draw_curve
+from .markdown import code, one_line, plain
+from .metadata import CardMetadata, language_name
+
+CARD = "README.md"
+_PARAGRAPHS = {True: "the pipeline takes them sentence by sentence", False: "taken whole"}
+_METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+
+
+def write_card(
+    folder: Path,
+    record: RunRecord,
+    name: str,
+    revision: str | None = None,
+    earlier: Mapping[str, Any] | None = None,
+) -> None:
+    """`name` is what the snippet loads: the folder's name, or the repository's id. The `earlier`
+    card's metadata fills in what the record doesn't say."""
+    about, title = CardMetadata(**record.get("about", {})), one_line(name.rpartition("/")[2])
+    sections = [
+        f"# {plain(title)}",
+        _summary(about),
+        _usage(folder, name, revision, record),
+        _scores(record) if "scores" in record else "",
+        _model(folder, about, record),
+        _training(record) if "run" in record else "",
+    ]
+    body = "\n\n".join(filter(None, sections))
+    metadata = _metadata(title, about, record)
+    if metadata.base_model == name:
+        metadata.base_model = None
+    for key, value in (earlier or {}).items():
+        family = str(key).partition("_")[0]  # license_name goes with license
+        if metadata.get(key) is None and family not in about.hub_fields():
+            metadata[key] = value
+    text = str(ModelCard(f"---\n{metadata.to_yaml()}\n---\n\n{body}\n\n"))
+    if "run" in record:
+        draw_curve(record["run"]["history"], folder / CURVE)
+    (folder / CARD).write_text(f"{text}{seal(text)}\n", "utf-8", newline="\n")
+
+
+def loaded_name(card: str) -> str | None:
+    """What the snippet loads, if the card still has it."""
+    found = re.search(r'^translate = pipeline\("translation", model="(.*?)",', card, re.MULTILINE)
+    return found and found[1]
+
+
+def _metadata(title: str, about: CardMetadata, record: RunRecord) -> ModelCardData:
+    scores = record.get("scores", {})
+    results = [
+        EvalResult(
+            task_type="translation",
+            task_name=one_line(about.task or "Translation"),
+            dataset_type="custom",
+            dataset_name=one_line(", ".join(record["validation_files"] or record["files"])),
+            dataset_split="validation",
+            metric_type=metric,
+            metric_name=label,
+            metric_value=round(scores[metric], 2),
+            metric_args={"signature": scores[f"{metric}_signature"]},
+        )
+        for metric, label in _METRICS.items()
+        if metric in scores
+    ]
+    fields: dict[str, Any] = about.hub_fields()
+    return ModelCardData(
+        library_name="transformers",
+        pipeline_tag="translation",
+        tags=["seqloom"],
+        base_model=record.get("base_model"),
+        metrics=[result.metric_type for result in results] or None,
+        model_name=title if results else None,
+        eval_results=results or None,
+        **fields,
+    )
+
+
+def _summary(about: CardMetadata) -> str:
+    sides = (("from", about.source_language), ("into", about.target_language))
+    direction = "".join(f" {word} {language_name(tag)}" for word, tag in sides if tag)
+    task = plain(about.task.rstrip(". ")) if about.task else ""
+    purpose = task or ("translation" if direction else "turning one text into another")
+    return f"An encoder-decoder Transformer for {purpose}{direction}, made with seqloom."
+
+
+def _usage(folder: Path, name: str, revision: str | None, record: RunRecord) -> str:
+    def literal(text: str) -> str:
+        return json.dumps(one_line(text), ensure_ascii=False)
+
+    examples = record.get("examples", [])
+    pinned = "" if revision in (None, "main") else f" revision={literal(str(revision))},"
+    extra = ", `sentencepiece`" if needs_sentencepiece(folder) else ""
+    return f"""## Use
+
+It needs `torch`{extra} and `transformers` 5.17 or later. Its code comes with its weights.
+
+```python
+from transformers import pipeline
+
+translate = pipeline("translation", model={literal(name)},{pinned} trust_remote_code=True)
+print(translate({literal(examples[0]["source"] if examples else "Hello!")}))
+```
+
+`AutoModel.from_pretrained` and `AutoTokenizer.from_pretrained` load it too, for `generate()` and \
+for fine-tuning."""
+
+
+def _scores(record: RunRecord) -> str:
+    scores, files = record["scores"], record["validation_files"]
+    origin = f"of {_names(files)}" if files else "held out from the training data"
+    lines = [
+        "## Scores",
+        "",
+        f"By sacreBLEU, after {record['beams']} beams, on {_count(scores['pairs'], 'pair')} "
+        f"{origin}. Expect less on text that is unlike the training data.",
+        "",
+        *(
+            f"- {label} **{scores[metric]:.2f}** {code(scores[f'{metric}_signature'])}"
+            for metric, label in _METRICS.items()
+        ),
+    ]
+    if before := record.get("scores_before"):
+        lines += ["", "Before fine-tuning: BLEU {bleu:.2f}, chrF {chrf:.2f}.".format_map(before)]
+    if examples := record["examples"]:
+        lines += ["", "### Examples", ""]
+    for example in examples:
+        lines += [
+            f"- Source: {code(example['source'])}",
+            f"  - Model: {code(example['translation'])}",
+            f"  - Reference: {code(example['reference'])}",
+        ]
+    return "\n".join(lines)
+
+
+def _model(folder: Path, about: CardMetadata, record: RunRecord) -> str:
+    config = json.loads((folder / "config.json").read_bytes())
+    converted = record.get("converted_from")
+    base = converted or record.get("base_model") or record.get("fine_tuned_from")
+    facts = {
+        "Size": f"{_parameters(folder):,} parameters",
+        "Shape": "{encoder_layers} encoder and {decoder_layers} decoder layers, width {d_model}, "
+        "{num_attention_heads} heads, feed-forward {ffn_dim}, {norm_placement}-norm".format_map(
+            config
+        ),
+        "Vocabulary": f"{config['vocab_size']:,} tokens",
+        "Longest text": f"{config['max_position_embeddings']:,} tokens",
+        "Paragraphs": _PARAGRAPHS.get(config.get("split_sentences")),
+        "Source prefix": config.get("source_prefix") and code(config["source_prefix"]),
+        "Converted from" if converted else "Fine-tuned from": base and code(base),
+        "Licence": about.license and plain(about.license),
+    }
+    return f"## Model\n\n{_bullets(facts)}"
+
+
+def _training(record: RunRecord) -> str:
+    recipe, run = record["recipe"], record["run"]
+    kept = record.get("kept_step", run["steps"])
+    rising = "rising to " if recipe.get("rising_dropout") else ""
+    optimizer = "AdamW" if recipe.get("optimizer") == "adamw" else "Muon and AdamW"
+    rank = recipe.get("lora_rank")
+    facts = {
+        "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
+        "Length": f"{_count(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
+        f"{run['seconds'] / 60:.1f} minutes",
+        "Weights": f"of step {kept:,}, where validation was best" if kept < run["steps"] else None,
+        "Hardware": f"{recipe['processes']} × {recipe['device']}, in {recipe['precision']}",
+        "Batches": f"up to {recipe['batch_tokens']:,} tokens a side in each process",
+        "Adapters": f"LoRA of rank {rank}, merged into the weights" if rank else None,
+        "Optimiser": f"{optimizer}, peak rate {recipe['learning_rate']}, "
+        f"weight decay {recipe['weight_decay']}",
+        "Regularisation": f"dropout {rising}{record['dropout']}, "
+        f"label smoothing {recipe['label_smoothing']}",
+        "Seed": str(recipe["seed"]),
+    }
+    return f"## Training\n\n{_bullets(facts)}\n\n![Training and validation loss by step]({CURVE})"
+
+
+def _parameters(folder: Path) -> int:
+    count = 0
+    for file in weight_files(folder):
+        with safe_open(file, "pt") as weights:
+            names = weights.keys()
+            count += sum(math.prod(weights.get_slice(name).get_shape()) for name in names)
+    return count
+
+
+def _bullets(facts: Mapping[str, str | None]) -> str:
+    return "\n".join(f"- {label}: {fact}" for label, fact in facts.items() if fact)
+
+
+def _names(files: list[str]) -> str:
+    return " and ".join(map(code, files))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Conversion from and to the stock transformers classes, and to CTranslate2."""

@@ -1,0 +1,78 @@
+"""From a stock encoder-decoder to a seqloom model that shares its tensors."""
+
+from copy import deepcopy
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from seqloom.common.errors import InputError
+from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.modeling.transformer.positions import SinusoidalPositions
+
+from .families import TEXT_SETTINGS, Settings, family_of
+
+USUAL_OUTPUT_LENGTH = 512  # for a model that names none, and would stop after 20 tokens
+
+
+def from_stock(stock: Any, **overrides: Any) -> SeqloomForConditionalGeneration:
+    """An `InputError` from here says what stands in the way, as a part of a sentence."""
+    family, weights = family_of(stock.config), stock.state_dict()
+    tokens = _pop_token_table(weights)
+    settings: Settings = family.read(stock.config) | {
+        "tie_word_embeddings": weights["lm_head.weight"].equal(tokens),
+        **{n: getattr(stock.config, n) for n in TEXT_SETTINGS if hasattr(stock.config, n)},
+        "converted_from": getattr(stock.config, "converted_from", family.model_type),
+    }
+    if settings["decoder_start_token_id"] is None:
+        settings["decoder_start_token_id"] = stock.config.pad_token_id
+    if settings.get("output_bias") and not weights["final_logits_bias"].any():
+        settings["output_bias"] = False  # which lets training take the fused loss
+        del weights["final_logits_bias"]
+    try:
+        config = SeqloomConfig(**settings | overrides)
+    except ValueError as error:
+        raise InputError(str(error).rstrip(".")) from error
+    if config.positions == "sinusoidal":
+        _pop_sinusoids(weights, config)
+
+    with torch.device("meta"):
+        model = SeqloomForConditionalGeneration(config)
+    weights[family.weight_name("encoder.embed_tokens.weight")] = tokens
+    shapes = {name: tensor.shape for name, tensor in model.state_dict().items()}
+    names = {name: family.weight_name(name) for name in shapes}
+    if unmatched := sorted(weights.keys() ^ names.values()):
+        raise InputError(f"its class and seqloom's table of weights disagree on {unmatched[0]}")
+    model.load_state_dict({n: weights[names[n]].view(shapes[n]) for n in names}, assign=True)
+    model.tie_weights()
+    model.generation_config = _generation_config(stock, config)
+    return model.eval()
+
+
+def _pop_token_table(weights: dict[str, Tensor]) -> Tensor:
+    """They list it under each stack, and once more for both."""
+    names = [name for name in weights if name.endswith("embed_tokens.weight")]
+    encoder, decoder = (weights.pop(name) for name in names)
+    if not encoder.equal(decoder):
+        raise InputError(f"seqloom has one token table, but {' and '.join(names)} differ")
+    del weights[next(name for name in weights if name.endswith("shared.weight"))]
+    return encoder
+
+
+def _pop_sinusoids(weights: dict[str, Tensor], config: SeqloomConfig) -> None:
+    """They keep a table of what we compute."""
+    for name in [name for name in weights if "embed_positions" in name]:
+        table = weights.pop(name).float()
+        ours = SinusoidalPositions(config)(torch.zeros_like(table), torch.arange(len(table)))
+        if not table.allclose(ours, atol=0.01):  # it may have been saved in half precision
+            raise InputError(f"{name} doesn't hold the usual sinusoids")
+
+
+def _generation_config(stock: Any, config: SeqloomConfig) -> Any:
+    generation = deepcopy(stock.generation_config)
+    generation.use_cache, generation._from_model_config = True, False
+    if generation.decoder_start_token_id is None:
+        generation.decoder_start_token_id = config.decoder_start_token_id
+    if not (generation.max_length or generation.max_new_tokens):
+        generation.max_length = min(USUAL_OUTPUT_LENGTH, config.max_position_embeddings)
+    return generation

@@ -1,0 +1,172 @@
+"""Tells a model of many languages which pair to translate: for good, or for one call."""
+
+import logging
+import re
+from collections.abc import Collection
+from typing import Any
+
+from babel.core import get_global
+
+from seqloom.common.errors import InputError, Message, Option
+from seqloom.modeling.text.tokens import LanguagePair
+
+from ..card.metadata import CardMetadata, language_name
+
+logger = logging.getLogger(__name__)
+
+_NLLB_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+
+
+class Languages:
+    """Finds the tokens or the prefix for a call's languages. It changes no model or tokenizer.
+
+    `recorded` is the pair that the model was made for, as far as that is known.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, recorded: tuple[str | None, str | None]) -> None:
+        self._recorded = recorded
+        tokens = _language_tokens(model, tokenizer)
+        self._ids = {code: tokenizer.convert_tokens_to_ids(tokens[code]) for code in tokens}
+        self._marian_targets = _marian_targets(model, tokenizer)
+        prefix = model.config.source_prefix.lower() or "translate"
+        self._is_t5 = model.config.converted_from == "t5" and prefix.startswith("translate")
+
+    def pair(self, source: str | None, target: str | None) -> LanguagePair:
+        asked = CardMetadata.checked(None, source, target, None)
+        source, target = asked.source_language, asked.target_language
+        own_source, own_target = self._recorded
+        if source in (None, own_source) and target in (None, own_target):
+            return LanguagePair()
+        if self._ids:
+            return LanguagePair(
+                source_token=self._token(source, own_source, "source_language"),
+                target_token=self._token(target, own_target, "target_language"),
+            )
+        if self._is_t5 and (wanted := target or own_target):
+            return LanguagePair(prefix=_t5_prefix(source or own_source, wanted))
+        _check_recorded(source, own_source, "source_language")
+        if self._marian_targets and target not in (None, own_target):
+            return LanguagePair(prefix=_marian_prefix(str(target), self._marian_targets))
+        _check_recorded(target, own_target, "target_language")
+        return LanguagePair()
+
+    def _token(self, tag: str | None, recorded: str | None, option: str) -> int | None:
+        # A fine-tuned model may have borrowed another language's token, which it has saved.
+        return None if tag is None or tag == recorded else self._ids[_find(tag, self._ids, option)]
+
+
+def _check_recorded(tag: str | None, recorded: str | None, option: str) -> None:
+    if tag and recorded and _parts(tag)[0] != _parts(recorded)[0]:
+        raise InputError(
+            "%s is %s, but the model was made for %s. Leave it out, or use another model.",
+            *(Option(option), language_name(tag), language_name(recorded)),
+        )
+
+
+def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: str | None) -> None:
+    """Set whichever the model goes by: language tokens, or a prefix. A given `prefix` wins."""
+    source, target = about.source_language, about.target_language
+    if tokens := _language_tokens(model, tokenizer):
+        if target and not (source or tokenizer.tgt_lang):
+            raise InputError(
+                "The model must also be told what it reads. Give %s.", Option("source_language")
+            )
+        if source:
+            tokenizer.src_lang = _find(source, tokens, "source_language")
+        if target:
+            tokenizer.tgt_lang = _find(target, tokens, "target_language")
+            token_id = tokenizer.convert_tokens_to_ids(tokens[tokenizer.tgt_lang])
+            model.generation_config.forced_bos_token_id = token_id
+    if prefix is None and target:
+        prefix = _usual_prefix(model, tokenizer, source, target)
+    if prefix is not None:
+        model.config.source_prefix = prefix
+
+
+def has_direction(model: Any, tokenizer: Any) -> bool:
+    if _language_tokens(model, tokenizer):
+        return bool(tokenizer.tgt_lang) and model.generation_config.forced_bos_token_id is not None
+    return bool(model.config.source_prefix)
+
+
+def open_choice(model: Any, tokenizer: Any, prefix: str | None) -> Message | None:
+    """The options without which the model doesn't know what to write. An empty `prefix` says that
+    the sources hold their own."""
+    if has_direction(model, tokenizer):
+        return None
+    if _language_tokens(model, tokenizer):
+        return Message("%s and %s", Option("source_language"), Option("target_language"))
+    if _marian_targets(model, tokenizer) and prefix is None:
+        return Message("%s", Option("target_language"))
+    return None
+
+
+def report_direction(model: Any, tokenizer: Any) -> None:
+    if _language_tokens(model, tokenizer) and tokenizer.tgt_lang:
+        logger.info(f"The model reads {tokenizer.src_lang} and writes {tokenizer.tgt_lang}.")
+    if prefix := model.config.source_prefix:
+        logger.info(f"Each source gets the prefix {prefix!r}.")
+    elif model.config.converted_from == "t5":
+        logger.warning(
+            "T5 reads its task from a prefix, and this model has none. Give %s or %s, unless "
+            "your sources hold their own.",
+            Option("source_prefix"),
+            Option("target_language"),
+        )
+
+
+def _language_tokens(model: Any, tokenizer: Any) -> dict[str, str]:
+    """From each code that M2M100's or NLLB's tokenizer takes to its token."""
+    if not model.config.converted_from or not hasattr(tokenizer, "set_tgt_lang_special_tokens"):
+        return {}
+    added = {token: token for token in tokenizer.get_added_vocab() if _NLLB_CODE.fullmatch(token)}
+    return getattr(tokenizer, "lang_code_to_token", added)
+
+
+def _marian_targets(model: Any, tokenizer: Any) -> list[str]:
+    tokens = getattr(tokenizer, "supported_language_codes", [])
+    return [token[2:-2] for token in tokens] if model.config.converted_from else []
+
+
+def _usual_prefix(model: Any, tokenizer: Any, source: str | None, target: str) -> str | None:
+    if targets := _marian_targets(model, tokenizer):
+        return _marian_prefix(target, targets)
+    if model.config.converted_from == "t5" and target != (source or "en"):
+        return _t5_prefix(source, target)
+    return None
+
+
+def _marian_prefix(target: str, targets: Collection[str]) -> str:
+    return f">>{_find(target, targets, 'target_language')}<< "
+
+
+def _t5_prefix(source: str | None, target: str) -> str:
+    names = (language_name(_parts(tag)[0]) for tag in (source or "en", target))
+    return "translate {} to {}: ".format(*names)
+
+
+def _find(tag: str, codes: Collection[str], option: str) -> str:
+    """The model's code for a language: de, deu and deu-Latn each find de or deu_Latn."""
+    wanted = _parts(tag)
+    found = [code for code in codes if code.lower() == tag.lower().replace("-", "_")]
+    found = found or [code for code in codes if _parts(code)[0] == wanted[0]]
+    if len(found) > 1:
+        found = [code for code in found if _parts(code) == wanted] or found
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(
+            "%s could be %s. Give one of them.", Option(option, tag), " or ".join(sorted(found))
+        )
+    raise InputError(
+        "%s is not among the model's languages. Give the closest of %s.",
+        Option(option, tag),
+        ", ".join(sorted(codes)),
+    )
+
+
+def _parts(code: str) -> list[str]:
+    """The language by its shortest code, then the script or region."""
+    language, *rest = re.split("[-_]", code.lower())
+    alias: str = get_global("language_aliases").get(language, language)
+    return [alias.partition("_")[0], *rest]

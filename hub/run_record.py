@@ -1,0 +1,68 @@
+"""The record of a run or a conversion, kept as JSON beside the weights that it describes."""
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from seqloom.common.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+RECORD = "training_record.json"
+RunRecord = dict[str, Any]
+_KEYS = (
+    *("weights_sha256", "about", "files", "validation_files", "pairs", "parameters", "dropout"),
+    *("recipe", "run", "scores", "beams", "examples"),
+)
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """Those that transformers would load: the single file, else the shards of the index."""
+    single, index = folder / "model.safetensors", folder / "model.safetensors.index.json"
+    if single.is_file():
+        return [single]
+    shards = set(json.loads(index.read_bytes())["weight_map"].values())
+    return [file for file in sorted(folder.glob("*.safetensors")) if file.name in shards]
+
+
+def write_record(folder: Path, record: RunRecord) -> None:
+    text = json.dumps(record | {"weights_sha256": _digest(folder)}, indent=2)
+    (folder / RECORD).write_text(text + "\n", "utf-8")
+
+
+def read_record(folder: Path) -> RunRecord:
+    """Empty if there is none. Of a record for other weights, only what the user said is left."""
+    if not (folder / RECORD).is_file():
+        return {}
+    try:
+        record: RunRecord = json.loads((folder / RECORD).read_bytes())
+        keys = _KEYS[:2] if "converted_from" in record else _KEYS
+        digest, about, *_ = (record[key] for key in keys)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / RECORD} is damaged. Restore or remove it.") from error
+    if digest == _digest(folder):
+        return record
+    if "scores" in record:
+        logger.warning(
+            f"{folder}: the weights changed after training, so its scores no longer hold."
+        )
+    return {"about": about}
+
+
+def recorded_languages(folder: Path) -> tuple[str | None, str | None]:
+    """The source and target language that the user named when the model was made, if any."""
+    try:
+        about = json.loads((folder / RECORD).read_bytes())["about"]
+        return about["source_language"], about["target_language"]
+    except (OSError, ValueError, KeyError, TypeError):  # a model works without its record
+        return None, None
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in weight_files(folder):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Fast inference: the loop behind `generate()`, its searches, and bf16 and int8 weights."""

@@ -1,0 +1,45 @@
+"""Whether a model is as it was built, so that the fast path skips nothing that a user added."""
+
+from typing import Any
+
+from torch import nn
+
+# The package of all the model's code, in the source tree and in a checkpoint alike.
+_OUR_CODE = __name__.rpartition(".fast")[0] + "."
+_KNOWN_CODE = (_OUR_CODE, "torch.nn.modules.")
+# Where the fast path takes any of torch's own modules, for it only calls them.
+_OPEN_PLACES = {"norm", "activation", "dropout", "embed_tokens", "table", "layers"}
+# Gradient checkpointing leaves this hook behind. It changes no value.
+_HARMLESS_HOOK = "make_inputs_require_grads"
+
+
+def is_unaltered(model: nn.Module, allow_autocast: bool = False) -> bool:
+    """No hook, adapter, replaced module or replaced `forward`.
+
+    `allow_autocast` passes over the `forward` that Accelerate leaves after mixed precision.
+    """
+    if nn.modules.module._global_forward_hooks or nn.modules.module._global_forward_pre_hooks:
+        return False
+    return _is_unaltered(model, allow_autocast and "_original_forward" in vars(model))
+
+
+def _is_unaltered(module: nn.Module, allow_own_forward: bool = False) -> bool:
+    own: dict[str, Any] = vars(module)
+    if own["_forward_pre_hooks"] or own.get("_compiled_call_impl"):
+        return False
+    if "forward" in own and not allow_own_forward:
+        return False
+    for hook in own["_forward_hooks"].values():
+        if getattr(hook, "__name__", None) != _HARMLESS_HOOK:
+            return False
+    return type(module).forward.__module__.startswith(_KNOWN_CODE) and all(
+        _fits(name, child) and (module.training or not child.training) and _is_unaltered(child)
+        for name, child in own["_modules"].items()
+    )
+
+
+def _fits(name: str, child: nn.Module) -> bool:
+    home = type(child).__module__
+    if name.endswith(("_proj", "lm_head")) and type(child) is nn.Linear:
+        return True
+    return home.startswith(_KNOWN_CODE if name in _OPEN_PLACES else _OUR_CODE)

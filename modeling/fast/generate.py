@@ -1,0 +1,207 @@
+"""Puts the fast searches behind `generate()`, and leaves what they don't cover to the stock loop.
+
+transformers still reads the arguments and builds the logits processors. Only the encoder's pass and
+the loop are ours, the latter by way of two private methods.
+"""
+
+import inspect
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache, wraps
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import GenerationMixin, LogitsProcessor, PreTrainedModel, generation
+from transformers.generation.stopping_criteria import EosTokenCriteria, MaxLengthCriteria
+from transformers.generation.utils import (
+    GenerateBeamEncoderDecoderOutput,
+    GenerateEncoderDecoderOutput,
+)
+from transformers.modeling_outputs import BaseModelOutput
+
+from ..transformer.cache import new_cache
+from ..transformer.outputs import CACHE_FIELD
+from .beam_search import beam_search
+from .decoder_state import Decoding
+from .eligibility import is_unaltered
+from .model import Encoded, FastModel
+from .search import Search, greedy_or_sample
+
+# A sentence's beams attend to each other's slots, at a cost that grows with the square.
+_MOST_BEAMS = 32
+_STOCK_ARGUMENTS = (
+    *("cache", "past_key_values", "encoder_outputs", "inputs_embeds", "decoder_inputs_embeds"),
+    *("decoder_attention_mask", "assistant_model", "custom_generate"),
+)
+_STOCK_SETTINGS = ("output_attentions", "output_hidden_states", "cache_implementation")
+# The fast path goes around these, of which a release has some.
+_STOCK_METHODS = (
+    *("prepare_inputs_for_generation", "_update_model_kwargs_for_generation", "get_encoder"),
+    "_prepare_encoder_decoder_kwargs_for_generation",
+    "_prepare_text_encoder_decoder_kwargs_for_generation",
+    "_maybe_prepare_encoder_kwargs_for_generation",
+)
+_MODEL_KWARGS = {"attention_mask", "encoder_outputs", "use_cache", "logits_to_keep", CACHE_FIELD}
+_LOOP_PARAMETERS = {
+    *("self", "input_ids", "logits_processor", "stopping_criteria", "generation_config"),
+    *("synced_gpus", "streamer", "model_kwargs"),
+}
+
+
+class FinalScoresOnly(LogitsProcessor):
+    """Changes nothing, but tells the fast loop that of a returned dict only `sequences` and
+    `sequences_scores` will be read. transformers keeps every step's scores along with those."""
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        return scores
+
+
+# They keep no state, and treat a row alike wherever it stands in the batch.
+_ROW_BY_ROW = {FinalScoresOnly} | {
+    getattr(generation, name, None)
+    for name in (
+        *("MinLengthLogitsProcessor", "MinNewTokensLengthLogitsProcessor"),
+        *("ForcedBOSTokenLogitsProcessor", "ForcedEOSTokenLogitsProcessor"),
+        *("SuppressTokensLogitsProcessor", "SuppressTokensAtBeginLogitsProcessor"),
+        *("NoRepeatNGramLogitsProcessor", "RepetitionPenaltyLogitsProcessor"),
+        *("NoBadWordsLogitsProcessor", "SequenceBiasLogitsProcessor", "LogitNormalization"),
+    )
+}
+
+
+@cache
+def _is_known(stock_loop: Callable[..., Any]) -> bool:
+    names = inspect.signature(stock_loop).parameters.keys()
+    return _LOOP_PARAMETERS - {"streamer"} <= names <= _LOOP_PARAMETERS
+
+
+def _with_fast_path(name: str, fast_loop: Callable[..., dict[str, Tensor]]) -> Any:
+    @wraps(getattr(GenerationMixin, name, fast_loop))  # generate() reads the signature
+    def loop(self: Any, *args: Any, **kwargs: Any) -> Any:
+        stock_loop = getattr(super(FastGeneration, self), name)
+        source = getattr(kwargs.get("encoder_outputs"), "encoded", None)
+        if source and len(args) == 1 and _is_known(stock_loop.__func__):
+            output = _run(fast_loop, source, *args, **kwargs)
+            if output is not None:
+                return output
+        return stock_loop(*args, **kwargs)
+
+    return loop
+
+
+class FastGeneration:
+    """A base class of the model, ahead of `GenerationMixin`."""
+
+    _fast_model: FastModel | None = None  # kept once the weights can't change any more
+    _sample = _with_fast_path("_sample", greedy_or_sample)
+    _beam_search = _with_fast_path("_beam_search", beam_search)
+
+    @wraps(GenerationMixin.generate)
+    def generate(self: Any, inputs: Any = None, *args: Any, **kwargs: Any) -> Any:
+        ids, padding = kwargs.get("input_ids", inputs), kwargs.get("attention_mask")
+        if not args and _can_encode(self, ids, padding, kwargs):
+            with torch.inference_mode():
+                source = (self._fast_model or FastModel(self)).encode(ids, padding)
+                states: Any = source.padded()
+            kwargs["encoder_outputs"] = BaseModelOutput(states)
+            kwargs["encoder_outputs"].encoded = source
+            if setting(self, kwargs, "use_cache"):  # making its own takes generate() milliseconds
+                kwargs[CACHE_FIELD] = new_cache()
+        return super().generate(inputs, *args, **kwargs)  # type: ignore[misc]
+
+
+def _can_encode(model: Any, ids: Any, padding: Any, given: dict[str, Any]) -> bool:
+    return (
+        isinstance(ids, Tensor)
+        and (padding is None or (isinstance(padding, Tensor) and bool(padding.any())))
+        and all(given.get(name) is None for name in _STOCK_ARGUMENTS)
+        and not any(setting(model, given, name) for name in _STOCK_SETTINGS)
+        and all(_is_inherited(model, name) for name in _STOCK_METHODS)
+        and model.config._attn_implementation == "sdpa"
+        and not model.training
+        and not torch.is_autocast_enabled(ids.device.type)
+        and is_unaltered(model)
+    )
+
+
+def setting(model: Any, given: dict[str, Any], name: str) -> Any:
+    if name in given:
+        return given[name]
+    value = getattr(given.get("generation_config"), name, None)
+    return getattr(model.generation_config, name, None) if value is None else value
+
+
+def _is_inherited(model: Any, method: str) -> bool:
+    own = getattr(getattr(model, method, None), "__func__", None)
+    return own is getattr(GenerationMixin, method, getattr(PreTrainedModel, method, None))
+
+
+def _run(
+    fast_loop: Callable[..., dict[str, Tensor]],
+    source: Encoded,
+    ids: Tensor,
+    logits_processor: Any,
+    stopping_criteria: Any,
+    generation_config: Any,
+    synced_gpus: bool = False,
+    streamer: Any = None,
+    **model_kwargs: Any,
+) -> Any:
+    """What the stock loop would return, or `None` if the fast one doesn't cover the call."""
+    config, beams = generation_config, len(ids) // source.real.sentences
+    ends = _end_tokens(stopping_criteria, config)
+    covered = (
+        not synced_gpus  # a process that left early would hang the others
+        and model_kwargs.keys() <= _MODEL_KWARGS
+        and model_kwargs.get("use_cache")
+        and model_kwargs.get("logits_to_keep") == 1
+        and beams == max(config.num_beams, config.num_return_sequences) <= _MOST_BEAMS
+        and len(ids) == beams * source.real.sentences
+        and not (config.num_beams > 1 and (config.do_sample or config.low_memory))
+        and ids.device == source.memory.device
+        and int(ids.min()) >= 0  # as against the marks of left padding
+    )
+    if ends is None or not covered:
+        return None
+
+    kinds = {type(processor) for processor in logits_processor}
+    whole_dict = config.return_dict_in_generate and FinalScoresOnly not in kinds
+    unwatched = kinds <= _ROW_BY_ROW and not (
+        whole_dict or config.do_sample or streamer is not None
+    )
+    pad = None if config._pad_token_tensor is None else int(config._pad_token_tensor)
+    search = Search(config, logits_processor, ends, pad, unwatched, streamer)
+    with torch.inference_mode() if unwatched else nullcontext():
+        decoding = Decoding(source, beams)
+        found = fast_loop(decoding, ids, search)
+    # A copy made out here is an ordinary tensor, which the caller may change.
+    fields: dict[str, Any] = {name: tensor.clone() for name, tensor in found.items()}
+    if not config.return_dict_in_generate:
+        return fields["sequences"]
+
+    if not config.output_scores:
+        fields.pop("sequences_scores", None)
+    if unwatched:
+        fields.pop("beam_indices", None)
+    else:
+        decoding.fill(model_kwargs[CACHE_FIELD])
+        fields[CACHE_FIELD] = model_kwargs[CACHE_FIELD]
+        fields |= {"scores": tuple(search.scores) or None, "logits": tuple(search.logits) or None}
+    if config.num_beams > 1:
+        return GenerateBeamEncoderDecoderOutput(**fields)
+    return GenerateEncoderDecoderOutput(**fields)
+
+
+def _end_tokens(criteria: Any, config: Any) -> list[int] | None:
+    """`None` if anything stops the search but the config's length and end tokens."""
+    if not all(hasattr(config, f"_{name}_token_tensor") for name in ("eos", "pad")):
+        return None
+    ends: list[int] = [] if config._eos_token_tensor is None else config._eos_token_tensor.tolist()
+    kinds = [MaxLengthCriteria, *([EosTokenCriteria] if ends else [])]
+    usual = (
+        [type(criterion) for criterion in criteria] == kinds
+        and criteria[0].max_length == config.max_length
+        and (not ends or criteria[1].eos_token_id.tolist() == ends)
+    )
+    return ends if usual else None

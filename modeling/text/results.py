@@ -1,0 +1,87 @@
+"""A translation, the warnings that come with it, and a summary of the warnings of many."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+# For each kind of warning: its message, and what a summary says of several translations.
+_WARNINGS = {
+    "length_cap": (
+        "The translation reached the model's length cap before it ended.",
+        "reached the length cap before they ended",
+    ),
+    "empty": (
+        "The model wrote nothing for a sentence.",
+        "came out empty, as a whole or for a sentence",
+    ),
+    "placeholder_order": (
+        "The translation needs its placeholders in another order. Number them, as in %1$s.",
+        "need their placeholders in another order, so number them, as in %1$s",
+    ),
+    "unknown_character": (
+        "The model's tokenizer has no token for a character, so the character is missing.",
+        "lack a character for which the model's tokenizer has no token",
+    ),
+    "lost_span": ("The model lost or misplaced {}. Check where it stands.", None),
+}
+_NUMBERS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class TranslationWarning:
+    """A reason to check a translation. Decide by `kind`, and show `message`."""
+
+    kind: str
+    message: str
+    items: tuple[str, ...] = ()  # the parts of the text that it is about
+
+    @classmethod
+    def of(cls, kind: str, items: Iterable[str] = ()) -> Self:
+        items = tuple(items)
+        return cls(kind, _WARNINGS[kind][0].format(_quoted(items)), items)
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    warnings: tuple[TranslationWarning, ...] = ()
+    origin: str = "model"
+    score: float | None = None  # the log-probability per token, if n-best results were asked for
+    alternatives: tuple["Translation", ...] = ()  # the other n-best results, the best first
+    # The model's own output. Empty if the text was put together from several parts.
+    ids: list[int] = field(default_factory=list, repr=False, compare=False)
+
+    def has_warning(self, kind: str) -> bool:
+        return any(warning.kind == kind for warning in self.warnings)
+
+    def warned_items(self, kind: str) -> list[str]:
+        return [item for each in self.warnings if each.kind == kind for item in each.items]
+
+
+def merge_warnings(warnings: Iterable[TranslationWarning]) -> tuple[TranslationWarning, ...]:
+    """One warning for each kind, with the items of all of that kind."""
+    items: dict[str, list[str]] = {}
+    for warning in warnings:
+        items.setdefault(warning.kind, []).extend(warning.items)
+    return tuple(TranslationWarning.of(kind, items[kind]) for kind in _WARNINGS if kind in items)
+
+
+def summarize_warnings(results: Mapping[int, Iterable[Translation]], unit: str) -> Iterator[str]:
+    """Messages for a person. `unit` says what the keys of `results` count: "line" or "text"."""
+    numbered = {
+        number: merge_warnings(warning for each in results[number] for warning in each.warnings)
+        for number in sorted(results)
+    }
+    for kind, (_, summary) in _WARNINGS.items():
+        found = {n: each for n, merged in numbered.items() for each in merged if each.kind == kind}
+        if summary is None:
+            for number, warning in found.items():
+                yield _WARNINGS[kind][0].format(f"{_quoted(warning.items)} in {unit} {number}")
+        elif found:
+            shown = [*map(str, found)][:_NUMBERS_SHOWN] + ["..."] * (len(found) > _NUMBERS_SHOWN)
+            units = unit + "s" * (len(found) > 1)
+            yield f"{len(found)} of the translations {summary} ({units} {', '.join(shown)})."
+
+
+def _quoted(items: Iterable[str]) -> str:
+    return ", ".join(map(repr, dict.fromkeys(items)))

@@ -1,0 +1,167 @@
+"""Takes a text apart into what the model gets and what stays, and puts it together again."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from .glossary import Glossary
+from .placeholders import OPEN_PLACEHOLDERS, WORD_PLACEHOLDERS
+from .sentences import sentence_gaps
+from .spans import Kind, Parts, Span, output_of, parse, source_of
+from .unicode_scripts import CJK, CJK_PUNCTUATION
+
+# By `config.translatable`: a text is left as it is unless it has such a character.
+TRANSLATABLE: dict[str, Callable[[str], bool]] = {
+    "letters": str.isalpha,
+    "digits": str.isalnum,
+    "symbols": lambda character: not character.isspace(),
+}
+_LINE_BREAK = re.compile(r"([\n\r\u2028\u2029\x85\f\v\t]+)")
+# A speaker's dash needs no space, and may follow the shadow of an opening tag.
+_BULLETS = re.compile(
+    r"\s*+(?:\(*+(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)])\s++|[-–—](?=[^\W\d_]|[\"¿¡])))*+"
+)
+_ENDS_WITHOUT_SPACE = re.compile(rf"[{CJK}{CJK_PUNCTUATION}][.!?”’\"]{{0,3}}\Z")
+_SHADOWS = {Kind.WORD: "_", Kind.OPEN: "(", Kind.CLOSE: ")"}
+
+
+@dataclass(frozen=True)
+class Segment:
+    """What the model translates in one go."""
+
+    parts: Parts
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Between two sentences, where Chinese has no space and English has one."""
+
+    space: str
+
+
+Layout = list[str | Segment | Gap]
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """How a model is given text."""
+
+    split_sentences: bool
+    placeholders: bool
+    translatable: str
+    glossary: Glossary | None = None
+
+    def layout(self, text: str) -> Layout:
+        if not self.split_sentences:
+            return list(self._blocks(text))
+        layout: Layout = []
+        for index, line in enumerate(_LINE_BREAK.split(text)):
+            layout += [line] if index % 2 else self._blocks(line)
+        return layout
+
+    def _parse(self, text: str) -> Parts:
+        return parse(text, self.glossary, self.placeholders)
+
+    def _blocks(self, text: str) -> Iterator[str | Segment | Gap]:
+        for is_break, group in groupby(self._parse(text), _is_break):
+            parts = list(group)
+            if is_break:
+                yield source_of(parts)
+            else:
+                yield from self._sentences(parts) if self.split_sentences else self._pieces(parts)
+
+    def _sentences(self, parts: Parts) -> Iterator[str | Segment | Gap]:
+        text, shadow = source_of(parts), _shadow(parts)
+        bullets = _BULLETS.match(shadow) if self.translatable == "letters" else None
+        first = start = bullets.end() if bullets else 0
+        yield text[:start]
+        for end, following in sentence_gaps(shadow[first:]):
+            yield from self._pieces(self._parse(text[start : first + end]))
+            yield Gap(text[first + end : first + following])
+            start = first + following
+        yield from self._pieces(self._parse(text[start:]))
+
+    def _pieces(self, parts: Parts) -> Iterator[str | Segment]:
+        head, core, tail = _peeled(parts)
+        yield head
+        is_one_whole = not (self.split_sentences or self.placeholders)  # as for a summary
+        for chunk in [core] if is_one_whole else _within_the_marks(core):
+            before, inner, after = _peeled(chunk)
+            plain = "".join(part for part in inner if isinstance(part, str))
+            has_text = any(map(TRANSLATABLE[self.translatable], plain))
+            yield from (before, Segment(inner) if has_text else output_of(inner), after)
+        yield tail
+
+
+def assemble(layout: Layout, translations: Iterable[str]) -> str:
+    """`translations` has one text for each piece."""
+    texts, translations, last = [], iter(translations), None
+    for item in layout:
+        if isinstance(item, Segment):
+            texts.append(last := next(translations))
+        elif isinstance(item, Gap):
+            usual = "" if last and _ENDS_WITHOUT_SPACE.search(last[-4:]) else " "
+            texts.append(usual if last is not None and item.space in ("", " ") else item.space)
+            last = None
+        else:
+            texts.append(item)
+    return "".join(texts)
+
+
+def _is_break(part: str | Span) -> bool:
+    return isinstance(part, Span) and part.kind is Kind.BREAK
+
+
+def _shadow(parts: Parts) -> str:
+    """The text with blanks for its spans, so that no sentence ends in one or before an emoji."""
+    text = "".join(p if isinstance(p, str) else _SHADOWS[p.kind] * len(p.source) for p in parts)
+    return re.sub(r"(?<=[.!?。！？)]) (?=\))", ")", text)
+
+
+def _peeled(parts: Parts) -> tuple[str, Parts, str]:
+    """Spaces, emoji and tags at the ends need no model to find their place."""
+    first, last, inside = 0, len(parts) - 1, set(parts)
+
+    def is_loose(part: str | Span) -> bool:
+        if isinstance(part, str):
+            return part.isspace()
+        return part.kind is not Kind.WORD and part.partner not in inside
+
+    while first <= last:
+        start, end = parts[first], parts[last]
+        if is_loose(start):
+            first += 1
+        elif is_loose(end):
+            last -= 1
+        elif isinstance(start, Span) and start.partner is end:
+            first, last = first + 1, last - 1
+        else:
+            break
+    head, core, tail = (
+        source_of(parts[:first]),
+        parts[first : last + 1],
+        source_of(parts[last + 1 :]),
+    )
+    if core and isinstance(text := core[0], str):
+        core[0] = text.lstrip()
+        head += text[: len(text) - len(text.lstrip())]
+    if core and isinstance(text := core[-1], str):
+        core[-1] = text.rstrip()
+        tail = text[len(text.rstrip()) :] + tail
+    return head, core, tail
+
+
+def _within_the_marks(parts: Parts) -> Iterator[Parts]:
+    """A sentence with more spans than there are marks is translated in several goes."""
+    chunk: Parts = []
+    words = tags = 0
+    for part in parts:
+        is_word = isinstance(part, Span) and part.kind is Kind.WORD
+        is_tag = isinstance(part, Span) and not is_word and part.partner not in chunk
+        if words + is_word > len(WORD_PLACEHOLDERS) or tags + is_tag > len(OPEN_PLACEHOLDERS):
+            yield chunk
+            chunk, words, tags = [], 0, 0
+        chunk.append(part)
+        words, tags = words + is_word, tags + is_tag
+    yield chunk

@@ -1,0 +1,149 @@
+"""Finds what a translation must not change: placeholders, addresses, tags, emoji and terms."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .glossary import Glossary
+from .unicode_scripts import CJK, CJK_PUNCTUATION, UNSPACED
+
+# Unicode keeps these for a program's own use. They stand for spans on the way through the model.
+PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
+
+
+class Kind(Enum):
+    WORD = auto()  # takes a word's place
+    OPEN = auto()  # clings to the word after it
+    CLOSE = auto()  # clings to the word before it, as an emoji does
+    BREAK = auto()  # parts two texts, as <br> does
+
+
+@dataclass(eq=False)
+class Span:
+    kind: Kind
+    source: str
+    given: str | None = None  # for a glossary's term
+    partner: "Span | None" = None  # the tag that closes or opens this one
+
+    @property
+    def output(self) -> str:
+        return self.given or self.source
+
+    @property
+    def is_positional(self) -> bool:
+        """Whether a program fills it in by its place among its like, as it does `%s` and `{}`."""
+        return self.given is None and bool(_POSITIONAL.search(self.source))
+
+
+Parts = list[str | Span]
+
+_CONVERSION = (
+    r"[-+#0']{0,4}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh?|ll?|[zjtL])?[sdifuxXoeEgGcpr@]"
+)
+_POSITIONAL = re.compile(rf"^(?:%{_CONVERSION}|\{{(?:[:!][^{{}}]*)?\}})$")
+_IN_URL = rf"[^\s\xa0<>\"“”«»(){CJK}{CJK_PUNCTUATION}\u2600-\u27bf\U0001f000-\U0001faff]"
+_IN_NAME = rf"(?u:[^\W{UNSPACED}]|-)"
+_WORDS = (
+    # Chinese follows an address without a space, and is a part of it only as a whole segment.
+    rf"(?i:(?:https?|ftp)://|(?<![a-z])www\.)(?:{_IN_URL}|\({_IN_URL}*+\)"
+    rf"|(?<=[/=])[{CJK}]++(?![{CJK_PUNCTUATION}]))+(?<![.,;:!?'’\]*])",
+    rf"(?<!{_IN_NAME}|[.+])(?:{_IN_NAME}|[.+]){{1,64}}+@{_IN_NAME}++(?:\.{_IN_NAME}++)+",
+    r"[$#%]?\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]{0,200}+\}){0,200}+\}){0,200}+\}",
+    r"%%|%[A-Z_]{2,40}%",
+    rf"(?!(?<=\d)%[a-z]{{2}})%(?:\d{{1,2}}\$|\(\w{{1,60}}\))?{_CONVERSION}",  # but "50%ige"
+    r"%[-+#0\d]{0,4}<(?:PRI\w{1,12}>|\w{1,60}>[-+#0\d.]{0,6}[a-zA-Z])",  # C's and Ruby's
+    r"(?:(?<!\d)|(?<=%\d))%(?:L?(?:\d(?!\d)|n\b)|[A-Za-z]\b)",  # Qt's, and a date's
+    r"(?<!\w)\$[A-Za-z_]\w*",
+    # An apostrophe at a word's end closes a `quotation', and isn't code.
+    r"```[\w+-]*+|(?<!`)`[^`\n']{1,200}+(?:(?<=[ (\[=])'[^`\n]{1,200}+)?`(?!`)",
+    r"<code>[^<\n]{1,200}+</code>",
+    # Moses's tokeniser writes these entities for ordinary punctuation.
+    r"&(?!apos;|quot;|#91;|#93;|#124;)(?:[a-zA-Z]{2,8}|#x?[0-9a-fA-F]{1,6});",
+    r"<!--[^<>]{0,500}-->|<%[^<>]{0,500}%>|<\?[^<>]{0,500}\?>|<!(?i:doctype)[^<>]{0,500}>",
+    f"[{PLACEHOLDERS}]",
+)
+_PICTURE = (
+    r"(?:[\U0001f000-\U0001faff\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff]|[^\s]\ufe0f|[#*\d]\u20e3)"
+    r"[\ufe0f\u200d\u20e3\U000e0020-\U000e007f]*+"
+)
+_ATTRIBUTES = r"""(?:\s(?:"[^"<]*+"|='[^'<]*+'|[^<>]){0,500}+)?"""
+_LINK_END = r"\]\([^\s()]{1,500}+\)"  # in Markdown
+_SPAN = re.compile(
+    rf"(?P<style>\{{\\[^{{}}]{{1,200}}+\}})|(?P<word>{'|'.join(_WORDS)})|(?P<emoji>(?:{_PICTURE})++)"
+    rf"|(?P<link>!?\[(?=[^\[\]\n]{{0,200}}+{_LINK_END})|(?P<link_end>{_LINK_END}))"
+    rf"|(?P<tag><(?P<closing>/?)(?P<name>[A-Za-z][\w:.-]{{0,60}}+|\d{{1,2}}){_ATTRIBUTES}/?>)",
+    re.ASCII,
+)
+_BLOCKS = frozenset(
+    "br hr p div li ul ol dl dt dd table thead tbody tr td th h1 h2 h3 h4 h5 h6 blockquote".split()
+)
+
+
+def parse(text: str, glossary: Glossary | None = None, placeholders: bool = True) -> Parts:
+    """Plain stretches and spans, whose sources add up to the text."""
+    parts: Parts = []
+    opened: list[tuple[str, Span]] = []
+    start = 0
+    for found in _SPAN.finditer(text) if placeholders else ():
+        parts += _with_terms(text[start : found.start()], glossary)
+        span, start = Span(_kind(found), found[0]), found.end()
+        parts.append(span)
+        name = "[" if found["link"] else found["name"]
+        if name and span.kind is Kind.OPEN:
+            opened.append((name, span))
+        elif name and span.kind is Kind.CLOSE:
+            _pair(span, name, opened)
+    parts += _with_terms(text[start:], glossary)
+    _tell_variables_from_tags(parts)
+    return parts
+
+
+def spans_of(parts: Parts) -> list[Span]:
+    return [part for part in parts if isinstance(part, Span)]
+
+
+def source_of(parts: Parts) -> str:
+    return "".join(part if isinstance(part, str) else part.source for part in parts)
+
+
+def output_of(parts: Parts) -> str:
+    return "".join(part if isinstance(part, str) else part.output for part in parts)
+
+
+def _kind(found: re.Match[str]) -> Kind:
+    if found["tag"] and found["name"].lower() in _BLOCKS:
+        return Kind.BREAK
+    if found["word"] or found[0].endswith("/>"):
+        return Kind.WORD
+    return Kind.CLOSE if found["emoji"] or found["closing"] or found["link_end"] else Kind.OPEN
+
+
+def _pair(closing: Span, name: str, opened: list[tuple[str, Span]]) -> None:
+    """Tags left open in between, such as <img>, stay without a partner."""
+    for depth in range(1, min(len(opened), 8) + 1):
+        if opened[-depth][0] == name:
+            closing.partner = opened[-depth][1]
+            closing.partner.partner = closing
+            del opened[-depth:]
+            return
+
+
+def _tell_variables_from_tags(parts: Parts) -> None:
+    """The <file> of "Open <file> now" is never closed, and no word follows it closely."""
+    for part, following in zip(parts, [*parts[1:], " "], strict=False):
+        lone = isinstance(part, Span) and part.kind is Kind.OPEN and part.partner is None
+        if lone and isinstance(following, str) and following[0] in " .,;:!?)":
+            assert isinstance(part, Span)
+            part.kind = Kind.WORD if part.source[0] == "<" else Kind.OPEN
+
+
+def _with_terms(text: str, glossary: Glossary | None) -> Iterator[str | Span]:
+    done = 0
+    for start, end, given in glossary.find(text) if glossary else ():
+        if start > done:
+            yield text[done:start]
+        yield Span(Kind.WORD, text[start:end], given)
+        done = end
+    if done < len(text):
+        yield text[done:]

@@ -1,0 +1,45 @@
+"""What a forward pass hands back beside its result."""
+
+from dataclasses import fields
+
+from torch import Tensor
+from transformers.modeling_outputs import Seq2SeqLMOutput
+
+from seqloom.configuration import SeqloomConfig
+
+# transformers renamed this field in 5.24.
+CACHE_FIELD = "cache" if "cache" in {f.name for f in fields(Seq2SeqLMOutput)} else "past_key_values"
+
+
+class TensorLog:
+    """Tensors in the order they came. Device hooks would copy a bare list, and lose its news."""
+
+    def __init__(self) -> None:
+        self.tensors: list[Tensor] = []
+
+    def append(self, tensor: Tensor) -> None:
+        self.tensors.append(tensor)
+
+
+class Trace:
+    """Collects a stack's hidden states and attention weights. What nobody asked for is `None`."""
+
+    def __init__(
+        self, config: SeqloomConfig, attentions: bool | None, hidden_states: bool | None
+    ) -> None:
+        if attentions is None:
+            attentions = config.output_attentions
+        if hidden_states is None:
+            hidden_states = config.output_hidden_states
+        self.self_weights = TensorLog() if attentions else None
+        self.cross_weights = TensorLog() if attentions else None
+        self.states = TensorLog() if hidden_states else None
+
+    def state(self, x: Tensor) -> Tensor:
+        if self.states is not None:
+            self.states.append(x)
+        return x
+
+
+def as_tuple(record: TensorLog | None) -> tuple[Tensor, ...] | None:
+    return None if record is None else tuple(record.tensors)

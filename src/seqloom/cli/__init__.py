@@ -1,0 +1,5 @@
+"""The command line. It parses the arguments, calls one workflow and prints the result."""
+
+from .commands import main
+
+__all__ = ["main"]

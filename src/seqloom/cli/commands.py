@@ -1,0 +1,124 @@
+"""The command line: parse, call one public function, print its result."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import seqloom
+from seqloom.common.errors import Stopped
+
+from .arguments import build_parser
+from .messages import FlagFormatter, with_flags
+from .printing import json_line, printable
+from .score_report import score_report
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = vars(build_parser().parse_args(argv))
+    commands = (_check, _train, _translate, _evaluate, _attention, _convert, _push, _demo)
+    run = {command.__name__[1:]: command for command in commands}[options.pop("command")]
+    _set_up_streams()
+    try:
+        for line in run(**options):
+            print(printable(line))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (seqloom.InputError, OSError) as error:
+        print(printable(f"seqloom: error: {with_flags(error)}"), file=sys.stderr)
+        return 1
+    except Stopped as stop:
+        print(f"seqloom: {with_flags(stop.message)}", file=sys.stderr)
+        return 128 + stop.signal
+    except KeyboardInterrupt:
+        print("seqloom: interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _set_up_streams() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    logger = logging.getLogger("seqloom")
+    handler = logging.StreamHandler()
+    handler.setFormatter(FlagFormatter())
+    logger.handlers = [handler]
+    logger.setLevel(logging.INFO)
+    # The libraries' bars for loading and saving a few megabytes would bury our own.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+
+
+def _check(**options: Any) -> Iterable[str]:
+    if options.pop("dump", False):
+        from seqloom.workflows.check import stream_pairs
+
+        return map(json_line, stream_pairs(**options))
+    as_json = options.pop("json", False)
+    audit = seqloom.check(**options)
+    return [json_line(asdict(audit))] if as_json else str(audit).split("\n")
+
+
+def _train(**options: Any) -> Iterable[str]:
+    if silent := os.environ.get("RANK", "0") != "0":  # under a launcher, one speaks for all
+        logging.getLogger("seqloom").setLevel(logging.ERROR)
+    result = seqloom.train(**options)
+    if silent:
+        return
+    yield f"A model of {result.parameters:,} parameters is in {result.output}"
+    for label, scores in (
+        ("Before fine-tuning", result.scores_before),
+        ("Validation", result.scores),
+    ):
+        if scores:
+            yield f"{label}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}"
+    for sample in result.samples:
+        yield ""
+        yield f"  source     {sample.source}"
+        yield f"  reference  {sample.reference}"
+        yield f"  model      {sample.translation}"
+
+
+def _translate(**options: Any) -> Iterable[str]:
+    from seqloom.workflows.translate import stream_translations
+
+    # It writes as it goes, and none of it is kept.
+    options = {"input": "-", "output": "-"} | options
+    for _ in stream_translations(**options):
+        pass
+    return []
+
+
+def _evaluate(**options: Any) -> Iterable[str]:
+    as_json = options.pop("json", False)
+    names = [options.pop(name, None) for name in ("model", "file", "target_file")]
+    scores = seqloom.evaluate(*names, *options.pop("references"), **options)
+    return [json_line(scores)] if as_json else score_report(scores)
+
+
+def _attention(**options: Any) -> Iterable[str]:
+    return [seqloom.attention(**options).translation]
+
+
+def _convert(**options: Any) -> Iterable[str]:
+    result = seqloom.convert(**options)
+    return [f"A {result.format} model of {result.parameters:,} parameters is in {result.output}"]
+
+
+def _push(**options: Any) -> Iterable[str]:
+    result = seqloom.push(**options)
+    return [f"Pushed to {result.repo_id}: {result.url}"]
+
+
+def _demo(**options: Any) -> Iterable[str]:
+    result = seqloom.demo(**options)
+    for sample in result.samples[:12]:
+        verdict = "" if sample.translation == sample.reference else f"  (not: {sample.reference})"
+        yield f"{sample.source}  ->  {sample.translation}{verdict}"
+    yield ""
+    yield f"{result.accuracy:.1%} of {len(result.samples)} unseen inputs are exactly right."

@@ -1,0 +1,1 @@
+"""What every layer may use: errors, files, atomic writes, languages and devices."""

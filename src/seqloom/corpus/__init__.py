@@ -1,0 +1,1 @@
+"""Reads, audits and splits pairs of texts. Imports no torch."""

@@ -1,0 +1,209 @@
+"""Tells what a corpus holds, and what is wrong with it."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+from numpy.typing import NDArray
+
+from ..column_names import meaning
+from ..digests import digests, each, first_rows
+from ..formats.registry import Corpus
+from ..skipped import SHOWN, LeftOut, LineSample, describe_left_out
+from .misalignment import Alignment, Slip, align, describe_slips
+from .unequal_files import read_or_locate_misalignment
+
+logger = logging.getLogger(__name__)
+
+Mask = NDArray[np.bool_]
+
+_MANY_COPIES = 0.1  # of the pairs; any corpus has a few
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """In characters."""
+
+    median: int
+    longest: int
+    longest_line: int
+
+    def __str__(self) -> str:
+        longest = f"{self.longest:,} (line {self.longest_line})"
+        return f"median {self.median:,} characters, longest {longest}"
+
+
+@dataclass(frozen=True)
+class Audit:
+    name: str
+    pairs: int
+    source_lengths: Lengths
+    target_lengths: Lengths
+    left_out: LeftOut
+    duplicates: LineSample  # of an earlier pair
+    repeated_sources: LineSample  # an earlier pair's source, with another target
+    copies: LineSample  # the target is the source
+    odd_ratios: LineSample
+    slips: list[Slip]
+    unlinked: list[tuple[int, int]]
+    overlap: LineSample | None = (
+        None  # of validation pairs: those whose source is a training source
+    )
+    validation: "Audit | None" = None
+
+    def summary(self) -> list[str]:
+        rows = {
+            "source length": self.source_lengths,
+            "target length": self.target_lengths,
+            "left out": f"{sum(lines.count for lines in self.left_out.values()) or 'none'}",
+            "duplicates": _counted(self.duplicates),
+            "repeated sources": _counted(self.repeated_sources),
+            "untranslated copies": _counted(self.copies),
+            "odd length ratios": _counted(self.odd_ratios),
+            "alignment": self._alignment(),
+        }
+        if self.overlap is not None:
+            rows["overlap with training"] = _counted(self.overlap)
+        return [
+            f"{self.name}: {self.pairs:,} pair{'s' * (self.pairs > 1)}",
+            *(f"  {label:<23}{value}" for label, value in rows.items()),
+            *(self.validation.summary() if self.validation else []),
+        ]
+
+    def problems(self) -> list[str]:
+        """What deserves a warning, a sentence or two each."""
+        found = [f"left out {lines}." for lines in describe_left_out(self.left_out)]
+        if self.slips:
+            found.append(f"{describe_slips(self.slips)} Look for a lost or added line there.")
+        if self.copies.count > _MANY_COPIES * self.pairs:
+            found.append(
+                f"{self.copies.count / self.pairs:.0%} of the targets are copies of their sources, "
+                "so a model will learn to copy. Check the columns, or remove those pairs."
+            )
+        if self.overlap and self.overlap.count:
+            found.append(
+                f"the training pairs also have {self.overlap.count:,} of these sources "
+                f"({self.overlap}), which flatters the score. Remove them from either corpus."
+            )
+        others = self.validation.problems() if self.validation else []
+        return [*(f"{self.name}: {problem}" for problem in found), *others]
+
+    def __str__(self) -> str:
+        return "\n".join([*self.summary(), *self.problems()])
+
+    def _alignment(self) -> str:
+        if self.slips:
+            return f"out of step near line {self.slips[0].line}"
+        if self.unlinked:
+            lines = f"lines {self.unlinked[0][0]} to {self.unlinked[-1][1]}"
+            return f"can't be told in {lines}: lengths and words show no link between the sides"
+        return "no fault found"
+
+
+def read_audited(
+    files: Sequence[Corpus], valid_files: Sequence[Corpus] = (), **reading: Any
+) -> tuple[Dataset, Dataset | None, Audit]:
+    """The pairs, the validation pairs and their audit. `reading` is for `read_pairs`."""
+    left_out: LeftOut = {}
+    titles: list[str] = []
+    pairs = read_or_locate_misalignment(files, **reading, left_out=left_out, titles=titles)
+    if not valid_files:
+        return pairs, None, audit(pairs, corpus_name(files), left_out=left_out)
+    valid_left_out: LeftOut = {}
+    reading |= {"split": None, "role": "validation"}  # a named split is the one to train on
+    theirs: list[str] = []
+    validation = read_or_locate_misalignment(
+        valid_files, **reading, left_out=valid_left_out, titles=theirs
+    )
+    ours, others = (list(map(meaning, each)) for each in (titles, theirs))
+    if ours == others[::-1] != others and reading.get("source") is reading.get("target") is None:
+        logger.info("%s: the source is %s, as in training.", corpus_name(valid_files), theirs[1])
+        validation = validation.rename_columns({"source": "target", "target": "source"})
+    found = audit(pairs, corpus_name(files), validation, left_out)
+    assert found.validation is not None
+    named = replace(found.validation, name=corpus_name(valid_files), left_out=valid_left_out)
+    return pairs, validation, replace(found, validation=named)
+
+
+def audit(
+    pairs: Dataset, name: str, validation: Dataset | None = None, left_out: LeftOut | None = None
+) -> Audit:
+    # One pass after the other, so that each one's arrays are gone before the next needs memory.
+    found = Audit(
+        name,
+        len(pairs),
+        left_out=left_out or {},
+        **vars(slips_by_line(pairs)),
+        **_lengths(pairs),
+        **_repeats(pairs),
+    )
+    if validation is None:
+        return found
+    known = digests(each(pairs["source"]))
+    known.sort()
+    sources = digests(each(validation["source"]))
+    overlap = _lines(validation, known.take(known.searchsorted(sources), mode="clip") == sources)
+    return replace(found, validation=replace(audit(validation, "Validation"), overlap=overlap))
+
+
+def report_audit(audit: Audit) -> None:
+    logger.info("%s", "\n".join(audit.summary()))
+    for problem in audit.problems():
+        logger.warning("%s", problem)
+
+
+def corpus_name(files: Sequence[Corpus]) -> str:
+    return " and ".join(
+        str(file) if isinstance(file, str | os.PathLike) else "The dataset" for file in files
+    )
+
+
+def slips_by_line(pairs: Dataset) -> Alignment:
+    """With the file's line numbers, which count a header and the rows that were left out."""
+    found, lines = align(pairs["source"], pairs["target"]), pairs["line"]
+    return Alignment(
+        [replace(slip, line=lines[slip.line - 1]) for slip in found.slips],
+        [(lines[first - 1], lines[last - 1]) for first, last in found.unlinked],
+    )
+
+
+def _lengths(pairs: Dataset) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    logs = []
+    for side in ("source", "target"):
+        lengths = np.fromiter(map(len, each(pairs[side])), np.float32, len(pairs))
+        median, row = float(np.median(lengths)), int(lengths.argmax())
+        found[f"{side}_lengths"] = Lengths(round(median), int(lengths[row]), pairs["line"][row])
+        # In the side's own unit, and a little longer, since short texts' ratios vary most.
+        logs.append(np.log(lengths / max(median, 1) + 0.2))
+    ratios = logs[1] - logs[0]
+    distances = np.abs(ratios - np.median(ratios))
+    # Off by a factor of two, and by five standard deviations as the median distance estimates them.
+    limit = max(np.log(2), 5 * 1.48 * np.median(distances))
+    return found | {"odd_ratios": _lines(pairs, distances > limit)}
+
+
+def _repeats(pairs: Dataset) -> dict[str, Any]:
+    sources, targets = (digests(each(pairs[side])) for side in ("source", "target"))
+    rows, copies = np.arange(len(pairs), dtype=np.int32), sources == targets
+    targets *= np.uint64(0x9E3779B97F4A7C15)  # or a pair would equal its mirror image
+    targets += sources
+    same_source, same_pair = first_rows(sources) != rows, first_rows(targets) != rows
+    return {
+        "duplicates": _lines(pairs, same_pair),
+        "repeated_sources": _lines(pairs, same_source & ~same_pair),
+        "copies": _lines(pairs, copies),
+    }
+
+
+def _lines(pairs: Dataset, marked: Mask) -> LineSample:
+    rows = np.flatnonzero(marked)
+    return LineSample(len(rows), [pairs["line"][row] for row in rows[:SHOWN].tolist()])
+
+
+def _counted(lines: LineSample) -> str:
+    return f"{lines.count:,} ({lines})" if lines.count else "none"

@@ -1,0 +1,140 @@
+"""Fetches the files of one split of a dataset on the Hub.
+
+They are then read like any others. `load_dataset` would take "NA" for a missing text and "007" for
+a number, and would keep a converted copy of every split.
+"""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from datasets.data_files import FILES_TO_IGNORE, sanitize_patterns
+from fsspec.utils import glob_translate
+from huggingface_hub import constants, dataset_info, errors, hf_hub_download
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+from seqloom.common.errors import InputError
+from seqloom.common.files import suffix_of
+
+from .choices import SPLIT_NAMES, Choices
+
+logger = logging.getLogger(__name__)
+
+_ID = re.compile(r"(hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?", re.ASCII)
+_DATA_SUFFIXES = (".parquet", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".tmx", ".txt")
+_ROLES = {name: role for role, names in SPLIT_NAMES.items() for name in names}
+
+
+def parse_dataset_id(name: object) -> tuple[str, str | None] | None:
+    """The repository and the revision, unless `name` is more likely a path, even a mistyped one."""
+    if not isinstance(name, str) or not (match := _ID.fullmatch(name)):
+        return None
+    prefix, repo, revision = match.groups()
+    like_a_file = Path(repo).parent.exists() or re.search(r"\.[A-Za-z]\w*$", repo)
+    return (repo, revision) if prefix or not like_a_file else None
+
+
+def fetch_split(repo: str, revision: str | None, choices: Choices) -> list[str]:
+    with _explained(choices.name):
+        info = dataset_info(repo, revision=revision)
+    files = sorted(file.rfilename for file in info.siblings or [])
+    try:
+        patterns = _stated_patterns(info.card_data, choices)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"The card of {choices.name} has faulty configs. Download its files and name them."
+        ) from error
+    splits = _splits_by_name(files) if patterns is None else _splits_by_pattern(files, patterns)
+    if not splits:
+        raise InputError(
+            f"{choices.name} has no file of a kind that can be read ({', '.join(_DATA_SUFFIXES)}). "
+            "Download its files and name them."
+        )
+    if choices.split not in splits:
+        splits = _by_role(splits)
+    wanted = _of_one_kind(choices.name, splits[choices.split_of(splits)])
+    more = f" and {len(wanted) - 1} more" if len(wanted) > 1 else ""
+    logger.info("%s: fetching %s%s.", choices.name, wanted[0], more)
+    with _explained(choices.name):
+        return [hf_hub_download(repo, f, repo_type="dataset", revision=info.sha) for f in wanted]
+
+
+def _stated_patterns(card: Any, choices: Choices) -> dict[str, list[str]] | None:
+    """By split, the files that the card lists for the chosen subset, if it lists any."""
+    if card is None or not card.get("configs"):
+        return None
+    configs = {str(config["config_name"]): config for config in card["configs"]}
+    defaults = [n for n, config in configs.items() if n == "default" or config.get("default")]
+    config = configs[choices.subset_of(configs, defaults or configs, "subset")]
+    folder = f"{config['data_dir'].strip('/')}/" if config.get("data_dir") else ""
+    patterns = sanitize_patterns(config.get("data_files") or {"": "**"})
+    return {split: [folder + p.removeprefix("./") for p in patterns[split]] for split in patterns}
+
+
+def _splits_by_pattern(files: list[str], patterns: dict[str, list[str]]) -> dict[str, list[str]]:
+    splits: dict[str, list[str]] = {}
+    for split, globs in patterns.items():
+        matches = re.compile("|".join(map(glob_translate, globs))).match
+        if found := _data_files([file for file in files if matches(file)]):
+            splits |= {split: found} if split else _splits_by_name(found)
+    return splits
+
+
+def _splits_by_name(files: list[str]) -> dict[str, list[str]]:
+    """As on the Hub: a word in a file's path names its split. With none, all is for training."""
+    files = _data_files(files)
+    splits: dict[str, list[str]] = {}
+    for file in files:
+        if split := _split_named_in(file):
+            splits.setdefault(split, []).append(file)
+    return splits or ({"train": files} if files else {})
+
+
+def _split_named_in(file: str) -> str | None:
+    return next((w for w in reversed(re.findall("[a-z]+", file.lower())) if w in _ROLES), None)
+
+
+def _by_role(splits: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The Hub shows dev as "validation". Beside test, devtest stays a split of its own."""
+    roles = [_ROLES.get(name, name) for name in splits]
+    named = zip(roles, splits.items(), strict=True)
+    return {role if roles.count(role) == 1 else name: files for role, (name, files) in named}
+
+
+def _data_files(files: list[str]) -> list[str]:
+    files = [f for f in files if Path(f).name not in FILES_TO_IGNORE and "/." not in f"/{f}"]
+    return [file for file in files if suffix_of(file) in _DATA_SUFFIXES]
+
+
+def _of_one_kind(name: str, files: list[str]) -> list[str]:
+    """Many datasets offer the same pairs in several kinds of file, or have notes."""
+    kind = min(map(suffix_of, files), key=_DATA_SUFFIXES.index)
+    if others := [file for file in files if suffix_of(file) != kind]:
+        shown = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
+        logger.warning("%s: only its %s files are read, and not %s.", name, kind, shown)
+    return [file for file in files if suffix_of(file) == kind]
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.HTTPError, OSError, errors.HFValidationError) as error:
+        if constants.HF_HUB_OFFLINE:
+            cause = "HF_HUB_OFFLINE is set. Check the path, or unset that"
+        elif isinstance(error, errors.HfHubHTTPError):
+            cause = (
+                f"it answered {error.response.status_code}. Check the name, and run "
+                "`hf auth login` if the dataset is private or gated"
+            )
+        else:
+            reason = str(error).partition("\n")[0].rstrip(".")
+            cause = f"{reason}. Check the name and the connection"
+        raise InputError(
+            f"{name} is no file or folder, and can't be fetched from the Hub: {cause}."
+        ) from error

@@ -1,0 +1,83 @@
+"""Tells by its name what kind of corpus the user gave, and opens it as tables."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias, TypeGuard
+
+from datasets import Dataset, DatasetDict
+
+from seqloom.common.errors import InputError
+from seqloom.common.files import StrPath, suffix_of
+
+from ..table import Table
+from .arrow import read_dataset, read_parquet, read_saved_dataset
+from .choices import Choices
+from .delimited import read_delimited
+from .hub_dataset import fetch_split, parse_dataset_id
+from .json_table import read_json
+from .tmx import read_tmx
+from .xlsx import read_workbook
+
+Corpus: TypeAlias = StrPath | Dataset | DatasetDict
+
+_REMEDIES = {
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or .csv"),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"), "Unpack it first"),
+    ".arrow": "Name the saved dataset's folder",
+}
+NOT_PLAIN_TEXT = {".xlsx", ".xlsm", ".parquet", ".tmx", *_REMEDIES}
+_STRUCTURED = {".json", ".jsonl", ".ndjson", ".xml", *NOT_PLAIN_TEXT}
+
+
+def corpus_files(given: Corpus | Sequence[Corpus | None] | None) -> list[Corpus]:
+    """One corpus, its several files or nothing, as a list."""
+    if isinstance(given, str | os.PathLike | Dataset | DatasetDict):
+        return [given]
+    return [file for file in given or [] if file is not None]
+
+
+def public_name(corpus: Corpus) -> str:
+    """For the model's card, which must not show the user's folders."""
+    if not isinstance(corpus, str | os.PathLike):
+        return "a dataset"
+    remote = parse_dataset_id(corpus)
+    return remote[0] if remote else Path(corpus).name
+
+
+def is_delimited(corpus: Corpus) -> TypeGuard[StrPath]:
+    is_file = isinstance(corpus, str | os.PathLike) and Path(corpus).is_file()
+    return is_file and suffix_of(corpus) not in _STRUCTURED
+
+
+def open_tables(
+    corpus: Corpus, encoding: str | None, choices: Choices, columns: Collection[str]
+) -> Iterator[Table]:
+    """One table, unless a dataset on the Hub comes in several files."""
+    if isinstance(corpus, Dataset | DatasetDict):
+        yield read_dataset(corpus, choices)
+    elif remote := parse_dataset_id(corpus):
+        for file in fetch_split(*remote, choices):
+            yield _read_file(file, encoding, Choices(file), columns)
+    elif Path(corpus).is_dir():
+        yield read_saved_dataset(corpus, choices)
+    else:
+        yield _read_file(corpus, encoding, choices, columns)
+
+
+def _read_file(
+    path: StrPath, encoding: str | None, choices: Choices, columns: Collection[str]
+) -> Table:
+    match suffix_of(path):
+        case ".json" | ".jsonl" | ".ndjson":
+            return read_json(path, encoding, choices)
+        case ".xlsx" | ".xlsm":
+            return read_workbook(path, choices)
+        case ".tmx" | ".xml":
+            return read_tmx(path, encoding, columns)
+        case ".parquet":
+            return read_parquet(path)
+        case suffix if suffix in _REMEDIES:
+            raise InputError(f"Can't read {path}, which is a {suffix} file. {_REMEDIES[suffix]}.")
+        case _:
+            return read_delimited(path, encoding)

@@ -1,0 +1,90 @@
+"""SubRip subtitles (.srt). Only the cues' texts change."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from seqloom.common.errors import InputError
+from seqloom.modeling.text.results import Translation
+from seqloom.modeling.text.spans import Span, parse
+from seqloom.modeling.text.unicode_scripts import CJK, CJK_PUNCTUATION
+
+from .base import Lines
+
+_TIME = r"\d+:\d+:\d+[,.]\d+"
+# An editor may have turned the arrow into a dash.
+_TIMES = re.compile(rf"\s*-?(?:\d+:\d+[\d:,.]*\s*-{{1,2}} ?>\s*-?|{_TIME}\W{{1,8}})\d+:\d+")
+_LIKE_TIMES = re.compile(rf"\s*{_TIME}|(?=.*-->).*\d:\d\d[:,.]\d")
+_SPEAKER = re.compile(r"(?:\s|<[^<>]*>|\{[^{}]*\})*+[-–—]")  # a dash gives the word to another
+_UNSPACED_BREAK = re.compile(f"(?<=[{CJK}{CJK_PUNCTUATION}])\n(?=[{CJK}{CJK_PUNCTUATION}])")
+_BREAK = re.compile(f" +|(?<=[{CJK}，。！？、；：])(?=[{CJK}])")
+
+
+class Subtitles:
+    """A cue's lines are translated as one text, or each speaker's, and wrapped to as many."""
+
+    def __init__(self, content: str, name: str) -> None:
+        self._file = Lines(content)
+        self._places = list(_speeches(self._file.texts, name))
+        self.texts = [_unwrapped(self._file.texts[p.start : p.stop]) for p in self._places]
+        self.lines = [place.start + 1 for place in self._places]
+
+    def rewritten(self, translations: Sequence[Translation]) -> str:
+        changed = zip(self._places, self.texts, translations, strict=True)
+        # An empty line would end the cue, so there the source stays.
+        return self._file.edited(
+            {
+                place: _wrapped(new.text, len(place))
+                for place, old, new in changed
+                if new.text != old and new.text.strip()
+            }
+        )
+
+
+def _speeches(lines: list[str], name: str) -> Iterator[range]:
+    """The runs of text lines. A cue lasts until the next one, whatever empty lines it holds."""
+    times = [index for index, line in enumerate(lines) if _TIMES.match(line)]
+    if not times:
+        raise InputError(
+            f"{name} has no line of times, such as 00:00:01,000 --> 00:00:02,500. If it isn't "
+            "subtitles, give --format text."
+        )
+    for index, line in enumerate(lines):
+        if _LIKE_TIMES.match(line) and not _TIMES.match(line):
+            raise InputError(f"{name}, line {index + 1} has times that can't be read. Mend them.")
+    for time, following in pairwise([*times, len(lines)]):
+        texts = [index for index in range(time + 1, following) if lines[index].strip()]
+        if following < len(lines) and texts and lines[texts[-1]].strip("\ufeff \t").isdecimal():
+            texts.pop()  # the next cue's number
+        starts = [
+            n
+            for n, index in enumerate(texts)
+            if n == 0 or texts[n - 1] != index - 1 or _SPEAKER.match(lines[index])
+        ]
+        for first, end in pairwise([*starts, len(texts)]):
+            yield range(texts[first], texts[end - 1] + 1)
+
+
+def _unwrapped(lines: list[str]) -> str:
+    text = "\n".join(map(str.strip, lines)) if len(lines) > 1 else lines[0]
+    # Many files close a style at the end of each line, and open it again on the next.
+    text = re.sub(r"</([ibu])>\n<\1>", "\n", text)
+    return _UNSPACED_BREAK.sub("", text).replace("\n", " ")
+
+
+def _wrapped(text: str, count: int) -> list[str]:
+    """In up to `count` lines of like length, broken between words and never inside a tag."""
+    plain = "".join("_" * len(p.source) if isinstance(p, Span) else p for p in parse(text))
+    breaks = [
+        gap.span() for gap in _BREAK.finditer(plain) if gap.start() > 0 and gap.end() < len(text)
+    ]
+    middles = (len(text) * line / count for line in range(1, count if breaks else 1))
+    chosen = sorted({_nearest(breaks, middle) for middle in middles})
+    gaps = [(0, 0), *chosen, (len(text), len(text))]
+    return [text[start:end] for (_, start), (end, _) in pairwise(gaps)]
+
+
+def _nearest(breaks: list[tuple[int, int]], place: float) -> tuple[int, int]:
+    after = bisect(breaks, place, key=lambda gap: gap[0])
+    return min(breaks[max(0, after - 1) : after + 1], key=lambda gap: abs(gap[0] - place))

@@ -1,0 +1,82 @@
+"""Reads a test set, whose sources may each have several references."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from datasets import Dataset
+
+from seqloom.common.errors import InputError
+from seqloom.corpus.audit.misalignment import describe_slips
+from seqloom.corpus.audit.report import corpus_name, slips_by_line
+from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
+from seqloom.corpus.columns import Column
+from seqloom.corpus.formats.registry import Corpus, is_delimited
+from seqloom.corpus.read import check_column_choice
+from seqloom.corpus.skipped import list_lines
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class References:
+    name: str
+    lines: list[int]
+    sources: list[str]
+    texts: list[tuple[str, ...]]  # each source's references
+
+
+def read_references(
+    files: Sequence[Corpus],
+    source: Column | None,
+    targets: Sequence[Column | None],
+    **reading: Any,
+) -> References:
+    """`files` is a table with the columns `targets`, or the sources and then the references."""
+    targets = targets or [None]
+    check_column_choice((source, *targets), files)
+    # In the files that sacreBLEU's command takes, it counts a pair with an empty side, so we do.
+    as_sacrebleu = len(files) > 1 or is_delimited(files[0])
+    reading |= {"source": source, "role": "test", "keep_one_sided": as_sacrebleu}
+    corpora = [[files[0], file] for file in files[1:]] or [list(files)]
+    (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
+    pairs = _read(corpus, target=target, **reading)
+    lines, sources, columns = pairs["line"][:], pairs["source"][:], [pairs["target"][:]]
+    for side, texts in (("sources", sources), ("references", columns[0])):
+        _report_missing(corpus_name(corpus), side, lines, texts)
+    for corpus, target in others:
+        # The first reading decides which rows count, and has reported the rest.
+        other = _read(corpus, target=target, left_out={}, **reading)
+        name = corpus_name(corpus[-1:]) + ("" if target is None else f", column {target}")
+        columns.append(_joined(lines, sources, other, name))
+    return References(corpus_name(files[:1]), lines, sources, list(zip(*columns, strict=True)))
+
+
+def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
+    pairs = read_or_locate_misalignment(files, **reading)
+    if slips := slips_by_line(pairs).slips:
+        logger.warning("%s: %s That lowers the scores.", corpus_name(files), describe_slips(slips))
+    return pairs
+
+
+def _joined(lines: list[int], sources: list[str], other: Dataset, name: str) -> list[str]:
+    """By line number, since two readings of one table may leave out different rows."""
+    source_at, text_at = (
+        dict(zip(other["line"][:], other[side][:], strict=True)) for side in ("source", "target")
+    )
+    if any(source_at.get(line, text) != text for line, text in zip(lines, sources, strict=True)):
+        raise InputError(
+            f"{name}: it is unclear which column is the source. Name it with --source."
+        )
+    texts = [text_at.get(line, "") for line in lines]
+    _report_missing(name, "references", lines, texts)
+    return texts
+
+
+def _report_missing(name: str, side: str, lines: list[int], texts: list[str]) -> None:
+    if missing := [line for line, text in zip(lines, texts, strict=True) if not text.strip()]:
+        logger.warning(
+            "%s: %d of the %s are missing, and count as empty (%s). That can lower the scores.",
+            *(name, len(missing), side, list_lines(missing)),
+        )

@@ -1,0 +1,49 @@
+"""Runs a `Translator` on the lines of a file, with a progress bar and messages that name lines."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from tqdm import tqdm
+
+from seqloom.common.errors import InputError
+from seqloom.modeling.text.results import Translation, summarize_warnings
+from seqloom.translator import TextError, Translator
+
+logger = logging.getLogger(__name__)
+
+
+def translate_lines(
+    translator: Translator,
+    texts: Sequence[str],
+    name: str,
+    lines: Sequence[int],
+    bar: "tqdm[Any] | None" = None,
+    **options: Any,
+) -> list[Translation]:
+    """Translate `texts`, which stand on these `lines` of the file `name`, and log the warnings."""
+    progress = progress_bar(len(texts)) if bar is None else nullcontext(bar)
+    with progress as shown, errors_by_line(name, lines):
+        results = translator.translate(texts, on_done=shown.update, **options)
+    by_line: dict[int, list[Translation]] = defaultdict(list)
+    for line, result in zip(lines, results, strict=True):
+        by_line[line] += [result, *result.alternatives]
+    for summary in summarize_warnings(by_line, "line"):
+        logger.warning("%s: %s", name, summary)
+    return results
+
+
+@contextmanager
+def errors_by_line(name: str, lines: Sequence[int]) -> Iterator[None]:
+    try:
+        yield
+    except TextError as error:
+        raise InputError(error.cause.describe(f"{name}, line {lines[error.index]}")) from None
+
+
+def progress_bar(total: int | None) -> "tqdm[Any]":
+    """Hidden for a stream of unknown length, whose results may be going to the same terminal."""
+    hidden = True if total is None else None
+    return tqdm(desc="Translating", total=total, delay=3, leave=False, disable=hidden)

@@ -1,0 +1,5 @@
+"""`seqloom train`"""
+
+from .command import train
+
+__all__ = ["train"]

@@ -1,0 +1,55 @@
+"""The model that `train --from` fine-tunes."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from transformers import PreTrainedTokenizerBase
+
+from seqloom.common.text_files import StrPath
+from seqloom.hub.card.authorship import license_of
+from seqloom.hub.card.metadata import CardMetadata
+from seqloom.hub.card.write import CARD
+from seqloom.hub.convert.language_pair import choose_direction, has_direction
+from seqloom.hub.loading import Loaded, hub_source, load_any
+from seqloom.hub.run_record import RunRecord
+from seqloom.modeling import SeqloomForConditionalGeneration
+
+from ..samples import score_samples, translate_pairs
+
+logger = logging.getLogger(__name__)
+
+
+def load_base(
+    name: StrPath, about: CardMetadata, prefix: str | None, dropout: float | None
+) -> tuple[Loaded, Path]:
+    overrides = {} if dropout is None else {"dropout": dropout}
+    (model, tokenizer), folder = load_any(name, dtype=torch.float32, **overrides)
+    # A saved choice stands, so that a language that the model lacks can borrow another's token.
+    choose_direction(
+        model, tokenizer, CardMetadata() if has_direction(model, tokenizer) else about, prefix
+    )
+    return (model, tokenizer), folder
+
+
+def lineage(name: StrPath | None, folder: Path | None, about: CardMetadata) -> RunRecord:
+    """What the card says of the base, whose licence holds unless the user names another."""
+    remote = None if name is None else hub_source(name)
+    license = about.license or (folder and license_of(folder / CARD))
+    return {
+        "about": asdict(about) | {"license": license},
+        "fine_tuned_from": name and Path(name).resolve().name,
+        "base_model": remote and remote[0],
+    }
+
+
+def score_base(
+    model: SeqloomForConditionalGeneration, tokenizer: PreTrainedTokenizerBase, validation: Dataset
+) -> dict[str, Any]:
+    name = "Validation before fine-tuning"
+    scores = score_samples(translate_pairs(model, tokenizer, validation, name))
+    logger.info(f"{name}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}")
+    return scores

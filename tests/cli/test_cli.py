@@ -1,0 +1,54 @@
+import inspect
+import json
+import sys
+
+import seqloom
+from seqloom.cli.arguments import build_parser
+from tests.support.helpers import run, word_pairs, write_pairs
+
+
+def test_help_imports_no_torch(tmp_path):
+    script = """if True:
+        import sys
+        sys.modules.update(torch=None, transformers=None, datasets=None)
+        from seqloom.cli import main
+        main(["train", "--help"])
+    """
+    assert "--minutes" in run(sys.executable, "-c", script, cwd=tmp_path)
+
+
+def test_each_flag_is_a_keyword_of_the_commands_function():
+    for name, parser in build_parser()._subparsers._group_actions[0].choices.items():
+        parameters = inspect.signature(getattr(seqloom, name)).parameters.values()
+        flags = {action.dest for action in parser._actions if action.option_strings}
+        flags -= {"help", "json", "dump"}  # these only choose what is printed
+        assert flags == {p.name for p in parameters if p.kind == p.KEYWORD_ONLY}
+
+
+def test_train_shows_progress_on_stderr_and_the_result_on_stdout(cli, tmp_path):
+    file = write_pairs(tmp_path / "pairs.tsv", word_pairs(40))
+    status, out, err = cli("train", file, "--output", tmp_path / "m", "--minutes", "0.005")
+    assert status == 0
+    assert all(word in out for word in ("parameters", "BLEU", "chrF", "reference"))
+    assert all(word in err for word in ("38 to train on", "parameters", "100%", "left"))
+    assert "%|" not in out
+
+
+def test_translate_is_a_filter(cli, trained):
+    result = cli("translate", trained.output, stdin="big dog\n\ncat dog")
+    assert result[:2] == (0, "Hund groß\n\nHund Katze\n")
+
+
+def test_evaluate_prints_json(cli, trained, unseen, tmp_path):
+    file = write_pairs(tmp_path / "test.tsv", [pair[::-1] for pair in unseen])
+    _, out, _ = cli("evaluate", trained.output, file, "--source", 2, "--target", 1, "--json")
+    assert json.loads(out)["bleu"] > 90
+    assert json.loads(out)["pairs"] == 60
+
+
+def test_a_mistake_is_one_line(cli, tmp_path):
+    (tmp_path / "a").write_text("1\n2\n3\n")
+    (tmp_path / "b").write_text("1\n2\n")
+    status, out, err = cli("train", tmp_path / "a", tmp_path / "b", "--output", tmp_path / "m")
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert f"{tmp_path / 'a'} has 3 lines, but {tmp_path / 'b'} has 2" in err

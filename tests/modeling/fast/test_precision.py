@@ -1,0 +1,148 @@
+import copy
+import pickle
+
+import pytest
+import torch
+from torch.nn import functional
+from torch.testing import assert_close
+from transformers import GenerationMixin, Trainer, TrainingArguments
+
+from seqloom.modeling.fast import linear as products
+from seqloom.modeling.fast import prepare
+from tests.support.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
+
+# The mean error of the logits, as a share of their spread.
+ERRORS = {"fp32": (0, 1e-5), "bf16": (1e-4, 0.02), "int8": (1e-4, 0.04)}
+
+
+@pytest.mark.parametrize("name", ERRORS)
+@pytest.mark.parametrize("form", FORMS)
+def test_a_prepared_model_is_as_near_as_its_precision_allows(form, name, kernels):
+    model, batch = random_model(**FORMS[form]), random_batch()
+    expected = model(**batch).logits
+    assert model.for_inference(name) is model
+    least, most = ERRORS[name]
+    assert least <= (model(**batch).logits - expected).abs().mean() / expected.std() < most
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize("form", FORMS)
+def test_prepared_fp32_generates_the_same_in_both_loops(form, beams, kernels):
+    model = random_model(1, **FORMS[form] | {"tie_word_embeddings": False})
+    ids, mask = pad(random_rows(0, 4))
+    settings = {"attention_mask": mask, "num_beams": beams, "max_length": 10}
+    expected = model.generate(ids, **settings)
+    prepared = copy.deepcopy(model.for_inference("fp32"))
+    assert_close(prepared.generate(ids, **settings), expected)
+    assert_close(GenerationMixin.generate(prepared, ids, **settings), expected)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        products.IntegerProduct,
+        products.NativeIntegerProduct,
+        products.PackedIntegerProduct,
+        products.SevenBitProduct,
+    ],
+)
+def test_integer_products_keep_small_rows_beside_large_ones(kind):
+    if not products.works(kind, "int8"):
+        pytest.skip("This processor lacks the kernel.")
+    torch.manual_seed(0)
+    weight, size = torch.randn(24, 64), torch.tensor([[1e-4], [1.0], [1e4], [0.0]])
+    weight[3] = 0
+    x = torch.randn(4, 64) * size
+    error = kind(weight, None)(x) - functional.linear(x, weight)
+    assert (error.abs() <= 0.5 * size).all()
+
+
+@pytest.mark.parametrize("fault", [AttributeError, None], ids=["missing", "wrong"])
+def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, kernels):
+    def broken(self, x):
+        if fault:
+            raise fault
+        return x.new_zeros(len(x), 40)
+
+    batch = random_batch()
+    expected = {name: random_model().for_inference(name)(**batch).logits for name in ERRORS}
+    for kind in ("PackedFloatProduct", "PackedIntegerProduct", "NativeIntegerProduct"):
+        monkeypatch.setattr(getattr(products, kind), "rows", broken)
+    monkeypatch.setattr(products, "works", products.works.__wrapped__)
+    for name, logits in expected.items():
+        found = random_model().for_inference(name)(**batch).logits
+        assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
+
+
+def test_int8_stands_a_final_norm_with_a_huge_gain():
+    model, batch = random_model(d_model=64, tie_word_embeddings=False), random_batch()
+    expected = model(**batch).logits
+    with torch.no_grad():  # the same function
+        model.decoder.norm.weight[0] *= 200
+        model.decoder.norm.bias[0] *= 200
+        model.lm_head.weight[:, 0] /= 200
+    found = model.for_inference("int8")(**batch).logits
+    assert (found - expected).abs().mean() / expected.std() < 2 * ERRORS["int8"][1]
+
+
+def test_int8_takes_under_half_the_memory():
+    model = random_model(d_model=64, ffn_dim=256)
+    before, count = model.get_memory_footprint(), model.num_parameters()
+    assert model.for_inference("int8").get_memory_footprint() < 0.4 * before
+    assert model.num_parameters() == count
+
+
+def test_a_prepared_model_refuses_what_needs_the_old_weights(tmp_path):
+    model = random_model().for_inference("int8")
+    for action, call in {
+        "trained": model.train,
+        "saved": lambda: model.save_pretrained(tmp_path),
+        "saved.": model.state_dict,
+        "given other weights": lambda: model.load_state_dict({}, strict=False),
+        "moved": model.half,
+        "resized": lambda: model.resize_token_embeddings(50),
+        "pickled": lambda: pickle.dumps(model),
+        "prepared in another way": lambda: model.for_inference("fp32"),
+    }.items():
+        with pytest.raises(RuntimeError, match=f"can't be {action}"):
+            call()
+    assert not names_in(tmp_path)
+    model.tie_weights()
+    assert model.to("cpu").eval().for_inference("int8") is model
+    assert not model(**random_batch()).loss.requires_grad
+
+
+def test_a_model_can_be_prepared_straight_from_a_trainer(tmp_path, monkeypatch):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")  # the arguments would leave theirs
+    model, batch = random_model(), random_batch()
+    settings = {"max_steps": 1, "bf16": True, "gradient_checkpointing": True, "use_cpu": True}
+    examples = [{"input_ids": [5, 6], "labels": [7, 8]}]
+    Trainer(model, TrainingArguments(tmp_path, **settings), train_dataset=examples).train()
+    plain = random_model()
+    plain.load_state_dict(model.state_dict())
+    assert_close(model.for_inference("fp32")(**batch).logits, plain(**batch).logits)
+
+
+def test_a_refusal_leaves_the_model_as_it_was():
+    model = random_model().train()
+    with pytest.raises(ValueError, match="'fp8'"):
+        model.for_inference("fp8")
+    with model.lm_head.register_forward_hook(print), pytest.raises(ValueError, match="hooks"):
+        model.for_inference("int8")
+    assert model.training
+    assert model(**random_batch()).loss.requires_grad
+
+
+@pytest.mark.parametrize(
+    ("width", "capabilities", "expected"),
+    [
+        (128, {"avx512_vnni": True}, "fp32"),
+        (512, {"avx512_vnni": True, "avx512_bf16": True}, "int8"),
+        (512, {"avx512_bf16": True}, "bf16"),
+        (512, {"avx2": True}, "fp32"),
+    ],
+)
+def test_auto_follows_the_width_and_the_processor(width, capabilities, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    monkeypatch.setattr(prepare, "works", lambda *_: True)
+    assert prepare.fastest_precision(width, torch.device("cpu")) == expected

@@ -1,0 +1,147 @@
+"""Teaches a model to carry marks over, by hiding or tagging words that translate each other."""
+
+import random
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from seqloom.modeling.text.placeholder_tokens import ReservedPlaceholders
+from seqloom.modeling.text.placeholders import (
+    OPEN_PLACEHOLDERS,
+    WORD_PLACEHOLDERS,
+    assign_placeholders,
+    protect,
+)
+from seqloom.modeling.text.spans import Kind, Parts, Span, parse, spans_of
+from seqloom.modeling.text.tokens import Tokens
+
+from .word_alignment import Lexicon, Link
+
+# Assignment lengthen a text, and so pad its whole batch. Hence they are gathered in a few batches.
+BATCH_SHARE, ROW_SHARE = 0.25, 0.5
+_WORDS = (0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6)  # how many a pair has hidden
+_TAGS = (0, 0, 0, 0, 1, 1, 1, 2, 3)
+
+Example = dict[str, list[int]]
+_Edit = tuple[int, int, Span]  # from where to where a span takes the text's place
+
+
+class PlaceholderCollator:
+    """Stands before a collator. A batch decides its own lesson, so a run resumes bit for bit."""
+
+    def __init__(
+        self, lexicon: Lexicon, tokenizer: Any, limit: int, collator: Callable[[Any], Any]
+    ) -> None:
+        self.lexicon, self.limit, self.collator = lexicon, limit, collator
+        self.tokens = ReservedPlaceholders(Tokens(tokenizer))
+
+    def __call__(self, examples: list[Example]) -> Any:
+        ids = [id for example in examples for id in example["input_ids"]]
+        rng = random.Random(zlib.crc32(np.array(ids, "<i4").tobytes()))
+        return self.collator(
+            self._taught(examples, rng) if rng.random() < BATCH_SHARE else examples
+        )
+
+    def _taught(self, examples: list[Example], rng: random.Random) -> list[Example]:
+        lessons: dict[int, tuple[str, str]] = {}
+        for row, example in enumerate(examples):
+            source, target = (self.tokens.decode(example[side]) for side in ("input_ids", "labels"))
+            sides = own_spans(source, target)
+            if sides is None and rng.random() < ROW_SHARE:
+                sides = invented_spans(source, target, self.lexicon.links(source, target), rng)
+            if sides is not None:
+                lessons[row] = _masked(*sides, rng)
+        encoded = self.tokens.encode([text for lesson in lessons.values() for text in lesson])
+        taught = list(examples)
+        for row, ids, labels in zip(lessons, encoded[::2], encoded[1::2], strict=True):
+            if max(len(ids), len(labels)) <= self.limit:
+                taught[row] = {"input_ids": ids, "labels": labels}
+        return taught
+
+
+def own_spans(source: str, target: str) -> tuple[Parts, Parts] | None:
+    """The pair with one object for each span, if both sides have the same, and few enough."""
+    parts = parse(source)
+    spans = spans_of(parts)
+    words = sum(span.kind is Kind.WORD for span in spans)
+    tags = sum(span.kind is not Kind.WORD and not _closes(span) for span in spans)
+    if not spans or words > len(WORD_PLACEHOLDERS) or tags > len(OPEN_PLACEHOLDERS):
+        return None
+    translated = parse(target)
+    if sorted(s.source for s in spans) != sorted(s.source for s in spans_of(translated)):
+        return None
+    for index, part in enumerate(translated):
+        if isinstance(part, Span):
+            translated[index] = same = next(s for s in spans if s.source == part.source)
+            spans.remove(same)
+    return parts, translated
+
+
+def _closes(span: Span) -> bool:
+    return span.kind is Kind.CLOSE and span.partner is not None
+
+
+def invented_spans(
+    source: str, target: str, links: list[Link], rng: random.Random
+) -> tuple[Parts, Parts] | None:
+    """The pair with some phrases hidden and some tagged, rare words rather than common ones."""
+    phrases = _phrases(source, target, links, rng)
+    phrases.sort(key=lambda link: rng.expovariate(1) * (link.pairs + 30))
+    words = min(rng.choice(_WORDS), (len(phrases) + 1) // 2)
+    tags = rng.choice(_TAGS) or int(words == 0)
+    first_tagged = 0 if rng.random() < 0.2 else words  # as in <b>{name}</b>
+    hidden, tagged = phrases[:words], phrases[first_tagged : first_tagged + tags]
+    edits: tuple[list[_Edit], list[_Edit]] = ([], [])
+    for link in phrases:
+        word, opening = Span(Kind.WORD, ""), Span(Kind.OPEN, "")
+        closing = Span(Kind.CLOSE, "", partner=opening)
+        # An emoji has no partner, and neither has a tag that reaches over two sentences.
+        opens, closes = rng.choice([(True, True)] * 6 + [(False, True)] * 2 + [(True, False)])
+        for side, place in zip(edits, link[:2], strict=True):
+            side += [(place.start, place.start, opening)] * (link in tagged and opens)
+            side += [(place.start, place.stop, word)] * (link in hidden)
+            side += [(place.stop, place.stop, closing)] * (link in tagged and closes)
+    return (_edited(source, edits[0]), _edited(target, edits[1])) if edits[0] else None
+
+
+def _phrases(source: str, target: str, links: list[Link], rng: random.Random) -> list[Link]:
+    """Some links are joined with the next, where the two are neighbours on both sides."""
+    phrases = links[:1]
+    for link in links[1:]:
+        last = phrases[-1]
+        here, there = (
+            _joined(source, last.source, link.source),
+            _joined(target, last.target, link.target),
+        )
+        if here and there and rng.random() < 0.35:
+            phrases[-1] = Link(here, there, min(last.pairs, link.pairs))
+        else:
+            phrases.append(link)
+    return phrases
+
+
+def _joined(text: str, *places: range) -> range | None:
+    first, second = sorted(places, key=lambda place: place.start)
+    return range(first.start, second.stop) if text[first.stop : second.start] in ("", " ") else None
+
+
+def _edited(text: str, edits: list[_Edit]) -> Parts:
+    parts: Parts = []
+    done = 0
+    # Where one phrase ends and the next starts, the closing tag comes first.
+    for start, end, span in sorted(edits, key=lambda e: (e[0], e[1], e[2].kind is Kind.OPEN)):
+        parts += [text[done:start], span]
+        done = end
+    return [*parts, text[done:]]
+
+
+def _masked(source: Parts, target: Parts, rng: random.Random) -> tuple[str, str]:
+    """Numbers in another order make the model read them, and give the high ones their turn."""
+    words, tags = list(range(len(WORD_PLACEHOLDERS))), list(range(len(OPEN_PLACEHOLDERS)))
+    if rng.random() < 0.5:
+        rng.shuffle(words)
+        rng.shuffle(tags)
+    marks = assign_placeholders(spans_of(source), words, tags)
+    return protect(source, marks), protect(target, marks)

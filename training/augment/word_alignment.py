@@ -1,0 +1,111 @@
+"""Which words of a pair translate each other, as far as counting can tell."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from seqloom.modeling.text.unicode_scripts import UNSPACED
+
+_SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+"
+_WORD = regex.compile(
+    rf"(?V1)(?P<unspaced>[[\p{{L}}\p{{M}}]&&[{UNSPACED}]]+)|{_SPACED}(?:['’-]{_SPACED})*"
+)
+_LONGEST_GUESS = 3  # characters in a word of a script without spaces
+_MOST_MEETINGS = 6_000_000  # of a source word with a target word, which bounds time and memory
+_LEAST_MEETINGS = 3
+_LEAST_DICE = 0.2
+_MOST_REPEATS = 4
+
+
+class Link(NamedTuple):
+    source: range  # of characters
+    target: range
+    pairs: int  # how many have the source word
+
+
+class Lexicon:
+    """Links words by Dice's coefficient: the share of their pairs in which they meet."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        sources, targets = _word_sets(pairs)
+        self._counts, target_counts = (
+            Counter(w for s in side for w in s) for side in (sources, targets)
+        )
+        self._partners: dict[str, dict[str, float]] = defaultdict(dict)
+        for source, target, met in _meetings(sources, targets, self._counts, target_counts):
+            dice = 2 * met / (self._counts[source] + target_counts[target])
+            if dice >= _LEAST_DICE:
+                self._partners[source][target] = dice
+
+    def links(self, source: str, target: str) -> list[Link]:
+        """In the order of the source. The surest are taken first, and no character twice."""
+        in_target, candidates = _places(target), []
+        for word, places in _places(source).items():
+            # A name or a number stands for itself.
+            for partner, dice in ({word: 0.5} | self._partners.get(word, {})).items():
+                for here in places[:_MOST_REPEATS]:
+                    for there in in_target.get(partner, [])[:_MOST_REPEATS]:
+                        distance = abs(here.start / len(source) - there.start / len(target))
+                        # Of two guesses that do equally well, the longer is the whole word.
+                        length = sum(min(len(place), _LONGEST_GUESS) for place in (here, there))
+                        score = dice * (1 - distance / 4 + length / 20)
+                        candidates.append((score, Link(here, there, self._counts[word])))
+        links, taken_here, taken_there = [], set[int](), set[int]()
+        for _, link in sorted(candidates, key=lambda candidate: -candidate[0]):
+            if taken_here.isdisjoint(link.source) and taken_there.isdisjoint(link.target):
+                links.append(link)
+                taken_here.update(link.source)
+                taken_there.update(link.target)
+        return sorted(links, key=lambda link: link.source.start)
+
+
+def _places(text: str) -> dict[str, list[range]]:
+    """Where each word stands. Without spaces, any few characters may be one."""
+    places = defaultdict(list)
+    for found in _WORD.finditer(text):
+        start, end = found.span()
+        if found["unspaced"]:
+            for first in range(start, end):
+                for last in range(first + 1, min(first + _LONGEST_GUESS, end) + 1):
+                    places[text[first:last]].append(range(first, last))
+        else:
+            places[found[0].lower()].append(range(start, end))
+    return places
+
+
+def _word_sets(pairs: Iterable[tuple[str, str]]) -> tuple[list[list[str]], list[list[str]]]:
+    sources, targets, meetings = [], [], 0
+    for source, target in pairs:
+        words, partners = list(_places(source)), list(_places(target))
+        meetings += len(words) * len(partners)
+        if meetings > _MOST_MEETINGS:
+            break
+        sources.append(words)
+        targets.append(partners)
+    return sources, targets
+
+
+def _meetings(
+    sources: list[list[str]], targets: list[list[str]], *counts: Counter[str]
+) -> Iterator[tuple[str, str, int]]:
+    """Each two words that meet often enough, and how often."""
+    words, partners = ([w for w, n in side.items() if n >= _LEAST_MEETINGS] for side in counts)
+    rows = {word: number * len(partners) for number, word in enumerate(words)}
+    columns = {word: number for number, word in enumerate(partners)}
+    cells = np.fromiter(
+        (
+            row + column
+            for source, target in zip(sources, targets, strict=True)
+            for known in [[columns[word] for word in target if word in columns]]
+            for row in [rows[word] for word in source if word in rows]
+            for column in known
+        ),
+        np.int64,
+    )
+    cells, met = np.unique(cells, return_counts=True)
+    often = met >= _LEAST_MEETINGS
+    for cell, count in zip(cells[often].tolist(), met[often].tolist(), strict=True):
+        yield words[cell // len(partners)], partners[cell % len(partners)], count

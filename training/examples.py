@@ -1,0 +1,85 @@
+"""Turns pairs of texts into the token ids that a trainer takes."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets import Dataset
+from numpy.typing import NDArray
+from transformers import PreTrainedTokenizerBase
+
+from seqloom.common.errors import InputError
+from seqloom.corpus.arrow_ops import as_dataset, as_table, batches, record_batch, take
+from seqloom.corpus.skipped import LeftOut, leave_out, list_lines, report_left_out
+
+from .batching import example_lengths
+from .tokenizer import unknown_id
+
+logger = logging.getLogger(__name__)
+
+MOST_UNKNOWN = 0.2
+
+
+class NoneFits(InputError):
+    """Every pair is too long for the model."""
+
+
+def encode_pairs(
+    pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
+) -> Dataset:
+    """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
+    kind = pa.list_(pa.uint16() if max(tokenizer.get_vocab().values()) < 2**16 else pa.int32())
+    schema = pa.schema({"input_ids": kind, "labels": kind})
+    encoded = (record_batch(_encode(b, tokenizer, prefix), schema) for b in batches(pairs, 2000))
+    ids, table = pa.Table.from_batches(encoded, schema), as_table(pairs)
+    for column in schema.names:
+        table = table.append_column(column, ids[column])
+    if (unknown := unknown_id(tokenizer)) not in (None, tokenizer.eos_token_id):
+        _report_unknown(table, unknown, name)
+    fits = example_lengths(as_dataset(ids)) <= max_length
+    reason = f"over the model's limit of {max_length} tokens"
+    left_out: LeftOut = {}
+    leave_out(left_out, reason, _lines(table, ~fits))
+    report_left_out(name, left_out)
+    if not fits.any():
+        raise NoneFits(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
+    return as_dataset(take(table, np.flatnonzero(fits)))
+
+
+def _encode(
+    batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase, prefix: str
+) -> list[list[list[int]]]:
+    sources = [prefix + text for text in batch["source"]]
+    encoded = tokenizer(
+        sources, text_target=batch["target"], return_attention_mask=False, verbose=False
+    )
+    # A base model's tokenizer, or one written in Python, may not add the end token.
+    end = [tokenizer.eos_token_id]
+    labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]
+    return [encoded["input_ids"], labels]
+
+
+def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:
+    for column, side in (("input_ids", "sources"), ("labels", "targets")):
+        counts = np.concatenate([_count(ids, unknown) for ids in examples[column].chunks])
+        if not counts.any():
+            continue
+        share = counts.sum() / pc.sum(pc.list_value_length(examples[column])).as_py()
+        where = list_lines(_lines(examples, counts > 0))
+        amount = "under 0.1%" if share < 0.001 else f"{share:.1%}"
+        loss = f"{name}: {amount} of the {side}' tokens are unknown to the tokenizer ({where})"
+        if share > MOST_UNKNOWN:
+            raise InputError(f"{loss}. Use one that knows the script, or let seqloom train one.")
+        logger.warning("%s, and that text is lost to the model.", loss)
+
+
+def _count(ids: pa.ListArray, token: int | None) -> NDArray[np.intp]:
+    """How often each row has the token."""
+    rows = ids.value_parent_indices().to_numpy()
+    return np.bincount(rows[ids.flatten().to_numpy() == token], minlength=len(ids))
+
+
+def _lines(examples: pa.Table, chosen: NDArray[np.bool_]) -> list[int]:
+    return examples["line"].filter(chosen).to_pylist() if chosen.any() else []

@@ -1,0 +1,1 @@
+"""A run of `seqloom train`: its options, its checkpoints, and resuming it."""

@@ -1,0 +1,152 @@
+"""The trainer of `seqloom train`: the recipe's optimiser and schedule, and safe checkpoints."""
+
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from torch.optim.lr_scheduler import LambdaLR
+from transformers import (
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    PrinterCallback,
+    Seq2SeqTrainingArguments,
+)
+
+from seqloom.common.errors import InputError
+
+from ..augment.placeholders import PlaceholderCollator
+from ..augment.text_settings import learn_lexicon
+from ..batching import example_lengths
+from ..distributed import on_main_process, wait_for_all
+from ..lora import add_adapters, load_adapters, merged_weights, save_adapters
+from ..recipe import Recipe
+from ..schedule import Budget, RisingDropout
+from ..trainer import SeqloomTrainer
+from .checkpoints import Checkpoints, Diverged
+
+
+class RecipeTrainer(SeqloomTrainer):
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        examples: Dataset,
+        validation: Dataset,
+        recipe: Recipe,
+        budget: Budget,
+        checkpoints: Checkpoints,
+        report_to: Sequence[str],
+    ) -> None:
+        self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
+        self._momentum = recipe.momentum
+        self._limit = model.config.max_position_embeddings
+        self._lexicon = learn_lexicon(examples) if model.config.placeholders == "taught" else None
+        # Reporters write into the output folder that they are told, and the scratch one is cleared.
+        folder = checkpoints.folder.logs if report_to else checkpoints.folder.scratch
+        lengths = example_lengths(validation)
+        # Validation holds all of a batch's logits, several times over, so its batches are smaller.
+        validation_rows = max(1, recipe.batch_tokens // 2 // int(lengths.max()))
+        if recipe.lora_rank:
+            add_adapters(model, recipe.lora_rank)
+        super().__init__(
+            model,
+            _arguments(recipe, str(folder), validation_rows, report_to),
+            train_dataset=examples,
+            eval_dataset=validation.select(lengths.argsort()),
+            processing_class=tokenizer,
+            callbacks=[budget],
+            batch_tokens=recipe.batch_tokens,
+            muon=recipe.optimizer == "muon",
+        )
+        self.remove_callback(PrinterCallback)
+        if recipe.rising_dropout:
+            self.add_callback(RisingDropout(model, recipe.epoch_steps))
+        if self.is_fsdp_enabled:
+            _check_sharding(self.accelerator.state.fsdp_plugin, recipe)
+
+    def _training_collator(self) -> Any:
+        if self._lexicon is None:
+            return self.data_collator
+        return PlaceholderCollator(
+            self._lexicon, self.processing_class, self._limit, self.data_collator
+        )
+
+    # Under FSDP, Trainer takes no ready-made schedule.
+    def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
+        scheduled: Any = optimizer or self.optimizer
+        self.lr_scheduler = LambdaLR(scheduled, self.budget.rate_factor)
+        return self.lr_scheduler
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        if not all(math.isfinite(logs.get(key, 0.0)) for key in ("loss", "eval_loss")):
+            raise Diverged
+        super().log(logs, start_time)
+
+    def _get_output_dir(self, trial: Any) -> str:
+        return str(self.checkpoints.folder.scratch)
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        with self.checkpoints.folder.saving():
+            super()._save_checkpoint(model, trial)
+        wait_for_all()
+        on_main_process(lambda: self.checkpoints.keep(self.state, self.recipe, self.budget.elapsed))
+
+    def _save(self, output_dir: Any = None, state_dict: Any = None) -> None:
+        if not self.recipe.lora_rank:
+            return super()._save(output_dir, state_dict)
+        super()._save(output_dir, merged_weights(self.model))
+        save_adapters(self.model, Path(output_dir))
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        if not self.recipe.lora_rank:
+            return super()._load_from_checkpoint(resume_from_checkpoint, model)
+        load_adapters(self.model, Path(resume_from_checkpoint))
+
+    def _load_scaler(self, checkpoint: str | None) -> None:
+        if self.accelerator.scaler is not None:  # a run begun in fp16 may go on elsewhere
+            super()._load_scaler(checkpoint)
+
+
+def _arguments(
+    recipe: Recipe, folder: str, validation_rows: int, report_to: Sequence[str]
+) -> Seq2SeqTrainingArguments:
+    arguments = Seq2SeqTrainingArguments(
+        output_dir=folder,
+        max_steps=recipe.steps or sys.maxsize,  # else the budget ends the run
+        learning_rate=recipe.learning_rate,
+        weight_decay=recipe.weight_decay,
+        label_smoothing_factor=recipe.label_smoothing,
+        per_device_eval_batch_size=validation_rows,
+        prediction_loss_only=True,
+        use_cpu=recipe.device == "cpu",
+        bf16=recipe.precision == "bf16",
+        fp16=recipe.precision == "fp16",
+        dataloader_pin_memory=recipe.device == "cuda",
+        ddp_find_unused_parameters=False,
+        seed=recipe.seed,
+        save_strategy="no",  # the budget says when
+        report_to=list(report_to),
+        logging_steps=25,
+        logging_nan_inf_filter=False,
+        disable_tqdm=True,
+    )
+    # With several GPUs in sight, Trainer would split each batch by the slow DataParallel.
+    arguments._n_gpu = min(1, arguments.n_gpu)
+    if recipe.device == "cpu":  # or transformers 5.17 loads onto "cpu:0", which torch refuses
+        arguments._setup_devices = torch.device("cpu")
+    return arguments
+
+
+def _check_sharding(plugin: Any, recipe: Recipe) -> None:
+    """Muon needs whole matrices, which FSDP1 flattens, and each checkpoint is a whole model."""
+    if recipe.lora_rank:
+        raise InputError("--lora doesn't run under FSDP. Launch it with DDP.")
+    if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
+        raise InputError(
+            "With FSDP, set fsdp_version: 2 and fsdp_state_dict_type: FULL_STATE_DICT in "
+            "Accelerate's config."
+        )
