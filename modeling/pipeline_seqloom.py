@@ -85,7 +85,7 @@ class SeqloomPipeline(Pipeline):
 
     def _sanitize_parameters(self, **given: Any) -> tuple[Any, ...]:
         if "precision" in given:
-            raise ValueError("Give precision to pipeline(), for it can't change between calls.")
+            raise ValueError("Give precision to pipeline(): it can't change between calls.")
         for name in ("src_lang", "tgt_lang"):
             asked, saved = given.pop(name, None), getattr(self.tokenizer, name, None)
             if self.model.config.converted_from == "m2m_100" and asked not in (None, saved):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from .unicode_scripts import is_word_edge
 
-_AS_TYPED = str.maketrans("\xa0\u202f’\u2011", "  '-")  # where an editor puts in finer characters
+_AS_TYPED = str.maketrans("\xa0\u202f’\u2011", "  '-")  # typographic forms to plain ones
 _EXTRA_SPACE = re.compile("(?<= ) ")
 
 

@@ -34,8 +34,8 @@ class ReservedPlaceholders:
         """`texts` come from `protect`, so their first word has a space before it."""
         split = [PLACEHOLDER.split(_with_prefix(prefix, text)) for text in texts]
         # The tokenizer puts a space before each text. A digit takes it, and merges with nothing.
-        stretches = ["0", *("0" + stretch for pieces in split for stretch in pieces[::2])]
-        digit, *encoded = self.tokens.encode(stretches, special_tokens=False)
+        plain = ["0", *("0" + text for pieces in split for text in pieces[::2])]
+        digit, *encoded = self.tokens.encode(plain, special_tokens=False)
         rest, rows = iter(encoded), []
         for pieces in split:
             ids = next(rest)[len(digit) :]

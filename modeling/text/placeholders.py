@@ -1,4 +1,4 @@
-"""Puts marks in the place of a sentence's spans, and the spans back into its translation."""
+"""Replaces a sentence's spans with placeholders, and restores them in its translation."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from .spans import PLACEHOLDERS, Kind, Parts, Span, parse, source_of, spans_of
 from .unicode_scripts import is_spaced_letter, is_word_edge
 
-# A model learns each mark with its role, so this division is a part of a checkpoint's format.
+# A model learns each placeholder's role, so this division is a part of the checkpoint format.
 WORD_PLACEHOLDERS, OPEN_PLACEHOLDERS, CLOSE_PLACEHOLDERS = (
     PLACEHOLDERS[:8],
     PLACEHOLDERS[8:12],
@@ -21,42 +21,45 @@ Assignment = Mapping[Span, str]
 def assign_placeholders(
     spans: Iterable[Span], words: Sequence[int] = range(8), tags: Sequence[int] = range(4)
 ) -> dict[Span, str]:
-    """Numbered as they come, from `words` and `tags`. Two partners share a number.
+    """Give each span the next number from `words` or `tags`. A pair of tags shares a number.
 
-    A word for which no number is left gets no mark.
+    A word for which no number is left gets no placeholder.
     """
-    marks: dict[Span, str] = {}
+    assigned: dict[Span, str] = {}
     word_numbers, tag_numbers = iter(words), iter(tags)
     for span in spans:
         if span.kind is Kind.WORD:
             if (number := next(word_numbers, None)) is not None:
-                marks[span] = WORD_PLACEHOLDERS[number]
-        elif span.partner is not None and span.partner in marks:
-            marks[span] = CLOSE_PLACEHOLDERS[OPEN_PLACEHOLDERS.index(marks[span.partner])]
+                assigned[span] = WORD_PLACEHOLDERS[number]
+        elif span.partner is not None and span.partner in assigned:
+            assigned[span] = CLOSE_PLACEHOLDERS[OPEN_PLACEHOLDERS.index(assigned[span.partner])]
         else:
-            marks[span] = (OPEN_PLACEHOLDERS if span.kind is Kind.OPEN else CLOSE_PLACEHOLDERS)[
+            assigned[span] = (OPEN_PLACEHOLDERS if span.kind is Kind.OPEN else CLOSE_PLACEHOLDERS)[
                 next(tag_numbers)
             ]
-    return marks
+    return assigned
 
 
-def protect(parts: Parts, marks: Assignment) -> str:
-    """A tag's mark goes before the space, so that the next word keeps its usual tokens."""
+def protect(parts: Parts, assigned: Assignment) -> str:
+    """The text with placeholders for its spans.
+
+    A tag's placeholder goes before the space, so that the next word keeps its usual tokens.
+    """
     text = "".join(
-        part if isinstance(part, str) else marks.get(part, part.source) for part in parts
+        part if isinstance(part, str) else assigned.get(part, part.source) for part in parts
     )
     tags = OPEN_PLACEHOLDERS + CLOSE_PLACEHOLDERS
-    return re.sub(f"(?<! ) ++[ {tags}]*+", _marks_first, f" {text}")
+    return re.sub(f"(?<! ) ++[ {tags}]*+", _tags_before_space, f" {text}")
 
 
-def _marks_first(gap: re.Match[str]) -> str:
-    marks = gap[0].replace(" ", "")
-    return marks + " " if marks else gap[0]
+def _tags_before_space(gap: re.Match[str]) -> str:
+    tags = gap[0].replace(" ", "")
+    return tags + " " if tags else gap[0]
 
 
-def restore(translation: str, parts: Parts, marks: Assignment) -> str:
-    """A mark that stands for nothing is dropped."""
-    spans = {mark: span for span, mark in marks.items()}
+def restore(translation: str, parts: Parts, assigned: Assignment) -> str:
+    """Put the spans back. A placeholder that was not assigned is dropped."""
+    spans = {placeholder: span for span, placeholder in assigned.items()}
     text = re.sub(
         f" ?([{PLACEHOLDERS}])", lambda found: found[0] * (found[1] in spans), translation
     )
@@ -66,7 +69,7 @@ def restore(translation: str, parts: Parts, marks: Assignment) -> str:
     def fill(found: re.Match[str]) -> str:
         span, start, end = spans[found[0]], found.start(), found.end()
         before, after = neighbours[span]
-        if span.kind is Kind.WORD:  # it runs into a word only if it did so in the source
+        if span.kind is Kind.WORD:  # it touches a word only if it did so in the source
             left = is_spaced_letter(text[start - 1 : start]) and not is_spaced_letter(before)
             right = is_spaced_letter(text[end : end + 1]) and not is_spaced_letter(after)
         else:  # `protect` took away the space on its inner side
@@ -87,28 +90,34 @@ def _neighbours(parts: Parts) -> dict[Span, tuple[str, str]]:
     }
 
 
-def repair(translation: str, marks: Assignment) -> str:
-    """Each mark once, and the tags in the order of the source."""
-    wanted = {mark: span for span, mark in marks.items()}
+def repair(translation: str, assigned: Assignment) -> str:
+    """Make each placeholder appear once, with the tags in the order of the source."""
+    wanted = {placeholder: span for span, placeholder in assigned.items()}
     unseen = dict(wanted)
     text = re.sub(
         f" ?([{PLACEHOLDERS}])",
         lambda found: found[0] * bool(unseen.pop(found[1], None)),
         translation,
     )
-    for mark, span in unseen.items():
+    for placeholder, span in unseen.items():
         text = (
-            mark + text
+            placeholder + text
             if span.kind is Kind.OPEN
-            else text + " " * (mark in WORD_PLACEHOLDERS) + mark
+            else text + " " * (placeholder in WORD_PLACEHOLDERS) + placeholder
         )
-    return in_order(text, [mark for mark in wanted if mark not in WORD_PLACEHOLDERS])
+    return in_order(
+        text, [placeholder for placeholder in wanted if placeholder not in WORD_PLACEHOLDERS]
+    )
 
 
-def in_order(translation: str, chain: list[str]) -> str:
-    """With the marks of `chain` in that order, at the places where they stand."""
-    found = [mark for mark in dict.fromkeys(PLACEHOLDER.findall(translation)) if mark in chain]
-    ordered = sorted(found, key=chain.index)
+def in_order(translation: str, order: list[str]) -> str:
+    """Swap the placeholders of `order` among their places, so that they follow that order."""
+    found = [
+        placeholder
+        for placeholder in dict.fromkeys(PLACEHOLDER.findall(translation))
+        if placeholder in order
+    ]
+    ordered = sorted(found, key=order.index)
     return translation.translate(dict(zip(map(ord, found), ordered, strict=True)))
 
 

@@ -1,4 +1,4 @@
-"""Takes a text apart into what the model gets and what stays, and puts it together again."""
+"""Splits a text into segments to translate and text that stays, and joins the results."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -18,24 +18,24 @@ TRANSLATABLE: dict[str, Callable[[str], bool]] = {
     "symbols": lambda character: not character.isspace(),
 }
 _LINE_BREAK = re.compile(r"([\n\r\u2028\u2029\x85\f\v\t]+)")
-# A speaker's dash needs no space, and may follow the shadow of an opening tag.
+# A dash that marks a new speaker needs no space. "(" stands in for an opening tag before it.
 _BULLETS = re.compile(
     r"\s*+(?:\(*+(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)])\s++|[-–—](?=[^\W\d_]|[\"¿¡])))*+"
 )
 _ENDS_WITHOUT_SPACE = re.compile(rf"[{CJK}{CJK_PUNCTUATION}][.!?”’\"]{{0,3}}\Z")
-_SHADOWS = {Kind.WORD: "_", Kind.OPEN: "(", Kind.CLOSE: ")"}
+_STAND_INS = {Kind.WORD: "_", Kind.OPEN: "(", Kind.CLOSE: ")"}
 
 
 @dataclass(frozen=True)
 class Segment:
-    """What the model translates in one go."""
+    """What the model gets as one input: usually a sentence."""
 
     parts: Parts
 
 
 @dataclass(frozen=True)
 class Gap:
-    """Between two sentences, where Chinese has no space and English has one."""
+    """The space between two sentences. It depends on the target: Chinese has none."""
 
     space: str
 
@@ -45,7 +45,7 @@ Layout = list[str | Segment | Gap]
 
 @dataclass(frozen=True)
 class Segmenter:
-    """How a model is given text."""
+    """Splits a text as a model's settings ask."""
 
     split_sentences: bool
     placeholders: bool
@@ -69,25 +69,25 @@ class Segmenter:
             if is_break:
                 yield source_of(parts)
             else:
-                yield from self._sentences(parts) if self.split_sentences else self._pieces(parts)
+                yield from self._sentences(parts) if self.split_sentences else self._segments(parts)
 
     def _sentences(self, parts: Parts) -> Iterator[str | Segment | Gap]:
-        text, shadow = source_of(parts), _shadow(parts)
-        bullets = _BULLETS.match(shadow) if self.translatable == "letters" else None
+        text, simplified = source_of(parts), _with_stand_ins(parts)
+        bullets = _BULLETS.match(simplified) if self.translatable == "letters" else None
         first = start = bullets.end() if bullets else 0
         yield text[:start]
-        for end, following in sentence_gaps(shadow[first:]):
-            yield from self._pieces(self._parse(text[start : first + end]))
+        for end, following in sentence_gaps(simplified[first:]):
+            yield from self._segments(self._parse(text[start : first + end]))
             yield Gap(text[first + end : first + following])
             start = first + following
-        yield from self._pieces(self._parse(text[start:]))
+        yield from self._segments(self._parse(text[start:]))
 
-    def _pieces(self, parts: Parts) -> Iterator[str | Segment]:
-        head, core, tail = _peeled(parts)
+    def _segments(self, parts: Parts) -> Iterator[str | Segment]:
+        head, core, tail = _strip_ends(parts)
         yield head
-        is_one_whole = not (self.split_sentences or self.placeholders)  # as for a summary
-        for chunk in [core] if is_one_whole else _within_the_marks(core):
-            before, inner, after = _peeled(chunk)
+        stays_whole = not (self.split_sentences or self.placeholders)  # as for a summary
+        for chunk in [core] if stays_whole else _within_placeholder_limit(core):
+            before, inner, after = _strip_ends(chunk)
             plain = "".join(part for part in inner if isinstance(part, str))
             has_text = any(map(TRANSLATABLE[self.translatable], plain))
             yield from (before, Segment(inner) if has_text else output_of(inner), after)
@@ -95,7 +95,7 @@ class Segmenter:
 
 
 def assemble(layout: Layout, translations: Iterable[str]) -> str:
-    """`translations` has one text for each piece."""
+    """The whole translated text. `translations` has one text for each segment."""
     texts, translations, last = [], iter(translations), None
     for item in layout:
         if isinstance(item, Segment):
@@ -113,26 +113,26 @@ def _is_break(part: str | Span) -> bool:
     return isinstance(part, Span) and part.kind is Kind.BREAK
 
 
-def _shadow(parts: Parts) -> str:
-    """The text with blanks for its spans, so that no sentence ends in one or before an emoji."""
-    text = "".join(p if isinstance(p, str) else _SHADOWS[p.kind] * len(p.source) for p in parts)
+def _with_stand_ins(parts: Parts) -> str:
+    """The text with "_", "(" or ")" for its spans. No sentence ends in one, or before an emoji."""
+    text = "".join(p if isinstance(p, str) else _STAND_INS[p.kind] * len(p.source) for p in parts)
     return re.sub(r"(?<=[.!?。！？)]) (?=\))", ")", text)
 
 
-def _peeled(parts: Parts) -> tuple[str, Parts, str]:
-    """Spaces, emoji and tags at the ends need no model to find their place."""
+def _strip_ends(parts: Parts) -> tuple[str, Parts, str]:
+    """Split off the spaces, emoji and tags at both ends, which stay where they are."""
     first, last, inside = 0, len(parts) - 1, set(parts)
 
-    def is_loose(part: str | Span) -> bool:
+    def is_strippable(part: str | Span) -> bool:
         if isinstance(part, str):
             return part.isspace()
         return part.kind is not Kind.WORD and part.partner not in inside
 
     while first <= last:
         start, end = parts[first], parts[last]
-        if is_loose(start):
+        if is_strippable(start):
             first += 1
-        elif is_loose(end):
+        elif is_strippable(end):
             last -= 1
         elif isinstance(start, Span) and start.partner is end:
             first, last = first + 1, last - 1
@@ -152,8 +152,8 @@ def _peeled(parts: Parts) -> tuple[str, Parts, str]:
     return head, core, tail
 
 
-def _within_the_marks(parts: Parts) -> Iterator[Parts]:
-    """A sentence with more spans than there are marks is translated in several goes."""
+def _within_placeholder_limit(parts: Parts) -> Iterator[Parts]:
+    """Cut a sentence that has more spans than there are placeholders."""
     chunk: Parts = []
     words = tags = 0
     for part in parts:

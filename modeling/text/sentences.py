@@ -1,4 +1,4 @@
-"""Finds where sentences end, by rules that need no language's name."""
+"""Finds where sentences end, by rules that work without knowing the language."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from .unicode_scripts import CJK
 
 _CLOSERS = r"\"'”’»›)\]）」』》】"
 _END = re.compile(
-    # Japanese goes on after a quotation with a particle.
+    # In Japanese, a particle after a quotation continues the sentence.
     rf"(?P<wide>(?:(?<![。！？｡])[。！？｡]++|(?<=[{CJK}])[!?]++)[”’)）」』》】]*+(?!と|って))\s*+(?=\S)"
     rf"|(?P<narrow>(?<![.!?…])(?P<stop>[.!?…।॥؟۔։።፧။។]++)(?:[{_CLOSERS}“‘«]|\s»(?=\s))*+)"
     r"\s++(?=\S)"
@@ -46,13 +46,13 @@ def _ends_a_sentence(text: str, end: re.Match[str], has_capitals: bool) -> bool:
     following = _FIRST_CHARACTER.match(text, end.end())
     if following is None:
         return False
-    goes_on = following[1].islower() and (has_capitals or end["stop"] in ("...", "…"))
+    continues = following[1].islower() and (has_capitals or end["stop"] in ("...", "…"))
     if end["narrow"] != ".":
-        return not goes_on
+        return not continues
     last = _LAST_WORD.search(text[max(0, end.start() - 24) : end.start()])
     assert last is not None
     before, word = (last[1] or "").lower(), last[2]
-    if goes_on:
+    if continues:
         return len(word) > _LONGEST_ABBREVIATION and word.isalpha()
     if word.isdecimal():
         is_ordinal = before in _BEFORE_AN_ORDINAL or _MONTH.match(text, end.end())

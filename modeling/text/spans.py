@@ -8,15 +8,15 @@ from enum import Enum, auto
 from .glossary import Glossary
 from .unicode_scripts import CJK, CJK_PUNCTUATION, UNSPACED
 
-# Unicode keeps these for a program's own use. They stand for spans on the way through the model.
+# Noncharacters, which Unicode reserves for a program's own use. Each stands in for a span.
 PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
 
 
 class Kind(Enum):
     WORD = auto()  # takes a word's place
-    OPEN = auto()  # clings to the word after it
-    CLOSE = auto()  # clings to the word before it, as an emoji does
-    BREAK = auto()  # parts two texts, as <br> does
+    OPEN = auto()  # attaches to the word after it
+    CLOSE = auto()  # attaches to the word before it, as an emoji does
+    BREAK = auto()  # separates two texts, as <br> does
 
 
 @dataclass(eq=False)
@@ -32,7 +32,7 @@ class Span:
 
     @property
     def is_positional(self) -> bool:
-        """Whether a program fills it in by its place among its like, as it does `%s` and `{}`."""
+        """Whether a program fills it in by its position, as with `%s` and `{}`."""
         return self.given is None and bool(_POSITIONAL.search(self.source))
 
 
@@ -58,7 +58,7 @@ _WORDS = (
     # An apostrophe at a word's end closes a `quotation', and isn't code.
     r"```[\w+-]*+|(?<!`)`[^`\n']{1,200}+(?:(?<=[ (\[=])'[^`\n]{1,200}+)?`(?!`)",
     r"<code>[^<\n]{1,200}+</code>",
-    # Moses's tokeniser writes these entities for ordinary punctuation.
+    # Moses's tokenizer writes these entities for ordinary punctuation.
     r"&(?!apos;|quot;|#91;|#93;|#124;)(?:[a-zA-Z]{2,8}|#x?[0-9a-fA-F]{1,6});",
     r"<!--[^<>]{0,500}-->|<%[^<>]{0,500}%>|<\?[^<>]{0,500}\?>|<!(?i:doctype)[^<>]{0,500}>",
     f"[{PLACEHOLDERS}]",
@@ -81,7 +81,7 @@ _BLOCKS = frozenset(
 
 
 def parse(text: str, glossary: Glossary | None = None, placeholders: bool = True) -> Parts:
-    """Plain stretches and spans, whose sources add up to the text."""
+    """Split a text into plain strings and spans. Joined, their sources give the text again."""
     parts: Parts = []
     opened: list[tuple[str, Span]] = []
     start = 0
@@ -120,7 +120,7 @@ def _kind(found: re.Match[str]) -> Kind:
 
 
 def _pair(closing: Span, name: str, opened: list[tuple[str, Span]]) -> None:
-    """Tags left open in between, such as <img>, stay without a partner."""
+    """Link a closing tag with its opening tag. Any between them, such as <img>, stay alone."""
     for depth in range(1, min(len(opened), 8) + 1):
         if opened[-depth][0] == name:
             closing.partner = opened[-depth][1]
@@ -130,7 +130,7 @@ def _pair(closing: Span, name: str, opened: list[tuple[str, Span]]) -> None:
 
 
 def _tell_variables_from_tags(parts: Parts) -> None:
-    """The <file> of "Open <file> now" is never closed, and no word follows it closely."""
+    """Treat the <file> of "Open <file> now" as a word: it is not closed, and a space follows."""
     for part, following in zip(parts, [*parts[1:], " "], strict=False):
         lone = isinstance(part, Span) and part.kind is Kind.OPEN and part.partner is None
         if lone and isinstance(following, str) and following[0] in " .,;:!?)":

@@ -1,4 +1,4 @@
-"""Tells the scripts that part their words with spaces from those that don't."""
+"""Which scripts are written without spaces between words."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def is_spaced_letter(character: str) -> bool:
-    """Whether a word of a script with spaces goes on through it. Digits and marks count."""
+    """Whether it is a letter, digit or accent of a script that has spaces between words."""
     in_word = character != "" and unicodedata.category(character)[0] in "LMN"
     return in_word and not _UNSPACED.match(character)
 

@@ -1,4 +1,4 @@
-"""Teaches a model to carry marks over, by hiding or tagging words that translate each other."""
+"""Placeholder augmentation: words that translate each other become placeholders or get tags."""
 
 import random
 import zlib
@@ -19,17 +19,20 @@ from seqloom.modeling.text.tokens import Tokens
 
 from .word_alignment import Lexicon, Link
 
-# Assignment lengthen a text, and so pad its whole batch. Hence they are gathered in a few batches.
+# Placeholders make a text longer, which pads its whole batch. So only a few batches get them.
 BATCH_SHARE, ROW_SHARE = 0.25, 0.5
-_WORDS = (0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6)  # how many a pair has hidden
+_WORDS = (0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6)  # how many become placeholders in one pair
 _TAGS = (0, 0, 0, 0, 1, 1, 1, 2, 3)
 
 Example = dict[str, list[int]]
-_Edit = tuple[int, int, Span]  # from where to where a span takes the text's place
+_Edit = tuple[int, int, Span]  # a span, and the start and end of the text that it replaces
 
 
 class PlaceholderCollator:
-    """Stands before a collator. A batch decides its own lesson, so a run resumes bit for bit."""
+    """Augments some batches, then calls `collator`.
+
+    The augmentation is seeded from the batch's token ids, so a run resumes bit for bit.
+    """
 
     def __init__(
         self, lexicon: Lexicon, tokenizer: Any, limit: int, collator: Callable[[Any], Any]
@@ -41,28 +44,28 @@ class PlaceholderCollator:
         ids = [id for example in examples for id in example["input_ids"]]
         rng = random.Random(zlib.crc32(np.array(ids, "<i4").tobytes()))
         return self.collator(
-            self._taught(examples, rng) if rng.random() < BATCH_SHARE else examples
+            self._augmented(examples, rng) if rng.random() < BATCH_SHARE else examples
         )
 
-    def _taught(self, examples: list[Example], rng: random.Random) -> list[Example]:
-        lessons: dict[int, tuple[str, str]] = {}
+    def _augmented(self, examples: list[Example], rng: random.Random) -> list[Example]:
+        changed: dict[int, tuple[str, str]] = {}
         for row, example in enumerate(examples):
             source, target = (self.tokens.decode(example[side]) for side in ("input_ids", "labels"))
-            sides = own_spans(source, target)
+            sides = shared_spans(source, target)
             if sides is None and rng.random() < ROW_SHARE:
-                sides = invented_spans(source, target, self.lexicon.links(source, target), rng)
+                sides = synthetic_spans(source, target, self.lexicon.links(source, target), rng)
             if sides is not None:
-                lessons[row] = _masked(*sides, rng)
-        encoded = self.tokens.encode([text for lesson in lessons.values() for text in lesson])
-        taught = list(examples)
-        for row, ids, labels in zip(lessons, encoded[::2], encoded[1::2], strict=True):
+                changed[row] = _protected(*sides, rng)
+        encoded = self.tokens.encode([text for pair in changed.values() for text in pair])
+        augmented = list(examples)
+        for row, ids, labels in zip(changed, encoded[::2], encoded[1::2], strict=True):
             if max(len(ids), len(labels)) <= self.limit:
-                taught[row] = {"input_ids": ids, "labels": labels}
-        return taught
+                augmented[row] = {"input_ids": ids, "labels": labels}
+        return augmented
 
 
-def own_spans(source: str, target: str) -> tuple[Parts, Parts] | None:
-    """The pair with one object for each span, if both sides have the same, and few enough."""
+def shared_spans(source: str, target: str) -> tuple[Parts, Parts] | None:
+    """Parse a pair whose sides have the same spans, and few enough. The sides share each span."""
     parts = parse(source)
     spans = spans_of(parts)
     words = sum(span.kind is Kind.WORD for span in spans)
@@ -83,10 +86,10 @@ def _closes(span: Span) -> bool:
     return span.kind is Kind.CLOSE and span.partner is not None
 
 
-def invented_spans(
+def synthetic_spans(
     source: str, target: str, links: list[Link], rng: random.Random
 ) -> tuple[Parts, Parts] | None:
-    """The pair with some phrases hidden and some tagged, rare words rather than common ones."""
+    """Turn some aligned phrases into spans, and put tags around some. Rare words go first."""
     phrases = _phrases(source, target, links, rng)
     phrases.sort(key=lambda link: rng.expovariate(1) * (link.pairs + 30))
     words = min(rng.choice(_WORDS), (len(phrases) + 1) // 2)
@@ -107,7 +110,7 @@ def invented_spans(
 
 
 def _phrases(source: str, target: str, links: list[Link], rng: random.Random) -> list[Link]:
-    """Some links are joined with the next, where the two are neighbours on both sides."""
+    """Join some links with the next, where the two are neighbours on both sides."""
     phrases = links[:1]
     for link in links[1:]:
         last = phrases[-1]
@@ -137,11 +140,11 @@ def _edited(text: str, edits: list[_Edit]) -> Parts:
     return [*parts, text[done:]]
 
 
-def _masked(source: Parts, target: Parts, rng: random.Random) -> tuple[str, str]:
-    """Numbers in another order make the model read them, and give the high ones their turn."""
+def _protected(source: Parts, target: Parts, rng: random.Random) -> tuple[str, str]:
+    """Protect both sides. Shuffled numbers make the model read them, and train the high ones."""
     words, tags = list(range(len(WORD_PLACEHOLDERS))), list(range(len(OPEN_PLACEHOLDERS)))
     if rng.random() < 0.5:
         rng.shuffle(words)
         rng.shuffle(tags)
-    marks = assign_placeholders(spans_of(source), words, tags)
-    return protect(source, marks), protect(target, marks)
+    assigned = assign_placeholders(spans_of(source), words, tags)
+    return protect(source, assigned), protect(target, assigned)

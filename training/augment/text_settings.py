@@ -1,4 +1,4 @@
-"""Reads from a corpus how its model is to be given text, and records that in the config."""
+"""Judges from a corpus how text must be given to its model, and records that in the config."""
 
 import logging
 from collections.abc import Iterator
@@ -29,12 +29,12 @@ def infer_text_settings(
         3 * several < len(sample) if split_sentences is None else split_sentences
     )
     config.translatable = _translatable(sample)
-    # A few steps of fine-tuning can keep the skill, but hardly bring it.
-    teachable = has_reserved_tokens(tokenizer) if fresh else config.placeholders == "taught"
+    # Fine-tuning is too short to learn placeholders, but it can keep what a model has learnt.
+    can_learn = has_reserved_tokens(tokenizer) if fresh else config.placeholders == "taught"
     if not _keeps_spans(sample):
         config.placeholders = "off"
     else:
-        config.placeholders = "taught" if teachable and _has_links(sample) else "checked"
+        config.placeholders = "taught" if can_learn and _has_links(sample) else "checked"
     how = "sentence by sentence" if config.split_sentences else "whole"
     logger.info(f"The model will be given texts {how}. Placeholders: {config.placeholders}.")
 
@@ -44,7 +44,7 @@ def learn_lexicon(pairs: Dataset) -> Lexicon:
 
 
 def _sample(pairs: Dataset, count: int) -> Iterator[tuple[str, str]]:
-    """In a fixed random order, for a corpus is often sorted."""
+    """Some pairs in a fixed random order, because a corpus is often sorted."""
     rows = np.random.RandomState(0).permutation(len(pairs))[:count].tolist()
     for start in range(0, len(rows), 500):
         batch = pairs[rows[start : start + 500]]
@@ -56,7 +56,7 @@ def _sentences(text: str) -> int:
 
 
 def _translatable(sample: Pairs) -> str:
-    """A model that spells out numbers must be given "42", which a translator would only spoil."""
+    """`config.translatable`. A model that spells out numbers needs "42"; a translator doesn't."""
     changed = [source for source, target in sample if source.strip() != target.strip()]
     return next(
         name
@@ -66,7 +66,7 @@ def _translatable(sample: Pairs) -> str:
 
 
 def _keeps_spans(sample: Pairs) -> bool:
-    """A summary leaves addresses out, and other tasks may be all about rewriting tags."""
+    """Whether targets keep their sources' spans. Summaries don't, nor tasks that rewrite tags."""
     sources, targets = (sum(map(_sentences, side)) for side in zip(*sample, strict=True))
     kept = [
         all(span.source in target for span in spans)

@@ -1,4 +1,4 @@
-"""Which words of a pair translate each other, as far as counting can tell."""
+"""Word alignment from co-occurrence counts: which words of a pair translate each other."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,10 @@ _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>[[\p{{L}}\p{{M}}]&&[{UNSPACED}]]+)|{_SPACED}(?:['’-]{_SPACED})*"
 )
 _LONGEST_GUESS = 3  # characters in a word of a script without spaces
-_MOST_MEETINGS = 6_000_000  # of a source word with a target word, which bounds time and memory
-_LEAST_MEETINGS = 3
-_LEAST_DICE = 0.2
-_MOST_REPEATS = 4
+_MAX_COOCCURRENCES = 6_000_000  # of a source word with a target word, which bounds time and memory
+_MIN_COOCCURRENCES = 3
+_MIN_DICE = 0.2
+_MAX_REPEATS = 4
 
 
 class Link(NamedTuple):
@@ -27,7 +27,7 @@ class Link(NamedTuple):
 
 
 class Lexicon:
-    """Links words by Dice's coefficient: the share of their pairs in which they meet."""
+    """Links words by Dice's coefficient: the share of their pairs that have both words."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
         sources, targets = _word_sets(pairs)
@@ -35,19 +35,21 @@ class Lexicon:
             Counter(w for s in side for w in s) for side in (sources, targets)
         )
         self._partners: dict[str, dict[str, float]] = defaultdict(dict)
-        for source, target, met in _meetings(sources, targets, self._counts, target_counts):
-            dice = 2 * met / (self._counts[source] + target_counts[target])
-            if dice >= _LEAST_DICE:
+        for source, target, together in _cooccurrences(
+            sources, targets, self._counts, target_counts
+        ):
+            dice = 2 * together / (self._counts[source] + target_counts[target])
+            if dice >= _MIN_DICE:
                 self._partners[source][target] = dice
 
     def links(self, source: str, target: str) -> list[Link]:
-        """In the order of the source. The surest are taken first, and no character twice."""
+        """Align a pair, greedily and without overlaps. The links come in the source's order."""
         in_target, candidates = _places(target), []
         for word, places in _places(source).items():
             # A name or a number stands for itself.
             for partner, dice in ({word: 0.5} | self._partners.get(word, {})).items():
-                for here in places[:_MOST_REPEATS]:
-                    for there in in_target.get(partner, [])[:_MOST_REPEATS]:
+                for here in places[:_MAX_REPEATS]:
+                    for there in in_target.get(partner, [])[:_MAX_REPEATS]:
                         distance = abs(here.start / len(source) - there.start / len(target))
                         # Of two guesses that do equally well, the longer is the whole word.
                         length = sum(min(len(place), _LONGEST_GUESS) for place in (here, there))
@@ -77,22 +79,22 @@ def _places(text: str) -> dict[str, list[range]]:
 
 
 def _word_sets(pairs: Iterable[tuple[str, str]]) -> tuple[list[list[str]], list[list[str]]]:
-    sources, targets, meetings = [], [], 0
+    sources, targets, cooccurrences = [], [], 0
     for source, target in pairs:
         words, partners = list(_places(source)), list(_places(target))
-        meetings += len(words) * len(partners)
-        if meetings > _MOST_MEETINGS:
+        cooccurrences += len(words) * len(partners)
+        if cooccurrences > _MAX_COOCCURRENCES:
             break
         sources.append(words)
         targets.append(partners)
     return sources, targets
 
 
-def _meetings(
+def _cooccurrences(
     sources: list[list[str]], targets: list[list[str]], *counts: Counter[str]
 ) -> Iterator[tuple[str, str, int]]:
-    """Each two words that meet often enough, and how often."""
-    words, partners = ([w for w, n in side.items() if n >= _LEAST_MEETINGS] for side in counts)
+    """Each source and target word that occur together often enough, with that count."""
+    words, partners = ([w for w, n in side.items() if n >= _MIN_COOCCURRENCES] for side in counts)
     rows = {word: number * len(partners) for number, word in enumerate(words)}
     columns = {word: number for number, word in enumerate(partners)}
     cells = np.fromiter(
@@ -105,7 +107,7 @@ def _meetings(
         ),
         np.int64,
     )
-    cells, met = np.unique(cells, return_counts=True)
-    often = met >= _LEAST_MEETINGS
-    for cell, count in zip(cells[often].tolist(), met[often].tolist(), strict=True):
+    cells, together = np.unique(cells, return_counts=True)
+    often = together >= _MIN_COOCCURRENCES
+    for cell, count in zip(cells[often].tolist(), together[often].tolist(), strict=True):
         yield words[cell // len(partners)], partners[cell % len(partners)], count

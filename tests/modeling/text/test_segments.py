@@ -1,4 +1,4 @@
-"""Taking texts apart and masking them, with a function in the model's place."""
+"""Splitting texts and protecting their spans, with a function in the model's place."""
 
 import random
 
@@ -21,16 +21,16 @@ from seqloom.modeling.text.tokens import Tokens
 SENTENCES = Segmenter(True, True, "letters")
 
 
-def through(model, text, reading=SENTENCES):
-    layout, results = reading.layout(text), []
+def through(model, text, segmenter=SENTENCES):
+    layout, results = segmenter.layout(text), []
     for parts in (item.parts for item in layout if isinstance(item, Segment)):
-        marks = assign_placeholders(spans_of(parts))
-        results.append(restore(model(protect(parts, marks).strip()), parts, marks))
+        placeholders = assign_placeholders(spans_of(parts))
+        results.append(restore(model(protect(parts, placeholders).strip()), parts, placeholders))
     return assemble(layout, results)
 
 
-def given(text, reading=SENTENCES):
-    return [source_of(item.parts) for item in reading.layout(text) if isinstance(item, Segment)]
+def given(text, segmenter=SENTENCES):
+    return [source_of(item.parts) for item in segmenter.layout(text) if isinstance(item, Segment)]
 
 
 @pytest.mark.parametrize(
@@ -81,12 +81,12 @@ def test_a_link_keeps_its_target_and_a_speaker_the_dash():
 
 
 def test_a_text_to_be_summarised_is_not_cut_at_its_ninth_term():
-    text, reading = (
+    text, segmenter = (
         "A virus. " * 11 + "End.",
         Segmenter(False, False, "digits", Glossary({"virus": "V"})),
     )
-    assert given(text, reading) == [text]
-    assert through(str, text, reading) == text.replace("virus", "V", 8)
+    assert given(text, segmenter) == [text]
+    assert through(str, text, segmenter) == text.replace("virus", "V", 8)
 
 
 def test_a_term_matches_however_it_was_typed():
@@ -142,7 +142,7 @@ def test_a_model_that_copies_gives_the_text_back(tokenizer, seed):
         assert through(model, text) == text
 
 
-def test_marks_leave_the_words_their_tokens(tokenizer):
+def test_placeholders_leave_the_words_their_tokens(tokenizer):
     parts = parse("red <b>big cat</b> sees {x}, dog")
     (ids,) = ReservedPlaceholders(Tokens(tokenizer)).encode(
         [protect(parts, assign_placeholders(spans_of(parts)))]
@@ -152,7 +152,7 @@ def test_marks_leave_the_words_their_tokens(tokenizer):
 
 
 @pytest.mark.parametrize(
-    ("source", "written", "lost", "mended"),
+    ("source", "written", "lost", "repaired"),
     [
         ("a {x} b {y}", "B 1 A 0", [], "B {y} A {x}"),
         ("a {x} b {y}", "A 0 B", ["{y}"], "A {x} B {y}"),
@@ -164,14 +164,14 @@ def test_marks_leave_the_words_their_tokens(tokenizer):
         ("at www.a.org now", "AT0NOW", [], "AT www.a.org NOW"),
     ],
 )
-def test_what_a_model_spoils_is_named_and_mended(source, written, lost, mended):
-    """Digits and small letters are marks here, by their hexadecimal number."""
+def test_lost_spans_are_named_and_repaired(source, written, lost, repaired):
+    """Digits and small letters are placeholders here, by their hexadecimal number."""
     written = written.translate(str.maketrans("0123456789abcdef", PLACEHOLDERS))
     parts = parse(source)
-    marks = assign_placeholders(spans_of(parts))
-    assert lost_spans(parts, restore(written, parts, marks)) == lost
-    text = restore(repair(written, marks) if lost else written, parts, marks)
-    assert (text, lost_spans(parts, text), PLACEHOLDER.search(text)) == (mended, [], None)
+    placeholders = assign_placeholders(spans_of(parts))
+    assert lost_spans(parts, restore(written, parts, placeholders)) == lost
+    text = restore(repair(written, placeholders) if lost else written, parts, placeholders)
+    assert (text, lost_spans(parts, text), PLACEHOLDER.search(text)) == (repaired, [], None)
 
 
 def test_terms_match_whole_words_and_the_longest_first():
@@ -182,10 +182,10 @@ def test_terms_match_whole_words_and_the_longest_first():
         "病毒": "virus",
         "C++": "C",
     }
-    reading = Segmenter(True, True, "letters", Glossary(terms))
+    segmenter = Segmenter(True, True, "letters", Glossary(terms))
     text = "Active case, who showcases WHO's CASE {case} in C++? 新病毒。"
     assert (
-        through(str, text, reading)
+        through(str, text, segmenter)
         == "aktiver Fall, who showcases WGO's Fall {case} in C? 新virus。"
     )
 

@@ -114,7 +114,7 @@ def test_what_is_lost_for_good_is_put_back_and_reported(translate, scripted, tra
     assert "came out empty, as a whole or for a sentence (line 4)" in errors
 
 
-def test_a_term_whose_mark_is_written_twice_comes_out_once(translate, scripted):
+def test_a_term_whose_placeholder_is_written_twice_comes_out_once(translate, scripted):
     scripted(lambda source: ["Ein <placeholder_0> und <placeholder_0>"])
     with pytest.warns(UserWarning, match="lost or misplaced 'Dackel'"):
         assert text_of(translate("big dog", glossary={"dog": "Dackel"})) == "Ein Dackel und"
@@ -128,7 +128,7 @@ def test_placeholders_that_a_program_fills_by_order_keep_it(translate):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("search", [{}, {"num_beams": 1}, {"do_sample": True}])
-def test_a_taught_model_is_steered_to_write_each_mark_once(translate, search):
+def test_the_search_is_constrained_to_write_each_placeholder_once(translate, search):
     torch.manual_seed(0)
     spans = ["{a}", "{b}", "{c}", "{d}", "{e}", "<b>", "</b>", "🎉"]
     text = text_of(translate("{a} red {b} {c} <b>cat</b> {d} 🎉 sees {e}", **search))
@@ -166,7 +166,7 @@ def test_an_unknown_token_on_either_side_is_reported(translate, scripted):
         translate(["a", "a~", "b"])
 
 
-def test_a_sentence_of_which_only_the_mark_is_left_counts_as_empty(translate, scripted):
+def test_a_translation_that_is_only_a_placeholder_counts_as_empty(translate, scripted):
     scripted(lambda source: ["<placeholder_0>"])
     with pytest.warns(UserWarning, match="came out empty"):
         translate("big dog {x}")

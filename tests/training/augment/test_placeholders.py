@@ -35,45 +35,45 @@ def test_words_are_linked_with_their_translations_and_names_with_themselves():
     ]
 
 
-def lessons(tokenizer, pairs, limit=32):
-    teacher, tokens = (
+def augmented(tokenizer, pairs, limit=32):
+    collator, tokens = (
         PlaceholderCollator(Lexicon(PAIRS), tokenizer, limit, list),
         ReservedPlaceholders(Tokens(tokenizer)),
     )
     examples = [dict(tokenizer(source, text_target=target)) for source, target in pairs]
     for seed in range(40):
         batch = random.Random(seed).sample(examples, 10)
-        assert teacher(batch) == teacher(batch)
+        assert collator(batch) == collator(batch)
         yield from (
-            [tokens.decode(e[side]) for side in ("input_ids", "labels")] for e in teacher(batch)
+            [tokens.decode(e[side]) for side in ("input_ids", "labels")] for e in collator(batch)
         )
 
 
-def test_a_lesson_is_still_a_true_translation(tokenizer):
-    found = list(lessons(tokenizer, PAIRS))
-    marked = [pair for pair in found if PLACEHOLDER.search(pair[0])]
-    assert 0.05 < len(marked) / len(found) < 0.25
-    for source, target in marked:
+def test_an_augmented_pair_is_still_a_true_translation(tokenizer):
+    found = list(augmented(tokenizer, PAIRS))
+    changed = [pair for pair in found if PLACEHOLDER.search(pair[0])]
+    assert 0.05 < len(changed) / len(found) < 0.25
+    for source, target in changed:
         assert sorted(PLACEHOLDER.findall(source)) == sorted(PLACEHOLDER.findall(target))
         here, there = (re.findall(rf"\w+|[{PLACEHOLDERS[:8]}]", text) for text in (source, target))
         assert [WORDS.get(word, word) for word in reversed(here)] == there
 
 
-def test_a_corpus_of_real_placeholders_teaches_with_those(tokenizer):
+def test_a_pair_with_placeholders_of_its_own_uses_those(tokenizer):
     pairs = [(f"{{a}} {s} %s", f"%s {t} {{a}}") for s, t in PAIRS[:20]]
-    marked = [pair for pair in lessons(tokenizer, pairs) if PLACEHOLDER.search(pair[0])]
-    assert marked
-    for source, target in marked:
+    changed = [pair for pair in augmented(tokenizer, pairs) if PLACEHOLDER.search(pair[0])]
+    assert changed
+    for source, target in changed:
         assert PLACEHOLDER.findall(source) == [source[0], source[-1]] == [target[-1], target[0]]
 
 
-def test_no_lesson_is_longer_than_the_model(tokenizer):
+def test_no_augmented_pair_is_over_the_length_limit(tokenizer):
     pairs = [pair for pair in PAIRS if pair[0].count(" ") == 3]
-    assert not any(PLACEHOLDER.search(source) for source, _ in lessons(tokenizer, pairs, limit=3))
+    assert not any(PLACEHOLDER.search(source) for source, _ in augmented(tokenizer, pairs, limit=3))
 
 
-def test_fine_tuning_goes_on_teaching_where_tags_belong(trained, unseen, tmp_path, monkeypatch):
-    """Tags take thousands of lessons, so here every row is one."""
+def test_fine_tuning_learns_where_tags_belong(trained, unseen, tmp_path, monkeypatch):
+    """Tags need thousands of examples, so here every row is augmented."""
     for share in ("BATCH_SHARE", "ROW_SHARE"):
         monkeypatch.setattr(f"seqloom.training.augment.placeholders.{share}", 1)
     file = write_pairs(tmp_path / "pairs.tsv", word_pairs(1000))
@@ -90,7 +90,7 @@ def paragraphs(count):
 
 
 @pytest.mark.parametrize(
-    ("pairs", "options", "habits"),
+    ("pairs", "options", "settings"),
     [
         (PAIRS, {}, (True, "taught", "letters")),
         (PAIRS, {"split_sentences": False}, (False, "taught", "letters")),
@@ -106,10 +106,10 @@ def paragraphs(count):
         ([("." * n, str(n)) for n in range(1, 50)], {}, (True, "checked", "symbols")),
     ],
 )
-def test_the_corpus_decides_how_its_model_gets_text(tokenizer, pairs, options, habits):
+def test_the_corpus_decides_how_its_model_gets_text(tokenizer, pairs, options, settings):
     config, (sources, targets) = small_config(), zip(*pairs, strict=True)
     corpus = Dataset.from_dict({"source": sources, "target": targets})
     infer_text_settings(
         config, tokenizer, corpus, **{"fresh": True, "split_sentences": None} | options
     )
-    assert (config.split_sentences, config.placeholders, config.translatable) == habits
+    assert (config.split_sentences, config.placeholders, config.translatable) == settings
