@@ -4,6 +4,7 @@ The names here are the public ones. They load on first use, so that `seqloom --h
 without importing torch.
 """
 
+import threading
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -44,13 +45,21 @@ _HOMES = {
     "translate": "workflows.translate",
 }
 
+# Every other name also registers the model with transformers' Auto classes.
+_WITHOUT_MODEL = ("InputError", "TranslationMetric", "check", "read_pairs")
+
 __all__ = list(_HOMES)
+# transformers' lazy imports fail when two threads start them at once.
+_IMPORTING = threading.RLock()
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    with _IMPORTING:
+        if name not in _WITHOUT_MODEL:
+            import_module(".modeling.registration", __name__)
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -1,20 +1,11 @@
 import inspect
 import json
-import sys
+
+import pytest
 
 import seqloom
 from seqloom.cli.arguments import build_parser
-from tests.support.helpers import run, word_pairs, write_pairs
-
-
-def test_help_imports_no_torch(tmp_path):
-    script = """if True:
-        import sys
-        sys.modules.update(torch=None, transformers=None, datasets=None)
-        from seqloom.cli import main
-        main(["train", "--help"])
-    """
-    assert "--minutes" in run(sys.executable, "-c", script, cwd=tmp_path)
+from tests.support.helpers import word_pairs, write_pairs
 
 
 def test_each_flag_is_a_keyword_of_the_commands_function():
@@ -52,3 +43,12 @@ def test_a_mistake_is_one_line(cli, tmp_path):
     status, out, err = cli("train", tmp_path / "a", tmp_path / "b", "--output", tmp_path / "m")
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert f"{tmp_path / 'a'} has 3 lines, but {tmp_path / 'b'} has 2" in err
+
+
+def test_an_error_names_a_flag_here_and_a_keyword_in_python(cli, trained):
+    assert (
+        "--top-p and --seed are for sampling. Add --sample."
+        in cli("translate", trained.output, "--seed", 1)[2]
+    )
+    with pytest.raises(seqloom.InputError, match=r"`top_p` and `seed` .* Add `sample=True`"):
+        seqloom.translate(trained.output, "big dog", seed=1)

@@ -1,9 +1,6 @@
-"""Saving, loading, and loading without seqloom."""
+"""Saving and loading."""
 
-import ast
 import json
-import shutil
-import sys
 
 import pytest
 import torch
@@ -12,7 +9,7 @@ from torch.testing import assert_close
 from transformers import AutoModel, AutoModelForSeq2SeqLM
 
 from seqloom import SeqloomForConditionalGeneration
-from tests.support.helpers import FORMS, ROOT, random_batch, random_model, run_without_seqloom
+from tests.support.helpers import FORMS, ROOT, random_batch, random_model
 
 FORMAT_1 = ROOT / "tests" / "checkpoints" / "format-1"
 
@@ -26,67 +23,6 @@ def test_an_installed_seqloom_needs_no_remote_code(form, auto, tmp_path):
     assert type(loaded) is SeqloomForConditionalGeneration
     assert (loaded.lm_head.weight is loaded.get_input_embeddings().weight) == (form != "pre-plain")
     assert_close(loaded(**batch).logits, model(**batch).logits)
-
-
-def test_every_save_loads_without_seqloom_and_so_does_its_own_save(tmp_path, tokenizer):
-    class Subclass(SeqloomForConditionalGeneration):
-        pass
-
-    model, batch = AutoModel.from_pretrained(FORMAT_1), random_batch()
-    shutil.copytree(FORMAT_1, tmp_path / "format-1")
-    model.save_pretrained(tmp_path / "first")
-    tokenizer.save_pretrained(tmp_path / "first")
-    Subclass.from_pretrained(tmp_path / "first").save_pretrained(tmp_path / "subclass")
-    tokens = model.generate(batch["input_ids"], num_beams=2)
-    torch.save((batch, model(**batch).logits, tokens), tmp_path / "expected.pt")
-    check = """
-        import torch
-        from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, Trainer
-        batch, logits, tokens = torch.load("expected.pt")
-
-        def load(auto, folder):
-            model = auto.from_pretrained(folder, trust_remote_code=True)
-            assert type(model).__module__.startswith("transformers_modules.")
-            torch.testing.assert_close(model(**batch).logits, logits)
-            torch.testing.assert_close(model.generate(batch["input_ids"], num_beams=2), tokens)
-            return model
-    """
-    first = """
-        load(AutoModelForSeq2SeqLM, "subclass")
-        load(AutoModel, "format-1")  # by the code that it was saved with
-        model = load(AutoModel, "first")
-        model.save_pretrained("again")
-        type("Mine", (type(model),), {}).from_pretrained("first").save_pretrained("mine")
-        Trainer(model).save_model("trainer")
-        tokenizer = AutoTokenizer.from_pretrained("first", trust_remote_code=True)
-        ids = tokenizer(" a </s>").input_ids
-        assert tokenizer.decode(ids, skip_special_tokens=True) == " a </s>"
-    """
-    second = """
-        for folder in ("again", "mine", "trainer"):
-            for auto in (AutoModelForSeq2SeqLM, AutoModel):
-                assert load(auto, folder).generation_config.use_cache
-    """
-    run_without_seqloom(check + first, tmp_path)
-    run_without_seqloom(check + second, tmp_path)
-    for folder in ("again", "mine", "trainer", "subclass"):
-        assert code_in(tmp_path / folder) == code_in(tmp_path / "first")
-
-
-def code_in(folder):
-    return {file.name: file.read_text("utf-8") for file in folder.glob("*.py")}
-
-
-def test_a_checkpoint_imports_only_torch_transformers_and_itself(tmp_path):
-    random_model().save_pretrained(tmp_path)
-    code = code_in(tmp_path)
-    assert len(code) <= 8
-    allowed = {*sys.stdlib_module_names, "torch", "transformers"}
-    for node in (node for text in code.values() for node in ast.walk(ast.parse(text))):
-        if isinstance(node, ast.Import):
-            assert {alias.name.split(".")[0] for alias in node.names} <= allowed
-        elif isinstance(node, ast.ImportFrom) and node.level == 0:
-            assert node.module.split(".")[0] in allowed
 
 
 def test_format_1_keeps_its_logits():

@@ -1,10 +1,10 @@
 import pytest
 from datasets import Dataset
-from transformers import AutoModel, AutoTokenizer, pipeline
+from transformers import pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
 import seqloom
-from tests.support.helpers import run_without_seqloom
+from seqloom.modeling.fast.model import FastModel
 
 TEXTS = ["cat sees one dog", "big dog", "red bird likes"]
 RESULTS = [
@@ -42,10 +42,16 @@ def test_datasets_and_generators_give_a_result_for_each_row(translate):
 
 
 @pytest.mark.parametrize(("size", "batches"), [(None, [3]), (1, [1, 1, 1]), (2, [2, 1])])
-def test_batching_changes_no_result(translate, size, batches):
-    seen = []
-    with translate.model.encoder.register_forward_hook(lambda *call: seen.append(len(call[2][0]))):
-        assert translate(TEXTS, batch_size=size) == RESULTS
+def test_batching_changes_no_result(translate, size, batches, monkeypatch):
+    """The batches are counted in the fast path's encoder. A hook would turn that path off."""
+    seen, encode = [], FastModel.encode
+
+    def counting(self, ids, padding):
+        seen.append(len(ids))
+        return encode(self, ids, padding)
+
+    monkeypatch.setattr(FastModel, "encode", counting)
+    assert translate(TEXTS, batch_size=size) == RESULTS
     assert seen == batches
 
 
@@ -74,30 +80,20 @@ def test_the_command_gives_the_same_translations(translate, trained, unseen):
     assert seqloom.translate(trained.output, texts) == found
 
 
-def test_a_model_object_takes_the_second_name_and_saves_under_the_first(trained, tmp_path):
-    parts = {"model": AutoModel, "tokenizer": AutoTokenizer}
-    loaded = {name: auto.from_pretrained(trained.output) for name, auto in parts.items()}
-    translate = pipeline("seqloom-translation", **loaded)
-    assert translate(TEXTS) == RESULTS
-    translate.save_pretrained(tmp_path / "first")
-    script = f"""
-        from transformers import pipeline
-        first = pipeline("translation", "first", trust_remote_code=True)
-        first.save_pretrained("second")
-        second = pipeline("translation", "second", trust_remote_code=True)
-        of_object = pipeline("seqloom-translation", second.model, tokenizer=second.tokenizer)
-        print(*(found({TEXTS}) == {RESULTS} for found in (first, second, of_object)))
-    """
-    assert run_without_seqloom(script, tmp_path) == "True True True\n"
-
-
-def test_precision_prepares_the_model_without_seqloom(translate, trained, tmp_path):
-    script = f"""
-        from transformers import pipeline
-        folder = {str(trained.output)!r}
-        fast = pipeline("translation", folder, trust_remote_code=True, precision="int8")
-        print(fast.model.inference_precision, fast({TEXTS}) == {RESULTS})
-    """
-    assert run_without_seqloom(script, tmp_path) == "int8 True\n"
+def test_precision_is_fixed_when_the_pipeline_is_made(translate):
     with pytest.raises(ValueError, match=r"Give precision to pipeline\(\)"):
         translate("big dog", precision="int8")
+
+
+def test_truncation_in_another_thread_cuts_no_source(translate, monkeypatch):
+    """The other thread's call comes at the worst moment: just after ours has set its options."""
+    shared = translate.tokenizer
+    set_options = type(shared).set_truncation_and_padding
+
+    def interrupted(self, *args, **kwargs):
+        set_options(self, *args, **kwargs)
+        shared.backend_tokenizer.enable_truncation(2)
+
+    monkeypatch.setattr(type(shared), "set_truncation_and_padding", interrupted)
+    assert len(shared(TEXTS[0]).input_ids) == 2
+    assert translate(TEXTS) == RESULTS

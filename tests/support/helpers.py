@@ -105,6 +105,10 @@ def names_in(folder):
     return {file.name for file in folder.iterdir()}
 
 
+def code_in(folder):
+    return {file.name: file.read_text("utf-8") for file in folder.glob("*.py")}
+
+
 def run(*command, cwd, **environment):
     """Run a command that must succeed, and return its standard output."""
     done = subprocess.run(
