@@ -6,22 +6,28 @@ TRANSFORMERS ?=
 
 VENV := .venv$(TRANSFORMERS:%=-%)
 BIN := $(VENV)/bin
+# Idle threads must sleep, or they spin on the other worker's core.
+PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test lint pytest
+.PHONY: demo test e2e lint pytest
 
 demo: $(VENV)/installed
 	$(BIN)/seqloom demo
 
 test: lint pytest
 
-# Idle threads must sleep, or they spin on the other worker's core.
 pytest: $(VENV)/installed
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) --ignore tests/e2e
+
+# The tests that start processes.
+e2e: $(VENV)/installed
+	$(PYTEST) tests/e2e
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	PYTHONPATH=src $(BIN)/lint-imports --no-cache
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
