@@ -6,8 +6,10 @@ from typing import Any, ClassVar, Self
 from transformers import PreTrainedConfig
 
 _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", "ffn_dim")
-_OPTIONAL = ("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id")
-_OPTIONAL_HABITS = ("split_sentences", "placeholders")
+_OPTIONAL = (
+    *("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id"),
+    *("split_sentences", "placeholders"),
+)
 _SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
 _SWITCHES = (
@@ -50,12 +52,12 @@ class SeqloomConfig(PreTrainedConfig):
         head_dim: Width of one head. `None` means `d_model / num_attention_heads`.
         ffn_dim: Inner width of the feed-forward networks.
         max_position_embeddings: Most tokens in a source or a target, not counting padding.
-            With relative positions it binds only the pipeline and the commands.
+            With relative positions it limits only the pipeline and the commands.
         positions: "sinusoidal", as in the paper; "fairseq", whose sinusoids are spaced a little
             differently; "learned"; "relative", a bias on self-attention; or "rotary".
         position_offset: The first token's position, among sinusoidal or learned ones.
-        relative_buckets: How many classes of distance relative positions tell apart.
-        relative_max_distance: The distance from which all fall into the last class.
+        relative_buckets: Number of distance buckets for relative positions.
+        relative_max_distance: Distances from this one on share the last bucket.
         norm_placement: "post" normalises after each residual sum, as the 2017 paper does. "pre"
             normalises each sublayer's input, and once more after each stack.
         norm_type: "layer" for LayerNorm, or "rms" for RMSNorm.
@@ -66,7 +68,7 @@ class SeqloomConfig(PreTrainedConfig):
         linear_bias: Whether the attention and feed-forward projections have biases.
         output_bias: Whether the output layer has one.
         scale_embedding: Whether token embeddings are multiplied by `sqrt(d_model)`.
-        scale_attention: Whether attention's scores are divided by the root of a head's width.
+        scale_attention: Whether attention's scores are divided by `sqrt(head_dim)`.
         scale_output: Whether the decoder's output is divided by `sqrt(d_model)`.
         tie_word_embeddings: Whether the output layer shares the embeddings' matrix.
         init_std: Draw every matrix from normal(0, `init_std`). `None` means Xavier for the
@@ -77,14 +79,16 @@ class SeqloomConfig(PreTrainedConfig):
         activation_dropout: Dropout inside the feed-forward networks.
         source_prefix: What the pipeline and the commands put before each source, such as T5's
             "translate English to German: ".
-        split_sentences: Whether they give the model a text sentence by sentence. `None` means
-            so for a converted translation model, and whole for any other.
-        placeholders: How they keep placeholders, tags and emoji: "taught", by the reserved tokens;
-            "checked", for a model that doesn't know those; or "off". `None` means "checked" where
-            sentences are split, and "off" elsewhere.
-        translatable: The least that they give to the model: a text with "letters", one with only
-            "digits", or even one of "symbols". Any other comes back as it is.
-        converted_from: The `model_type` that the weights had at first, if it was another.
+        split_sentences: Whether they translate a text sentence by sentence. `None` means yes for
+            a converted translation model, and no for any other.
+        placeholders: How they preserve placeholders, tags and emoji. "taught": the model was
+            trained to copy reserved tokens that stand for them. "checked": it was not, so its
+            output is checked. "off": they are ordinary text. `None` means "checked" if sentences
+            are split, and otherwise "off".
+        translatable: Which texts they give to the model. "letters": those with a letter.
+            "digits": also those with a digit. "symbols": also those with only symbols. Any other
+            text is returned unchanged.
+        converted_from: The original `model_type` of a converted model.
     """
 
     model_type = "seqloom"
@@ -133,7 +137,7 @@ class SeqloomConfig(PreTrainedConfig):
     is_encoder_decoder: bool = True
     bos_token_id: int | None = 0
     decoder_start_token_id: int = 0
-    pad_token_id: int = 1  # not 0, for which stock beam search pads with the end token
+    pad_token_id: int = 1  # with 0, transformers' beam search would pad with the end token
     eos_token_id: int | list[int] | None = 2
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -189,7 +193,7 @@ class SeqloomConfig(PreTrainedConfig):
 
     def _require(self, name: str, expectation: str, holds: Callable[[Any], bool]) -> None:
         value = getattr(self, name)
-        if not (holds(value) or (value is None and name in _OPTIONAL + _OPTIONAL_HABITS)):
+        if not (holds(value) or (value is None and name in _OPTIONAL)):
             raise ValueError(f"{name} must be {expectation}, but is {value!r}.")
 
     def _in_vocabulary(self, value: Any) -> bool:

@@ -1,4 +1,8 @@
-"""The Transformer of "Attention Is All You Need" (Vaswani et al. 2017), as a transformers model."""
+"""The Transformer of "Attention Is All You Need" (Vaswani et al. 2017), as a transformers model.
+
+Start here, and then read `transformer`, which has the layers. `fast` makes `generate()` faster, and
+`text` prepares text for the pipeline. Neither is needed to understand the model.
+"""
 
 import os
 from collections.abc import Callable
@@ -20,10 +24,10 @@ from .transformer.cache import check_cache, new_cache
 from .transformer.input_checks import check_ids, check_shape, token_vectors
 from .transformer.labels import (
     IGNORED,
+    mask_left_padding,
     per_token,
     shift_right,
     summed_cross_entropy,
-    unmark_left_padding,
 )
 from .transformer.masks import last_positions
 from .transformer.outputs import CACHE_FIELD, Trace, as_tuple
@@ -48,8 +52,8 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         self.encoder = Encoder(config)
         self.decoder = Decoder(config)
         self.lm_head = nn.Linear(config.d_model, config.vocab_size, config.output_bias)
-        # Left alone, generate() stops after 20 tokens, and takes up the use_cache=False that a
-        # Trainer writes into the config.
+        # By default generate() stops after 20 tokens, and obeys the use_cache=False that a Trainer
+        # writes into the config.
         self.generation_config.max_length = config.max_position_embeddings
         self.generation_config.use_cache = True
         self.generation_config._from_model_config = False
@@ -79,7 +83,7 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
     ) -> Seq2SeqLMOutput:
         """Score each next target token, given the source and the target so far.
 
-        The arguments are those of every encoder-decoder in transformers. Of note:
+        The arguments are those of every encoder-decoder in transformers. These need a note:
 
         Args:
             attention_mask: 1 at the source's real tokens. Without it every token is real,
@@ -89,9 +93,9 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             cache: Keys and values of earlier steps. `past_key_values` is its older name.
             logits_to_keep: Compute logits for this many last positions; 0 means all, and 1 means
                 each row's last real one.
-            num_items_in_batch: What the summed loss is divided by; by default, the real labels.
-            _fused_loss: For `SeqloomTrainer`. Takes the decoder's output, the output layer's
-                weight and the labels to the summed loss, and no logits are returned.
+            num_items_in_batch: Divides the summed loss. By default, the number of real labels.
+            _fused_loss: For `SeqloomTrainer`. Computes the summed loss from the decoder's output,
+                the output layer's weight and the labels. No logits are returned then.
         """
         if encoder_outputs is None:
             encoder_outputs = self.encoder(
@@ -155,7 +159,7 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
                 )
             ids = self.prepare_decoder_input_ids_from_labels(labels)
         if ids is not None and (cache is None or cache.get_seq_length() == 0):
-            ids, padding = unmark_left_padding(ids, padding, self.config.pad_token_id)
+            ids, padding = mask_left_padding(ids, padding, self.config.pad_token_id)
         return token_vectors(self.get_input_embeddings(), ids, embeds, "decoder_"), padding
 
     def _cache(
@@ -212,14 +216,14 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
 
     def _get_files_timestamps(self, working_dir: str | os.PathLike[str]) -> dict[str, float]:
-        """What `save_pretrained(push_to_hub=True)` takes for old files, and doesn't upload."""
+        """List the files that `save_pretrained(push_to_hub=True)` may skip: never the code."""
         found, code = super()._get_files_timestamps(working_dir), code_files()
         return {name: time for name, time in found.items() if name not in code}
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = "AutoModel") -> None:
-        """Do nothing, for `save_pretrained` always saves the code.
+        """Do nothing, because `save_pretrained` always saves the code.
 
-        Registering would turn on the stock copier as well. That follows the object's class, which
-        FSDP2 and subclasses replace, and would point `auto_map` at their files.
+        Registering would make transformers copy the code of the object's class too. FSDP2 and
+        subclasses replace that class, and `auto_map` would then point to their files.
         """

@@ -8,7 +8,7 @@ from unittest import mock
 
 import torch
 
-from seqloom.modeling.fast.decoder_state import Decoding
+from seqloom.modeling.fast.decoder_state import DecoderState
 from seqloom.modeling.fast.model import FastModel
 
 
@@ -61,7 +61,7 @@ def _passes(work: Callable[[], Any], config: Any) -> list[tuple[int, int]]:
     def spy(owner: type, name: str) -> Any:
         return mock.patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
 
-    with spy(FastModel, "encode") as encode, spy(Decoding, "step") as step:
+    with spy(FastModel, "encode") as encode, spy(DecoderState, "step") as step:
         work()
     masks = [call.args[2] for call in encode.call_args_list]
     passes = [(reading, int(mask.sum())) for mask in masks] + [(writing, len(m)) for m in masks]

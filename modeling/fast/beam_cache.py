@@ -1,9 +1,9 @@
-"""Self-attention's keys and values, in a store that beam search doesn't have to reorder.
+"""A key-value cache for self-attention that beam search doesn't have to reorder.
 
-A sentence's beams share one row of slots. Each step writes a slot for each beam, and a mask says
-which slots are a beam's own history. When beams change places, only the mask does. Every few steps
-the row is rebuilt without the slots that no beam sees any more, so it grows with the length, and
-hardly with the number of beams.
+A sentence's beams share one row of slots. Each step writes one slot for each beam, and a mask says
+which slots are a beam's history. When the beams are reordered, only the mask changes. Every few
+steps the row is rebuilt without the slots that no beam uses any more. So it grows with the length
+of the output, and very little with the number of beams.
 """
 
 import math
@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-# Steps for which room is made at a time. Free slots cost attention's time, and making room a copy.
-_FEWEST_AHEAD, _MOST_AHEAD = 8, 32
+# How many steps to allocate at a time. Free slots slow attention down, and each allocation copies.
+_MIN_STEPS_AHEAD, _MAX_STEPS_AHEAD = 8, 32
 
 
 class BeamCache:
@@ -24,7 +24,7 @@ class BeamCache:
         prefix: int,
         padded_width: Callable[[int], int],
     ) -> None:
-        """Ready for the `prefix` tokens that all beams begin with, in one causal pass.
+        """Allocate the `prefix` tokens that all beams begin with, for one causal pass.
 
         `memories`, each layer's keys and values of the source, give the shapes. `padded_width`
         says how wide a row must be for a number of slots.
@@ -39,29 +39,32 @@ class BeamCache:
         self._free: list[tuple[Tensor, int]] = []  # for each step its slots, and the first
 
     def branch(self, beams: int) -> None:
-        """Let `beams` beams go on from the prefix."""
+        """Start `beams` beams from the prefix."""
         self.mask = self.mask[:, :, -1:].repeat(1, 1, beams, 1)
         self._own_slot = self.mask.new_full((beams, beams), -math.inf).fill_diagonal_(0)
 
-    def follow(self, parents: Tensor) -> None:
+    def reorder(self, parents: Tensor) -> None:
         """Give beam j of sentence i the history of its beam `parents[i, j]`."""
         self.mask = self.mask.gather(2, parents[:, None, :, None].expand_as(self.mask))
 
     def advance(self) -> None:
-        """Claim a slot for each beam's next token."""
+        """Reserve a slot for each beam's next token."""
         beams = self.mask.size(2)
         if not self._free:
-            self._make_room(beams)
+            self._reallocate(beams)
         self.slots, first = self._free.pop(0)
         self.mask.narrow(3, first, beams).copy_(self._own_slot)
         self.length += 1
 
-    def _make_room(self, beams: int) -> None:
-        """The new slots come first, so that no slot's place depends on another sentence."""
-        unseen = self.mask.isinf().all(2).squeeze(1)
-        count = int((~unseen).sum(1).max())
-        kept = unseen.byte().argsort(dim=1, stable=True)[:, :count]
-        steps = min(max(_FEWEST_AHEAD, self.length // 4), _MOST_AHEAD)
+    def _reallocate(self, beams: int) -> None:
+        """Drop the unused slots and add free ones.
+
+        The free ones come first, so that a slot's index doesn't depend on the other sentences.
+        """
+        unused = self.mask.isinf().all(2).squeeze(1)
+        count = int((~unused).sum(1).max())
+        kept = unused.byte().argsort(dim=1, stable=True)[:, :count]
+        steps = min(max(_MIN_STEPS_AHEAD, self.length // 4), _MAX_STEPS_AHEAD)
         new = torch.arange(steps * beams, device=kept.device)
         self._free = [(slots, step * beams) for step, slots in enumerate(new.split(beams))]
 
@@ -71,7 +74,7 @@ class BeamCache:
         self.positions[:, : len(new)] = self.length + new // beams
         mask = self.mask.gather(3, kept[:, None, None].expand(-1, 1, beams, -1))
         self.mask = functional.pad(mask, around, value=-math.inf)
-        for index, old in enumerate(self.layers):  # one at a time, to spare memory
+        for index, old in enumerate(self.layers):  # one at a time, to save memory
             self.layers[index] = functional.pad(_take_slots(old, kept), (0, 0, *around))
 
     def histories(self) -> list[Tensor]:
@@ -83,7 +86,7 @@ class BeamCache:
 
 
 def _take_slots(layer: Tensor, slots: Tensor) -> Tensor:
-    """From each sentence its own `slots`, as whole rows, which is far quicker than gathering."""
+    """Select each sentence's `slots`. Copying whole rows is much faster than `gather`."""
     sentences, heads, width, _ = layer.shape
     starts = torch.arange(sentences * heads, device=layer.device).view(sentences, heads, 1) * width
     rows = starts + slots[:, None]

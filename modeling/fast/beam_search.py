@@ -1,6 +1,6 @@
-"""Beam search with the results of transformers' own.
+"""Beam search that gives the same results as transformers' own.
 
-Only the filler differs, where fewer hypotheses are possible than were asked for.
+There is one difference. If fewer hypotheses exist than were requested, the extra rows differ.
 """
 
 from dataclasses import dataclass
@@ -9,96 +9,100 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .decoder_state import Decoding
-from .search import Search, padded
+from .decoder_state import DecoderState
+from .search import Search, pad_rows
 from .top_k import top_k
 
-_OUT = -1e9  # transformers' score for a beam that is out of the running
+_EXCLUDED = -1e9  # transformers' score for a beam that must not be chosen
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class BeamHypothesis:
     score: float
     ids: Tensor
-    parents: Tensor  # the row of the batch that each token went on from
+    parents: Tensor  # for each token, the row of the batch that it continued
 
 
-class Finished:
+class FinishedBeams:
     """A sentence's best finished hypotheses, one for each beam."""
 
     def __init__(self, config: Any, prefix: Tensor) -> None:
         self.config, self.prefix_length = config, len(prefix)
-        self.best = [Hypothesis(_OUT, prefix, prefix[:0])] * config.num_beams
-        self.closed = False
+        self.best = [BeamHypothesis(_EXCLUDED, prefix, prefix[:0])] * config.num_beams
+        self.done = False
 
-    def wants(self, score: float) -> bool:
-        return not self.closed and score > self.best[-1].score
+    def accepts(self, score: float) -> bool:
+        return not self.done and score > self.best[-1].score
 
-    def add(self, new: Hypothesis) -> None:
+    def add(self, new: BeamHypothesis) -> None:
         self.best = sorted([*self.best[:-1], new], key=lambda each: -each.score)
 
-    def close_if_unbeatable(self, best_total: float, length: int) -> None:
-        """`best_total` is the log-probability of the best running beam, of `length` new tokens."""
+    def update_done(self, best_total: float, length: int) -> None:
+        """Mark the sentence as done if no running beam can improve on the finished ones.
+
+        `best_total` is the log-probability of the best running beam, which has `length` new tokens.
+        """
         stop, penalty = self.config.early_stopping, self.config.length_penalty
         if stop == "never" and penalty > 0:
             length = self.config.max_length - self.prefix_length
-        full = self.best[-1].score > _OUT
-        self.closed |= (stop is True and full) or not self.wants(best_total / length**penalty)
+        full = self.best[-1].score > _EXCLUDED
+        self.done |= (stop is True and full) or not self.accepts(best_total / length**penalty)
 
 
-def beam_search(decoding: Decoding, ids: Tensor, search: Search) -> dict[str, Tensor]:
-    config, beams, prefix_length = search.config, decoding.beams, ids.size(1)
-    live = everyone = [Finished(config, prefix) for prefix in ids[::beams]]
-    ends = ids.new_tensor(search.ends)
-    # Enough to go on with, even if each beam's best tokens are the end tokens.
-    considered = max(2, 1 + len(search.ends)) * beams
+def beam_search(state: DecoderState, ids: Tensor, search: Search) -> dict[str, Tensor]:
+    config, beams, prefix_length = search.config, state.beams, ids.size(1)
+    running = sentences = [FinishedBeams(config, prefix) for prefix in ids[::beams]]
+    end_ids = ids.new_tensor(search.end_ids)
+    # Enough candidates to continue, even if each beam's best tokens are all end tokens.
+    candidates = max(2, 1 + len(search.end_ids)) * beams
     first_rows = torch.arange(0, len(ids), beams, device=ids.device)[:, None]
-    trails = ids[:, :0]
+    beam_indices = ids[:, :0]
 
-    logits = decoding.start(ids)
-    totals = logits.new_full((len(live), beams), _OUT)
-    totals[:, 0] = 0  # the beams are alike at first, so one stands for all
+    logits = state.start(ids)
+    totals = logits.new_full((len(running), beams), _EXCLUDED)
+    totals[:, 0] = 0  # all beams are equal at first, so only one is expanded
     while True:
-        best, where = _best_continuations(ids, logits, totals, considered, search)
+        best, where = _best_continuations(ids, logits, totals, candidates, search)
         parents, tokens = where // logits.size(1), where % logits.size(1)
         length, at_cap = ids.size(1) + 1 - prefix_length, ids.size(1) + 1 >= config.max_length
-        stops = torch.ones_like(tokens, dtype=torch.bool) if at_cap else torch.isin(tokens, ends)
+        stops = torch.ones_like(tokens, dtype=torch.bool) if at_cap else torch.isin(tokens, end_ids)
 
         if stopping := stops[:, :beams].nonzero().tolist():
             scores = (best / length**config.length_penalty).tolist()
             rows = first_rows + parents
             for place, rank in stopping:
-                if live[place].wants(score := scores[place][rank]):
+                if running[place].accepts(score := scores[place][rank]):
                     row, token = rows[place, rank, None], tokens[place, rank, None]
-                    whole, trail = torch.cat([ids[row][0], token]), torch.cat([trails[row][0], row])
-                    live[place].add(Hypothesis(score, whole, trail))
+                    sequence = torch.cat([ids[row][0], token])
+                    indices = torch.cat([beam_indices[row][0], row])
+                    running[place].add(BeamHypothesis(score, sequence, indices))
 
-        totals, ranks = best.add(stops, alpha=_OUT).topk(beams)
+        totals, ranks = best.add(stops, alpha=_EXCLUDED).topk(beams)
         parents, tokens = parents.gather(1, ranks), tokens.gather(1, ranks)
-        decoding.cache.follow(parents)
+        state.cache.reorder(parents)
         rows = first_rows + parents
-        for finished, (best_total, *_) in zip(live, totals.tolist(), strict=True):
-            finished.close_if_unbeatable(best_total, length)
-        closed = [finished.closed for finished in live]
-        if at_cap or all(closed):
-            return _results(everyone, search)
-        if search.unwatched and any(closed):
-            kept = decoding.drop(closed)
-            live, first_rows = [live[place] for place in kept], first_rows[: len(kept)]
+        for finished, (best_total, *_) in zip(running, totals.tolist(), strict=True):
+            finished.update_done(best_total, length)
+        done = [finished.done for finished in running]
+        if at_cap or all(done):
+            return _results(sentences, search)
+        if search.can_drop_finished and any(done):
+            kept = state.drop(done)
+            running, first_rows = [running[place] for place in kept], first_rows[: len(kept)]
             rows, tokens, totals = rows[kept], tokens[kept], totals[kept]
-        ids, trails = _extended(ids, rows, tokens), _extended(trails, rows, rows)
-        logits = decoding.step(tokens)
+        ids, beam_indices = _extended(ids, rows, tokens), _extended(beam_indices, rows, rows)
+        logits = state.step(tokens)
 
 
 def _best_continuations(
     ids: Tensor, logits: Tensor, totals: Tensor, count: int, search: Search
 ) -> tuple[Tensor, Tensor]:
-    """Each sentence's best sums of log-probabilities, and their places among beams * vocabulary."""
-    if search.unwatched:  # so the logits' memory can be used throughout
+    """Each sentence's best total log-probabilities, and their indices in beams * vocabulary."""
+    if search.can_drop_finished:  # nothing keeps the logits, so they can be overwritten
         scores = search.process(ids, logits, torch.log_softmax(logits, -1, out=logits))
         return top_k(scores.add_(totals.view(-1, 1)).reshape(len(totals), -1), count)
     scores = search.process(ids, logits, logits.log_softmax(-1))
-    # A constraint can leave only tied scores, among which this picks as the stock loop does.
+    # After a constraint, all scores may be equal. This call breaks ties as the stock loop does.
     return torch.topk((scores + totals.view(-1, 1)).reshape(len(totals), -1), count)
 
 
@@ -106,15 +110,15 @@ def _extended(table: Tensor, rows: Tensor, column: Tensor) -> Tensor:
     return torch.cat([table.index_select(0, rows.view(-1)), column.view(-1, 1)], dim=1)
 
 
-def _results(everyone: list[Finished], search: Search) -> dict[str, Tensor]:
+def _results(sentences: list[FinishedBeams], search: Search) -> dict[str, Tensor]:
     count = search.config.num_return_sequences
-    chosen = [hypothesis for finished in everyone for hypothesis in finished.best[:count]]
-    # The stock loop takes a pad id of 0 for none, and T5's users know the result.
-    fill = (search.pad or search.ends[0]) if search.ends else None
-    sequences = padded([each.ids for each in chosen], fill)
+    chosen = [hypothesis for finished in sentences for hypothesis in finished.best[:count]]
+    # If the pad id is 0, as in T5, the stock loop pads with the end token. Do the same.
+    fill = (search.pad or search.end_ids[0]) if search.end_ids else None
+    sequences = pad_rows([each.ids for each in chosen], fill)
     scores = [each.score for each in chosen]
     return {
         "sequences": sequences,
         "sequences_scores": sequences.new_tensor(scores, dtype=torch.float32),
-        "beam_indices": padded([each.parents for each in chosen], -1).int(),
+        "beam_indices": pad_rows([each.parents for each in chosen], -1).int(),
     }

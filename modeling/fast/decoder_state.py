@@ -1,4 +1,4 @@
-"""A batch on its way through the decoder: what a search calls for its next logits."""
+"""The decoder's state for one batch. A search calls it to get the next logits."""
 
 from functools import partial
 
@@ -9,36 +9,39 @@ from transformers import EncoderDecoderCache
 from ..transformer.cache import LayerCache
 from ..transformer.input_checks import check_ids, check_length
 from .beam_cache import BeamCache
-from .model import Encoded
+from .model import EncodedSource
 
 
-class Decoding:
+class DecoderState:
     """Tokens and logits have a row for each beam, with a sentence's beams next to each other."""
 
-    def __init__(self, source: Encoded, beams: int) -> None:
-        self.model, self.beams, self.like = source.model, beams, source.memory
+    def __init__(self, source: EncodedSource, beams: int) -> None:
+        self.model, self.beams, self.encoder_output = source.model, beams, source.memory
         self.source_length = source.length
-        layers = self.model.decoder_layers
-        self.memories = [layer.read(source.memory, source.real) for layer in layers]
-        self.memory_mask = None if source.real.mask is None else source.real.mask.clone()
-        self._ahead: list[tuple[Tensor, Tensor]] = []
+        self.memories = [
+            layer.cross_attention.keys_and_values(source.memory, source.unpadding)
+            for layer in self.model.decoder_layers
+        ]
+        self.memory_mask = None if source.unpadding.mask is None else source.unpadding.mask.clone()
+        self._upcoming: list[tuple[Tensor, Tensor]] = []
 
     def start(self, ids: Tensor) -> Tensor:
-        """The logits after the prefix `ids`, which is computed once for a sentence."""
+        """Return the logits after the prefix `ids`. A sentence's beams share this computation."""
         prefix, config = ids[:: self.beams], self.model.config
         check_ids(prefix, config.vocab_size, "decoder_input_ids")
         check_length(None, prefix.size(1), config, "target")
         self.cache = BeamCache(self.memories, prefix.size(1), self.model.padded_width)
         positions = self.cache.slots[None]
-        vectors = self.model.position_vectors(positions, self.like)
+        vectors = self.model.position_vectors(positions, self.encoder_output)
         x = self._decode(prefix, positions, vectors)
         self.cache.branch(self.beams)
         logits = self.model.lm_head(x.unflatten(0, prefix.shape)[:, -1].contiguous()).float()
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
 
     def step(self, tokens: Tensor) -> Tensor:
-        self._ahead = self._ahead or self._next_positions()
-        position, vector = self._ahead.pop(0)
+        """Add one token to each beam, and return the logits of the next."""
+        self._upcoming = self._upcoming or self._next_positions()
+        position, vector = self._upcoming.pop(0)
         self.cache.advance()
         x = self._decode(tokens.view(-1, self.beams), position, vector)
         return self.model.lm_head(x).float()
@@ -48,12 +51,14 @@ class Decoding:
         return self.model.decode(tokens, positions, vectors, *past, self.memories, self.memory_mask)
 
     def _next_positions(self) -> list[tuple[Tensor, Tensor]]:
-        """Each with its vector. Many are computed in about the time of one."""
+        """The next positions with their vectors. 32 take about as long to compute as one."""
         start, limit = self.cache.length, self.model.config.max_position_embeddings
         check_length(None, start + 1, self.model.config, "target")
         end = min(start + 32, limit) if start < limit else start + 32
-        positions = torch.arange(start, end, device=self.like.device).view(-1, 1, 1)
-        return list(zip(positions, self.model.position_vectors(positions, self.like), strict=True))
+        positions = torch.arange(start, end, device=self.encoder_output.device).view(-1, 1, 1)
+        return list(
+            zip(positions, self.model.position_vectors(positions, self.encoder_output), strict=True)
+        )
 
     def drop(self, finished: list[bool]) -> list[int]:
         """Take sentences out of the batch, and return the old places of those that remain.
@@ -63,7 +68,8 @@ class Decoding:
         count = finished.count(False)
         gaps = [place for place in range(count) if finished[place]]
         movers = [place for place in range(count, len(finished)) if not finished[place]]
-        to, from_ = torch.tensor([gaps, movers], dtype=torch.long, device=self.like.device)
+        device = self.encoder_output.device
+        to, from_ = torch.tensor([gaps, movers], dtype=torch.long, device=device)
 
         def shrunk(tensor: Tensor) -> Tensor:
             if gaps:
@@ -78,8 +84,8 @@ class Decoding:
         moved = dict(zip(gaps, movers, strict=True))
         return [moved.get(place, place) for place in range(count)]
 
-    def fill(self, cache: EncoderDecoderCache) -> None:
-        """Leave in transformers' cache what its own loop would have, to go on from."""
+    def export_cache(self, cache: EncoderDecoderCache) -> None:
+        """Fill transformers' `cache` as its own loop would, so that the caller can continue."""
         for index, history in enumerate(self.cache.histories()):
             layer = LayerCache(cache, index)
             layer.extend(*history.chunk(2, dim=1))

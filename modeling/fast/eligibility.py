@@ -1,4 +1,4 @@
-"""Whether a model is as it was built, so that the fast path skips nothing that a user added."""
+"""Checks that a model is unmodified, so that the fast path skips nothing that a user added."""
 
 from typing import Any
 
@@ -7,16 +7,16 @@ from torch import nn
 # The package of all the model's code, in the source tree and in a checkpoint alike.
 _OUR_CODE = __name__.rpartition(".fast")[0] + "."
 _KNOWN_CODE = (_OUR_CODE, "torch.nn.modules.")
-# Where the fast path takes any of torch's own modules, for it only calls them.
-_OPEN_PLACES = {"norm", "activation", "dropout", "embed_tokens", "table", "layers"}
+# These children may be any torch module, because the fast path only calls them.
+_REPLACEABLE = {"norm", "activation", "dropout", "embed_tokens", "table", "layers"}
 # Gradient checkpointing leaves this hook behind. It changes no value.
 _HARMLESS_HOOK = "make_inputs_require_grads"
 
 
 def is_unaltered(model: nn.Module, allow_autocast: bool = False) -> bool:
-    """No hook, adapter, replaced module or replaced `forward`.
+    """Whether `model` has no hook, adapter, replaced module or replaced `forward`.
 
-    `allow_autocast` passes over the `forward` that Accelerate leaves after mixed precision.
+    `allow_autocast` accepts the `forward` that Accelerate installs for mixed precision.
     """
     if nn.modules.module._global_forward_hooks or nn.modules.module._global_forward_pre_hooks:
         return False
@@ -33,13 +33,15 @@ def _is_unaltered(module: nn.Module, allow_own_forward: bool = False) -> bool:
         if getattr(hook, "__name__", None) != _HARMLESS_HOOK:
             return False
     return type(module).forward.__module__.startswith(_KNOWN_CODE) and all(
-        _fits(name, child) and (module.training or not child.training) and _is_unaltered(child)
+        _is_expected_child(name, child)
+        and (module.training or not child.training)
+        and _is_unaltered(child)
         for name, child in own["_modules"].items()
     )
 
 
-def _fits(name: str, child: nn.Module) -> bool:
-    home = type(child).__module__
+def _is_expected_child(name: str, child: nn.Module) -> bool:
+    origin = type(child).__module__
     if name.endswith(("_proj", "lm_head")) and type(child) is nn.Linear:
         return True
-    return home.startswith(_KNOWN_CODE if name in _OPEN_PLACES else _OUR_CODE)
+    return origin.startswith(_KNOWN_CODE if name in _REPLACEABLE else _OUR_CODE)

@@ -1,7 +1,7 @@
-"""Puts the fast searches behind `generate()`, and leaves what they don't cover to the stock loop.
+"""Makes `generate()` use the fast searches, or transformers' stock loop if they don't apply.
 
-transformers still reads the arguments and builds the logits processors. Only the encoder's pass and
-the loop are ours, the latter by way of two private methods.
+transformers still reads the arguments and builds the logits processors. We replace only the
+encoder's pass and the loop. Replacing the loop needs two private methods.
 """
 
 import inspect
@@ -12,8 +12,16 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import GenerationMixin, LogitsProcessor, PreTrainedModel, generation
+from transformers import (
+    GenerationMixin,
+    LogitsProcessor,
+    LogitsProcessorList,
+    PreTrainedModel,
+    StoppingCriteriaList,
+    generation,
+)
 from transformers.generation.stopping_criteria import EosTokenCriteria, MaxLengthCriteria
+from transformers.generation.streamers import BaseStreamer
 from transformers.generation.utils import (
     GenerateBeamEncoderDecoderOutput,
     GenerateEncoderDecoderOutput,
@@ -23,19 +31,20 @@ from transformers.modeling_outputs import BaseModelOutput
 from ..transformer.cache import new_cache
 from ..transformer.outputs import CACHE_FIELD
 from .beam_search import beam_search
-from .decoder_state import Decoding
+from .decoder_state import DecoderState
 from .eligibility import is_unaltered
-from .model import Encoded, FastModel
+from .model import EncodedSource, FastModel
 from .search import Search, greedy_or_sample
 
-# A sentence's beams attend to each other's slots, at a cost that grows with the square.
-_MOST_BEAMS = 32
+# A sentence's beams share one cache, so attention's cost grows with the square of their number.
+_MAX_BEAMS = 32
+# Each of these arguments and settings needs the stock loop.
 _STOCK_ARGUMENTS = (
     *("cache", "past_key_values", "encoder_outputs", "inputs_embeds", "decoder_inputs_embeds"),
     *("decoder_attention_mask", "assistant_model", "custom_generate"),
 )
 _STOCK_SETTINGS = ("output_attentions", "output_hidden_states", "cache_implementation")
-# The fast path goes around these, of which a release has some.
+# The fast path skips these, so they must not be overridden. Not every release has all of them.
 _STOCK_METHODS = (
     *("prepare_inputs_for_generation", "_update_model_kwargs_for_generation", "get_encoder"),
     "_prepare_encoder_decoder_kwargs_for_generation",
@@ -50,15 +59,17 @@ _LOOP_PARAMETERS = {
 
 
 class FinalScoresOnly(LogitsProcessor):
-    """Changes nothing, but tells the fast loop that of a returned dict only `sequences` and
-    `sequences_scores` will be read. transformers keeps every step's scores along with those."""
+    """Tells the fast loop that the caller reads only `sequences` and `sequences_scores`.
+
+    It changes no score. Without it, asking for the final scores also keeps those of every step.
+    """
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
         return scores
 
 
-# They keep no state, and treat a row alike wherever it stands in the batch.
-_ROW_BY_ROW = {FinalScoresOnly} | {
+# These have no state and ignore a row's index, so rows can be dropped from the batch.
+_ROW_INDEPENDENT = {FinalScoresOnly} | {
     getattr(generation, name, None)
     for name in (
         *("MinLengthLogitsProcessor", "MinNewTokensLengthLogitsProcessor"),
@@ -71,7 +82,7 @@ _ROW_BY_ROW = {FinalScoresOnly} | {
 
 
 @cache
-def _is_known(stock_loop: Callable[..., Any]) -> bool:
+def _has_known_signature(stock_loop: Callable[..., Any]) -> bool:
     names = inspect.signature(stock_loop).parameters.keys()
     return _LOOP_PARAMETERS - {"streamer"} <= names <= _LOOP_PARAMETERS
 
@@ -81,8 +92,8 @@ def _with_fast_path(name: str, fast_loop: Callable[..., dict[str, Tensor]]) -> A
     def loop(self: Any, *args: Any, **kwargs: Any) -> Any:
         stock_loop = getattr(super(FastGeneration, self), name)
         source = getattr(kwargs.get("encoder_outputs"), "encoded", None)
-        if source and len(args) == 1 and _is_known(stock_loop.__func__):
-            output = _run(fast_loop, source, *args, **kwargs)
+        if source and len(args) == 1 and _has_known_signature(stock_loop.__func__):
+            output = _run_fast_loop(fast_loop, source, *args, **kwargs)
             if output is not None:
                 return output
         return stock_loop(*args, **kwargs)
@@ -91,7 +102,7 @@ def _with_fast_path(name: str, fast_loop: Callable[..., dict[str, Tensor]]) -> A
 
 
 class FastGeneration:
-    """A base class of the model, ahead of `GenerationMixin`."""
+    """Adds the fast loop to the model. It must come before `GenerationMixin` in the bases."""
 
     _fast_model: FastModel | None = None  # kept once the weights can't change any more
     _sample = _with_fast_path("_sample", greedy_or_sample)
@@ -106,7 +117,7 @@ class FastGeneration:
                 states: Any = source.padded()
             kwargs["encoder_outputs"] = BaseModelOutput(states)
             kwargs["encoder_outputs"].encoded = source
-            if setting(self, kwargs, "use_cache"):  # making its own takes generate() milliseconds
+            if setting(self, kwargs, "use_cache"):  # generate() needs milliseconds to make one
                 kwargs[CACHE_FIELD] = new_cache()
         return super().generate(inputs, *args, **kwargs)  # type: ignore[misc]
 
@@ -126,6 +137,7 @@ def _can_encode(model: Any, ids: Any, padding: Any, given: dict[str, Any]) -> bo
 
 
 def setting(model: Any, given: dict[str, Any], name: str) -> Any:
+    """The value of a generation setting in the call `model.generate(**given)`."""
     if name in given:
         return given[name]
     value = getattr(given.get("generation_config"), name, None)
@@ -137,55 +149,55 @@ def _is_inherited(model: Any, method: str) -> bool:
     return own is getattr(GenerationMixin, method, getattr(PreTrainedModel, method, None))
 
 
-def _run(
+def _run_fast_loop(
     fast_loop: Callable[..., dict[str, Tensor]],
-    source: Encoded,
+    source: EncodedSource,
     ids: Tensor,
-    logits_processor: Any,
-    stopping_criteria: Any,
+    logits_processor: LogitsProcessorList,
+    stopping_criteria: StoppingCriteriaList,
     generation_config: Any,
     synced_gpus: bool = False,
-    streamer: Any = None,
+    streamer: BaseStreamer | None = None,
     **model_kwargs: Any,
 ) -> Any:
-    """What the stock loop would return, or `None` if the fast one doesn't cover the call."""
-    config, beams = generation_config, len(ids) // source.real.sentences
-    ends = _end_tokens(stopping_criteria, config)
-    covered = (
+    """Return what the stock loop would, or `None` if the fast loop doesn't support the call."""
+    config, beams = generation_config, len(ids) // source.unpadding.sentences
+    end_ids = _end_tokens(stopping_criteria, config)
+    supported = (
         not synced_gpus  # a process that left early would hang the others
         and model_kwargs.keys() <= _MODEL_KWARGS
         and model_kwargs.get("use_cache")
         and model_kwargs.get("logits_to_keep") == 1
-        and beams == max(config.num_beams, config.num_return_sequences) <= _MOST_BEAMS
-        and len(ids) == beams * source.real.sentences
+        and beams == max(config.num_beams, config.num_return_sequences) <= _MAX_BEAMS
+        and len(ids) == beams * source.unpadding.sentences
         and not (config.num_beams > 1 and (config.do_sample or config.low_memory))
         and ids.device == source.memory.device
-        and int(ids.min()) >= 0  # as against the marks of left padding
+        and int(ids.min()) >= 0  # a left-padded prefix holds -100
     )
-    if ends is None or not covered:
+    if end_ids is None or not supported:
         return None
 
     kinds = {type(processor) for processor in logits_processor}
     whole_dict = config.return_dict_in_generate and FinalScoresOnly not in kinds
-    unwatched = kinds <= _ROW_BY_ROW and not (
+    can_drop_finished = kinds <= _ROW_INDEPENDENT and not (
         whole_dict or config.do_sample or streamer is not None
     )
     pad = None if config._pad_token_tensor is None else int(config._pad_token_tensor)
-    search = Search(config, logits_processor, ends, pad, unwatched, streamer)
-    with torch.inference_mode() if unwatched else nullcontext():
-        decoding = Decoding(source, beams)
-        found = fast_loop(decoding, ids, search)
-    # A copy made out here is an ordinary tensor, which the caller may change.
+    search = Search(config, logits_processor, end_ids, pad, can_drop_finished, streamer)
+    with torch.inference_mode() if can_drop_finished else nullcontext():
+        state = DecoderState(source, beams)
+        found = fast_loop(state, ids, search)
+    # Copy outside inference mode, so that the caller gets tensors that can be modified.
     fields: dict[str, Any] = {name: tensor.clone() for name, tensor in found.items()}
     if not config.return_dict_in_generate:
         return fields["sequences"]
 
     if not config.output_scores:
         fields.pop("sequences_scores", None)
-    if unwatched:
+    if can_drop_finished:
         fields.pop("beam_indices", None)
     else:
-        decoding.fill(model_kwargs[CACHE_FIELD])
+        state.export_cache(model_kwargs[CACHE_FIELD])
         fields[CACHE_FIELD] = model_kwargs[CACHE_FIELD]
         fields |= {"scores": tuple(search.scores) or None, "logits": tuple(search.logits) or None}
     if config.num_beams > 1:
@@ -193,15 +205,17 @@ def _run(
     return GenerateEncoderDecoderOutput(**fields)
 
 
-def _end_tokens(criteria: Any, config: Any) -> list[int] | None:
-    """`None` if anything stops the search but the config's length and end tokens."""
+def _end_tokens(criteria: StoppingCriteriaList, config: Any) -> list[int] | None:
+    """The end tokens, or `None` if there is a criterion other than these and the length."""
     if not all(hasattr(config, f"_{name}_token_tensor") for name in ("eos", "pad")):
         return None
-    ends: list[int] = [] if config._eos_token_tensor is None else config._eos_token_tensor.tolist()
-    kinds = [MaxLengthCriteria, *([EosTokenCriteria] if ends else [])]
+    end_ids: list[int] = (
+        [] if config._eos_token_tensor is None else config._eos_token_tensor.tolist()
+    )
+    kinds = [MaxLengthCriteria, *([EosTokenCriteria] if end_ids else [])]
     usual = (
         [type(criterion) for criterion in criteria] == kinds
         and criteria[0].max_length == config.max_length
-        and (not ends or criteria[1].eos_token_id.tolist() == ends)
+        and (not end_ids or criteria[1].eos_token_id.tolist() == end_ids)
     )
-    return ends if usual else None
+    return end_ids if usual else None

@@ -1,30 +1,34 @@
-"""The model's layers once more, as plain functions of its weights, for `generate()`.
+"""The layers of `transformer/layers.py` as plain functions of their weights, for `generate()`.
 
-They compute what layers.py computes in evaluation mode. A step of a small model takes less time
-than the calls through its modules, so each module is looked up once. Vectors are rows of one
-matrix, (tokens, d_model), and are arranged by sentence only inside attention.
+They compute what the modules compute in evaluation mode. For a small model, calling through the
+modules takes longer than the arithmetic, so each module is looked up only once. The hidden states
+are one matrix, (tokens, d_model). Only attention arranges them by sentence.
 """
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .batch_invariance import STEADY_ACTIVATIONS, steady_attention
-from .linear import Product, unprepared_product
+from ..transformer.attention import CrossAttention, MultiHeadAttention, SelfAttention
+from ..transformer.feed_forward import FeedForward, GatedFeedForward
+from ..transformer.layers import DecoderLayer, EncoderLayer, PreNormResidual, Residual
+from ..transformer.positions import RotaryPositions
+from .batch_invariance import BATCH_INVARIANT_ACTIVATIONS, batch_invariant_attention
+from .linear import FusedSelfAttention, InferenceLinear, unprepared_linear
 from .unpadding import Unpadding
 
 Function = Callable[[Tensor], Tensor]
-Attention = Callable[..., Tensor]
+AttentionKernel = Callable[..., Tensor]
 KeysAndValues = tuple[Tensor, Tensor]
 
 
-def bind(module: Any) -> Function:
+def as_function(module: nn.Module) -> Function:
+    """Return the fastest function that computes `module` on a matrix. It may work in place."""
     if type(module) is nn.Linear:
-        return unprepared_product(module.weight, module.bias)
+        return unprepared_linear(module.weight, module.bias)
     if type(module) is nn.LayerNorm:
         arguments = (module.normalized_shape, module.weight, module.bias, module.eps)
         return lambda x: torch.layer_norm(x, *arguments)
@@ -32,11 +36,11 @@ def bind(module: Any) -> Function:
         return _rms_norm(module.weight, module.eps or torch.finfo().eps)
     if type(module) is nn.ReLU:
         return torch.relu_
-    return module.rows if isinstance(module, Product) else module.forward
+    return module.forward_2d if isinstance(module, InferenceLinear) else module.forward
 
 
 def _rms_norm(weight: Tensor, eps: float) -> Function:
-    """A CPU has no kernel for it, and torch's way takes twice the operations."""
+    """RMSNorm in half as many operations as torch needs on a CPU, where it has no kernel."""
     root, zero = len(weight) ** 0.5, weight.new_zeros(())
     least = weight.new_tensor(root * eps**0.5)
     return lambda x: torch.addcdiv(
@@ -44,105 +48,152 @@ def _rms_norm(weight: Tensor, eps: float) -> Function:
     )
 
 
-def _unchanged(x: Tensor) -> Tensor:
+def _identity(x: Tensor) -> Tensor:
     return x
 
 
-class FastLayer:
-    """An encoder layer, or the same sublayers of a decoder layer."""
+class FastSublayer:
+    """A sublayer together with its residual connection and its norm."""
 
-    def __init__(self, layer: Any, steady: bool) -> None:
-        """If `steady`, no bit of a sentence's result depends on the rest of its batch."""
-        attention, network = layer.self_attention, layer.feed_forward
-        config = attention.config
-        self.heads, self.head_dim = config.num_attention_heads, attention.head_dim
-        self.scale, self.pre_norm = attention.scale, config.norm_placement == "pre"
-        self.rotate = attention.rotate.forward if config.positions == "rotary" else None
-        if hasattr(attention, "qkv_proj"):
-            self.qkv = bind(attention.qkv_proj)
-        else:
-            q, k, v = map(bind, (attention.q_proj, attention.k_proj, attention.v_proj))
-            self.qkv = lambda x: torch.cat([q(x), k(x), v(x)], dim=-1)
-        self.self_out = bind(attention.out_proj)
-        self.self_norms = self.norms(layer.self_residual)
-        self.up, self.down = bind(network.up_proj), bind(network.down_proj)
-        self.gate = bind(network.gate_proj) if config.gated_ffn else None
-        self.activation = bind(network.activation)
-        self.ffn_norms = self.norms(layer.ffn_residual)
-        self.kernel: Attention = functional.scaled_dot_product_attention
-        if steady:
-            self.kernel = partial(steady_attention, encoder=isinstance(self, FastEncoderLayer))
-            self.activation = STEADY_ACTIVATIONS.get(config.activation, self.activation)
+    def __init__(self, residual: Residual) -> None:
+        norm, is_pre_norm = as_function(residual.norm), isinstance(residual, PreNormResidual)
+        self.pre_norm = norm if is_pre_norm else _identity
+        self.post_norm = _identity if is_pre_norm else norm
 
-    def norms(self, residual: Any) -> tuple[Function, Function]:
-        """What comes before the sublayer, and what comes after the residual sum."""
-        norm = bind(residual.norm)
-        return (norm, _unchanged) if self.pre_norm else (_unchanged, norm)
+
+class FastAttention(FastSublayer):
+    def __init__(
+        self, attention: MultiHeadAttention, residual: Residual, kernel: AttentionKernel
+    ) -> None:
+        super().__init__(residual)
+        self.heads, self.head_dim = attention.config.num_attention_heads, attention.head_dim
+        self.kernel, self.scale = kernel, attention.scale
+        self.out_proj = as_function(attention.out_proj)
 
     def split_heads(self, x: Tensor, sentences: int) -> Tensor:
         return x.view(sentences, -1, x.size(1) // self.head_dim, self.head_dim).transpose(1, 2)
-
-    def rotated(self, qkv: Tensor, positions: Tensor) -> Tensor:
-        if self.rotate is None:
-            return qkv
-        queries_and_keys, values = qkv.split(2 * self.heads, dim=1)
-        return torch.cat([self.rotate(queries_and_keys, positions), values], dim=1)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
         heads = self.kernel(query, key, value, mask, scale=self.scale)
         return heads.transpose(1, 2).reshape(-1, self.heads * self.head_dim)
 
-    def feed_forward(self, x: Tensor) -> Tensor:
-        before, after = self.ffn_norms
-        h = before(x)
-        if self.gate is None:
-            h = self.activation(self.up(h))
+
+class FastSelfAttention(FastAttention):
+    def __init__(
+        self, attention: SelfAttention, residual: Residual, kernel: AttentionKernel
+    ) -> None:
+        super().__init__(attention, residual, kernel)
+        is_rotary = isinstance(attention.rotate, RotaryPositions)
+        self.rotate = attention.rotate.forward if is_rotary else None
+        if isinstance(attention, FusedSelfAttention):
+            self.qkv_proj = as_function(attention.qkv_proj)
         else:
-            h = self.activation(self.gate(h)).mul_(self.up(h))
-        return after(self.down(h).add_(x))
+            q, k, v = map(as_function, (attention.q_proj, attention.k_proj, attention.v_proj))
+            self.qkv_proj = lambda x: torch.cat([q(x), k(x), v(x)], dim=-1)
+
+    def forward(
+        self,
+        x: Tensor,
+        sentences: int,
+        positions: Tensor,
+        mask: Tensor | None,
+        unpadding: Unpadding | None = None,  # in the encoder, whose `x` has no padding
+        cache: tuple[Tensor, Tensor] | None = None,  # in the decoder: see `FastDecoderLayer`
+    ) -> Tensor:
+        qkv = self.qkv_proj(self.pre_norm(x))
+        qkv = self.split_heads(qkv if unpadding is None else unpadding.pad(qkv), sentences)
+        if self.rotate is not None:
+            queries_and_keys, values = qkv.split(2 * self.heads, dim=1)
+            qkv = torch.cat([self.rotate(queries_and_keys, positions), values], dim=1)
+        query, keys_and_values = qkv.split_with_sizes((self.heads, 2 * self.heads), dim=1)
+        if cache is not None:
+            stored, slots = cache
+            keys_and_values = stored.index_copy_(2, slots, keys_and_values)
+        key, value = keys_and_values.chunk(2, dim=1)
+        heads = self.attend(query, key, value, mask)
+        heads = heads if unpadding is None else unpadding.unpad(heads)
+        return self.post_norm(self.out_proj(heads).add_(x))
 
 
-class FastEncoderLayer(FastLayer):
-    def __call__(self, x: Tensor, real: Unpadding, mask: Tensor | None) -> Tensor:
-        before, after = self.self_norms
-        qkv = self.split_heads(real.pad(self.qkv(before(x))), real.sentences)
-        query, key, value = self.rotated(qkv, real.positions).chunk(3, dim=1)
-        heads = real.unpad(self.attend(query, key, value, mask))
-        return self.feed_forward(after(self.self_out(heads).add_(x)))
+class FastCrossAttention(FastAttention):
+    def __init__(
+        self, attention: CrossAttention, residual: Residual, kernel: AttentionKernel
+    ) -> None:
+        super().__init__(attention, residual, kernel)
+        projections = (attention.q_proj, attention.k_proj, attention.v_proj)
+        self.q_proj, self.k_proj, self.v_proj = map(as_function, projections)
 
-
-class FastDecoderLayer(FastLayer):
-    def __init__(self, layer: Any, steady: bool) -> None:
-        super().__init__(layer, steady)
-        cross = layer.cross_attention
-        self.cross_query, self.cross_out = bind(cross.q_proj), bind(cross.out_proj)
-        self.cross_key, self.cross_value = bind(cross.k_proj), bind(cross.v_proj)
-        self.cross_norms = self.norms(layer.cross_residual)
-
-    def read(self, memory: Tensor, real: Unpadding) -> KeysAndValues:
+    def keys_and_values(self, memory: Tensor, unpadding: Unpadding) -> KeysAndValues:
+        """Project the encoder's output. This is done once, before the first step."""
         key, value = (
-            self.split_heads(real.pad(project(memory)), real.sentences).contiguous()
-            for project in (self.cross_key, self.cross_value)
+            self.split_heads(unpadding.pad(project(memory)), unpadding.sentences).contiguous()
+            for project in (self.k_proj, self.v_proj)
         )
         return key, value
 
-    def __call__(
+    def forward(
+        self, x: Tensor, sentences: int, memory: KeysAndValues, mask: Tensor | None
+    ) -> Tensor:
+        query = self.split_heads(self.q_proj(self.pre_norm(x)), sentences)
+        return self.post_norm(self.out_proj(self.attend(query, *memory, mask)).add_(x))
+
+
+class FastFeedForward(FastSublayer):
+    def __init__(self, network: FeedForward, residual: Residual, activation: Function) -> None:
+        super().__init__(residual)
+        self.up_proj, self.down_proj = as_function(network.up_proj), as_function(network.down_proj)
+        self.activation, self.gate_proj = activation, None
+        if isinstance(network, GatedFeedForward):
+            self.gate_proj = as_function(network.gate_proj)
+
+    def forward(self, x: Tensor) -> Tensor:
+        h = self.pre_norm(x)
+        if self.gate_proj is None:
+            h = self.activation(self.up_proj(h))
+        else:
+            h = self.activation(self.gate_proj(h)).mul_(self.up_proj(h))
+        return self.post_norm(self.down_proj(h).add_(x))
+
+
+class FastLayer:
+    """The two sublayers that the encoder and the decoder both have."""
+
+    def __init__(self, layer: EncoderLayer | DecoderLayer, batch_invariant: bool) -> None:
+        kernel: AttentionKernel = functional.scaled_dot_product_attention
+        activation = as_function(layer.feed_forward.activation)
+        if batch_invariant:
+            kernel = partial(batch_invariant_attention, encoder=isinstance(layer, EncoderLayer))
+            name = layer.self_attention.config.activation
+            activation = BATCH_INVARIANT_ACTIVATIONS.get(name, activation)
+        self.self_attention = FastSelfAttention(layer.self_attention, layer.self_residual, kernel)
+        self.feed_forward = FastFeedForward(layer.feed_forward, layer.ffn_residual, activation)
+
+
+class FastEncoderLayer(FastLayer):
+    def forward(self, x: Tensor, unpadding: Unpadding, mask: Tensor | None) -> Tensor:
+        sentences, positions = unpadding.sentences, unpadding.positions
+        x = self.self_attention.forward(x, sentences, positions, mask, unpadding)
+        return self.feed_forward.forward(x)
+
+
+class FastDecoderLayer(FastLayer):
+    def __init__(self, layer: DecoderLayer, batch_invariant: bool) -> None:
+        super().__init__(layer, batch_invariant)
+        self.cross_attention = FastCrossAttention(
+            layer.cross_attention, layer.cross_residual, self.self_attention.kernel
+        )
+
+    def forward(
         self,
         x: Tensor,  # (sentences * new tokens, d_model)
         positions: Tensor,
-        slots: Tensor,  # where in `past` the new tokens go
-        past: Tensor,  # (sentences, the keys' heads and the values' heads, slots, head_dim)
+        slots: Tensor,  # where in `cache` the new tokens' keys and values go
+        cache: Tensor,  # (sentences, the keys' heads and the values' heads, slots, head_dim)
         mask: Tensor,
         memory: KeysAndValues,
         memory_mask: Tensor | None,
     ) -> Tensor:
-        sentences, (before, after) = past.size(0), self.self_norms
-        qkv = self.rotated(self.split_heads(self.qkv(before(x)), sentences), positions)
-        query, new = qkv.split_with_sizes((self.heads, 2 * self.heads), dim=1)
-        key, value = past.index_copy_(2, slots, new).chunk(2, dim=1)
-        x = after(self.self_out(self.attend(query, key, value, mask)).add_(x))
-
-        before, after = self.cross_norms
-        query = self.split_heads(self.cross_query(before(x)), sentences)
-        x = after(self.cross_out(self.attend(query, *memory, memory_mask)).add_(x))
-        return self.feed_forward(x)
+        sentences = cache.size(0)
+        x = self.self_attention.forward(x, sentences, positions, mask, cache=(cache, slots))
+        x = self.cross_attention.forward(x, sentences, memory, memory_mask)
+        return self.feed_forward.forward(x)

@@ -1,57 +1,77 @@
-"""The two stacks as `generate()` runs them: the encoder without padding, the decoder by steps."""
+"""The model as `generate()` runs it: the encoder without padding, and the decoder step by step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from seqloom.configuration import SeqloomConfig
+
 from ..transformer.input_checks import check_length, check_mask, token_vectors
-from .batch_invariance import steady_width
-from .layers import FastDecoderLayer, FastEncoderLayer, KeysAndValues, bind
+from ..transformer.layers import DecoderLayer, EncoderLayer
+from ..transformer.stacks import Decoder, Encoder
+from .batch_invariance import batch_invariant_width
+from .layers import FastDecoderLayer, FastEncoderLayer, KeysAndValues, as_function
 from .unpadding import Unpadding
 
 
+class EncoderDecoder(Protocol):
+    """The parts of the model that the fast path reads."""
+
+    config: SeqloomConfig
+    encoder: Encoder
+    decoder: Decoder
+    lm_head: nn.Linear
+
+
 @dataclass(frozen=True)
-class Encoded:
+class EncodedSource:
     model: "FastModel"
     memory: Tensor  # (real tokens, d_model)
-    real: Unpadding
-    length: int  # of the caller's batch
+    unpadding: Unpadding
+    length: int  # of the caller's padded batch
 
     def padded(self) -> Tensor:
-        return self.real.pad(self.memory).unflatten(0, (self.real.sentences, -1))[:, : self.length]
+        """The encoder's output as transformers expects it: (sentences, length, d_model)."""
+        rows = self.unpadding.pad(self.memory)
+        return rows.unflatten(0, (self.unpadding.sentences, -1))[:, : self.length]
 
 
 class FastModel:
-    def __init__(self, model: Any, steady: bool = False) -> None:
-        self.steady = steady
+    def __init__(self, model: EncoderDecoder, batch_invariant: bool = False) -> None:
+        """With `batch_invariant`, no bit of a sentence's result depends on its batch."""
+        self.batch_invariant = batch_invariant
         self.config, self.encoder, decoder = model.config, model.encoder, model.decoder
-        self.encoder_layers = [FastEncoderLayer(layer, steady) for layer in self.encoder.layers]
-        self.decoder_layers = [FastDecoderLayer(layer, steady) for layer in decoder.layers]
-        self.embed_tokens, self.embeddings = bind(self.encoder.embed_tokens), decoder.embeddings
-        self.embedding_norm = bind(decoder.embeddings.norm)
-        self.position_bias, self.norm = decoder.position_bias.forward, bind(decoder.norm)
-        self.output_scale, self.lm_head = decoder.output_scale, bind(model.lm_head)
+        encoder_layers = cast(Iterable[EncoderLayer], self.encoder.layers)
+        decoder_layers = cast(Iterable[DecoderLayer], decoder.layers)
+        self.encoder_layers = [FastEncoderLayer(each, batch_invariant) for each in encoder_layers]
+        self.decoder_layers = [FastDecoderLayer(each, batch_invariant) for each in decoder_layers]
+        self.embed_tokens = as_function(self.encoder.embed_tokens)
+        self.embeddings = decoder.embeddings
+        self.embedding_norm = as_function(decoder.embeddings.norm)
+        self.position_bias, self.norm = decoder.position_bias.forward, as_function(decoder.norm)
+        self.output_scale, self.lm_head = decoder.output_scale, as_function(model.lm_head)
 
     def padded_width(self, keys: int) -> int:
-        return steady_width(keys) if self.steady else keys
+        return batch_invariant_width(keys) if self.batch_invariant else keys
 
-    def encode(self, ids: Tensor, padding: Tensor | None) -> Encoded:
+    def encode(self, ids: Tensor, padding: Tensor | None) -> EncodedSource:
         x = token_vectors(self.encoder.embed_tokens, ids, None)
         check_mask(padding, x, "attention_mask")
         check_length(padding, x.size(1), self.config, "source")
         if extra := self.padded_width(x.size(1)) - x.size(1):
             padding = torch.ones_like(ids) if padding is None else padding
             x, padding = functional.pad(x, (0, 0, 0, extra)), functional.pad(padding, (0, extra))
-        real = Unpadding(x, padding)
-        mask = _added(real.mask, self.encoder.position_bias(None, real.positions, real.positions))
-        x = real.unpad(self.encoder.embeddings(x, real.positions).flatten(0, 1))
+        unpadding = Unpadding(x, padding)
+        positions = unpadding.positions
+        mask = _add_bias(unpadding.mask, self.encoder.position_bias(None, positions, positions))
+        x = unpadding.unpad(self.encoder.embeddings(x, positions).flatten(0, 1))
         for layer in self.encoder_layers:
-            x = layer(x, real, mask)
-        return Encoded(self, self.encoder.norm(x), real, ids.size(1))
+            x = layer.forward(x, unpadding, mask)
+        return EncodedSource(self, self.encoder.norm(x), unpadding, ids.size(1))
 
     def position_vectors(self, positions: Tensor, like: Tensor) -> Tensor:
         """What the decoder adds to its tokens at `positions`."""
@@ -65,25 +85,25 @@ class FastModel:
         slots: Tensor,  # (new tokens,)
         slot_positions: Tensor,  # (sentences, all slots)
         mask: Tensor,  # (sentences, 1, new tokens, all slots)
-        pasts: Sequence[Tensor],
+        caches: Sequence[Tensor],
         memories: Sequence[KeysAndValues],
         memory_mask: Tensor | None,
     ) -> Tensor:
-        """The decoder's output for the new tokens, whose keys and values go into `pasts`.
+        """Run the decoder on the new tokens, and write their keys and values into `caches`.
 
-        Shapes stay the same until the cache makes room or a sentence leaves, and nothing is read
-        back from the device, so that a compiler or a CUDA graph can capture it. Steady attention
-        is the exception: it chooses its way in Python.
+        A compiler or a CUDA graph can capture this. Nothing is read back from the device, and the
+        shapes stay the same until the cache grows or a sentence leaves the batch. The exception is
+        batch-invariant attention, which branches in Python.
         """
         bias = self.position_bias(None, positions, slot_positions)
         mask = mask if bias is None else mask + bias
         x = position_vectors.add(self.embed_tokens(tokens), alpha=self.embeddings.scale)
         x = self.embedding_norm(x.flatten(0, 1))
-        for layer, past, memory in zip(self.decoder_layers, pasts, memories, strict=True):
-            x = layer(x, positions, slots, past, mask, memory, memory_mask)
+        for layer, cache, memory in zip(self.decoder_layers, caches, memories, strict=True):
+            x = layer.forward(x, positions, slots, cache, mask, memory, memory_mask)
         x = self.norm(x)
         return x if self.output_scale == 1 else x * self.output_scale
 
 
-def _added(mask: Tensor | None, bias: Tensor | None) -> Tensor | None:
+def _add_bias(mask: Tensor | None, bias: Tensor | None) -> Tensor | None:
     return bias if mask is None else mask if bias is None else mask + bias

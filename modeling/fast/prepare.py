@@ -1,4 +1,4 @@
-"""`for_inference`: trades a model's trainable weights for ones that are quick to run."""
+"""`for_inference()`: replaces a model's trainable weights with faster ones."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -6,70 +6,50 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from seqloom.configuration import SeqloomConfig
+
 from ..transformer.attention import SelfAttention
-from ..transformer.cache import LayerCache
-from ..transformer.outputs import TensorLog
+from ..transformer.stacks import Decoder, Encoder
 from .eligibility import is_unaltered
 from .linear import (
-    NativeIntegerProduct,
+    FusedSelfAttention,
+    NativeInt8Linear,
     QuantizedEmbedding,
-    SmoothedProduct,
-    has_integer_instructions,
-    product,
-    works,
+    SmoothQuantLinear,
+    fuse_linears,
+    has_int8_instructions,
+    passes_self_test,
 )
 from .model import FastModel
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
-_NARROWEST_TO_REDUCE = 512  # below this d_model, rounding takes about the time that it saves
-
-Prepare = Callable[..., nn.Module]  # from linear layers with one input to one that does all
+_MIN_WIDTH_FOR_LOW_PRECISION = 512  # below this d_model, rounding costs as much as it saves
 
 
 def fastest_precision(d_model: int, device: torch.device) -> str:
-    if d_model < _NARROWEST_TO_REDUCE:
+    if d_model < _MIN_WIDTH_FOR_LOW_PRECISION:
         return "fp32"
-    if device.type == "cpu" and has_integer_instructions() and works(NativeIntegerProduct, "int8"):
+    has_int8 = device.type == "cpu" and has_int8_instructions()
+    if has_int8 and passes_self_test(NativeInt8Linear, "int8"):
         return "int8"
     return "bf16" if has_bf16(device) else "fp32"
 
 
 def has_bf16(device: torch.device) -> bool:
-    """In hardware, for emulating it is slower than fp32."""
+    """Whether the hardware has bf16 instructions. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-class FusedSelfAttention(SelfAttention):
-    """Queries, keys and values come from one product."""
-
-    def __init__(self, plain: SelfAttention, prepare: Prepare) -> None:
-        with torch.device("meta"):
-            super().__init__(plain.config)
-        del self.q_proj, self.k_proj, self.v_proj, self.out_proj
-        self.qkv_proj = prepare(plain.q_proj, plain.k_proj, plain.v_proj)
-        self.add_module("out_proj", prepare(plain.out_proj))
-
-    def forward(
-        self,
-        x: Tensor,
-        positions: Tensor,
-        mask: Tensor | None,
-        record: TensorLog | None = None,
-        cache: LayerCache | None = None,
-    ) -> Tensor:
-        query, key, value = self.split_heads(self.qkv_proj(x)).chunk(3, dim=1)
-        query, key = self.rotate(query, positions), self.rotate(key, positions)
-        if cache is not None:
-            key, value = cache.extend(key, value)
-        return self.attend(query, key, value, mask, record)
-
-
 class Preparable(nn.Module):
-    """A base class of the model. Once prepared, it refuses whatever needs the old weights."""
+    """Adds `for_inference()` to the model, and then refuses what needs the original weights."""
 
+    config: SeqloomConfig
+    encoder: Encoder
+    decoder: Decoder
+    lm_head: nn.Linear
     inference_precision: str | None = None
 
     def for_inference(self, precision: str = "auto") -> Self:
@@ -81,7 +61,7 @@ class Preparable(nn.Module):
             precision: "fp32", "bf16" or "int8" for the matrices, or "auto" for the fastest that
                 keeps the quality here. Norms, attention and the residual sums stay in fp32.
         """
-        model: Any = self
+        model: Any = self  # for what it inherits from PreTrainedModel
         if precision not in PRECISIONS:
             raise ValueError(
                 f"precision must be one of {', '.join(PRECISIONS)}, but is {precision!r}."
@@ -95,16 +75,16 @@ class Preparable(nn.Module):
                 "any adapters with merge_and_unload(), save it, and load it without a device_map."
             )
         if precision == "auto":
-            precision = fastest_precision(model.config.d_model, model.device)
-        if vars(self).pop("_original_forward", None):
+            precision = fastest_precision(self.config.d_model, model.device)
+        if vars(self).pop("_original_forward", None):  # Accelerate's wrapper for mixed precision
             vars(self).pop("forward", None)
         model.disable_input_require_grads()
         self._parameter_count = model.num_parameters()
         self.eval().requires_grad_(False).zero_grad()
         self.inference_precision = precision
-        _prepare(model, precision)
-        steady = precision == "int8" and model.device.type == "cpu"
-        model.eval()._fast_model = FastModel(model, steady)
+        _convert_weights(self, precision)
+        batch_invariant = precision == "int8" and model.device.type == "cpu"
+        model.eval()._fast_model = FastModel(model, batch_invariant)
         return self
 
     def refuse_if_prepared(self, action: str) -> None:
@@ -141,7 +121,7 @@ class Preparable(nn.Module):
         return super().num_parameters(*args, **kwargs)  # type: ignore[misc]
 
     def _apply(self, fn: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any) -> Self:
-        """Behind `to()`, `half()`, `cuda()` and their like."""
+        """Refuse to move a prepared model. `to()`, `half()` and `cuda()` all call this."""
         if not self.inference_precision:
             return super()._apply(fn, *args, **kwargs)
         before = next(self.parameters()).new_empty(0)
@@ -150,33 +130,29 @@ class Preparable(nn.Module):
         return self
 
 
-def _prepare(model: Any, precision: str) -> None:
-    def prepare(*layers: nn.Linear) -> nn.Module:
-        weights, biases = [each.weight.data for each in layers], [each.bias for each in layers]
-        weight = weights[0] if len(layers) == 1 else torch.cat(weights)
-        return product(weight, None if biases[0] is None else torch.cat([*biases]), precision)
-
+def _convert_weights(model: Preparable, precision: str) -> None:
     if precision == "int8":
         decoder, pre_norm = model.decoder, model.config.norm_placement == "pre"
-        gains = (decoder if pre_norm else decoder.layers[-1].ffn_residual).norm.weight
-        model.lm_head = SmoothedProduct(model.lm_head.weight, model.lm_head.bias, gains)
-    _replace_layers(model, prepare)
+        last = decoder if pre_norm else decoder.layers[-1].get_submodule("ffn_residual")
+        gains = last.get_parameter("norm.weight")
+        head = SmoothQuantLinear(model.lm_head.weight, model.lm_head.bias, gains)
+        model.add_module("lm_head", head)
+    _replace_layers(model, precision)
     if precision != "fp32":
-        model.encoder.embed_tokens = QuantizedEmbedding(
-            model.encoder.embed_tokens.weight.data, precision
-        )
+        table = QuantizedEmbedding(model.encoder.embed_tokens.weight.data, precision)
+        model.encoder.add_module("embed_tokens", table)
     for parameter in model.parameters():
-        # A copy, for one tensor that still points into the checkpoint keeps all of it in memory.
+        # Copy it: one tensor that points into the checkpoint would keep the whole file in memory.
         parameter.data = parameter.data.to(torch.float32, copy=True)
 
 
-def _replace_layers(parent: nn.Module, prepare: Prepare) -> None:
-    """One at a time, so that each old matrix is freed before the next new one is made."""
+def _replace_layers(parent: nn.Module, precision: str) -> None:
+    """Replace the linear layers one by one, so that each old matrix is freed early."""
     for name in [name for name, _ in parent.named_children()]:
         child = parent.get_submodule(name)
         if isinstance(child, SelfAttention):
-            parent.add_module(name, FusedSelfAttention(child, prepare))
+            parent.add_module(name, FusedSelfAttention(child, precision))
         elif isinstance(child, nn.Linear):
-            parent.add_module(name, prepare(child))
+            parent.add_module(name, fuse_linears([child], precision))
         else:
-            _replace_layers(child, prepare)
+            _replace_layers(child, precision)

@@ -1,4 +1,4 @@
-"""What a search is asked to do, and the search that follows one path: greedy or sampled."""
+"""The settings of a search, and the searches without beams: greedy search and sampling."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,26 +7,29 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from transformers import LogitsProcessorList
+from transformers.generation.streamers import BaseStreamer
 
-from .decoder_state import Decoding
+from .decoder_state import DecoderState
 from .top_k import argmax
 
 
 @dataclass
 class Search:
     config: Any  # the GenerationConfig, with all of generate()'s arguments in it
-    processors: Any  # a LogitsProcessorList
-    ends: list[int]
+    processors: LogitsProcessorList
+    end_ids: list[int]
     pad: int | None
-    # Whether finished sentences may leave the batch, because nobody watches the steps.
-    unwatched: bool
-    streamer: Any = None
+    # False if sampling, a streamer, a logits processor or the caller needs every row of each step.
+    can_drop_finished: bool
+    streamer: BaseStreamer | None = None
     logits: list[Tensor] = field(default_factory=list)
     scores: list[Tensor] = field(default_factory=list)
 
-    def process(self, ids: Tensor, logits: Tensor, scores: Tensor) -> Tensor:
-        if self.unwatched:
-            for processor in self.processors:  # the list would inspect each one at each step
+    def process(self, ids: Any, logits: Tensor, scores: Any) -> Tensor:
+        """Apply the logits processors to `scores`, and record what the caller asked for."""
+        if self.can_drop_finished:
+            for processor in self.processors:  # calling the list would inspect each signature
                 scores = processor(ids, scores)
             return scores
         scores = self.processors(ids, scores)
@@ -36,15 +39,15 @@ class Search:
         return scores
 
 
-def padded(rows: Sequence[Tensor], value: int | None) -> Tensor:
-    """Without a pad token there is no end token either, and the rows have one length."""
+def pad_rows(rows: Sequence[Tensor], value: int | None) -> Tensor:
+    """Stack `rows`. If `value` is `None` there is no end token, so their lengths are equal."""
     return pad_sequence(list(rows), batch_first=True, padding_value=value or 0)
 
 
-def greedy_or_sample(decoding: Decoding, ids: Tensor, search: Search) -> dict[str, Tensor]:
+def greedy_or_sample(state: DecoderState, ids: Tensor, search: Search) -> dict[str, Tensor]:
     results: dict[int, Tensor] = {}
     rows, ended = list(range(len(ids))), [False] * len(ids)
-    logits = decoding.start(ids)
+    logits = state.start(ids)
     while True:
         scores = search.process(ids, logits, logits)
         if search.config.do_sample:
@@ -56,16 +59,18 @@ def greedy_or_sample(decoding: Decoding, ids: Tensor, search: Search) -> dict[st
         if search.streamer is not None:
             search.streamer.put(tokens.cpu())
         ids = torch.cat([ids, tokens[:, None]], dim=1)
-        ended = [was or new in search.ends for was, new in zip(ended, tokens.tolist(), strict=True)]
+        ended = [
+            was or new in search.end_ids for was, new in zip(ended, tokens.tolist(), strict=True)
+        ]
         if all(ended) or ids.size(1) >= search.config.max_length:
             break
-        if search.unwatched and any(ended):
+        if search.can_drop_finished and any(ended):
             results |= {rows[place]: ids[place].clone() for place, end in enumerate(ended) if end}
-            kept = decoding.drop(ended)
+            kept = state.drop(ended)
             rows, ended = [rows[place] for place in kept], [False] * len(kept)
             ids, tokens = ids[kept], tokens[kept]
-        logits = decoding.step(tokens)
+        logits = state.step(tokens)
     if search.streamer is not None:
         search.streamer.end()
     results |= dict(zip(rows, ids, strict=True))
-    return {"sequences": padded([results[row] for row in range(len(results))], search.pad)}
+    return {"sequences": pad_rows([results[row] for row in range(len(results))], search.pad)}

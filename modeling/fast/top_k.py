@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 _BLOCK = 128
-_FEWEST_SCORES = 20_000  # below which the extra operations cost more than they save
+_MIN_SCORES = 20_000  # with fewer, the extra operations cost more than they save
 
 
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    if not _pays(scores, k):
+    if not _is_worthwhile(scores, k):
         return torch.topk(scores, k)
     candidates = _columns(scores, _block_maxima(scores).topk(k, sorted=False).indices)
     best, where = scores.gather(1, candidates).topk(k)
@@ -20,15 +20,15 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
 
 
 def argmax(scores: Tensor) -> Tensor:
-    """Of equal scores the first, as with torch's."""
-    if not _pays(scores, 1):
+    """Return each row's best column. As in torch, the first of equal scores wins."""
+    if not _is_worthwhile(scores, 1):
         return scores.argmax(1)
     candidates = _columns(scores, _block_maxima(scores).argmax(1, keepdim=True))
     return candidates.gather(1, scores.gather(1, candidates).argmax(1, keepdim=True)).squeeze(1)
 
 
-def _pays(scores: Tensor, k: int) -> bool:
-    return scores.is_cpu and scores.numel() > _FEWEST_SCORES and scores.size(1) > 4 * k * _BLOCK
+def _is_worthwhile(scores: Tensor, k: int) -> bool:
+    return scores.is_cpu and scores.numel() > _MIN_SCORES and scores.size(1) > 4 * k * _BLOCK
 
 
 def _block_maxima(scores: Tensor) -> Tensor:
@@ -36,7 +36,7 @@ def _block_maxima(scores: Tensor) -> Tensor:
 
 
 def _columns(scores: Tensor, blocks: Tensor) -> Tensor:
-    """Those of `blocks`, and those at a row's end that make no whole block."""
+    """The columns of `blocks`, and those after the last whole block."""
     width = scores.size(1)
     inside = torch.arange(_BLOCK).add(blocks.unsqueeze(2), alpha=_BLOCK).flatten(1)
     rest = torch.arange(width - width % _BLOCK, width).expand(len(scores), -1)

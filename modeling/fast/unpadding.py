@@ -1,4 +1,4 @@
-"""Moves a batch's vectors between two layouts: padded, and with the real tokens alone."""
+"""Removes the padding from a batch, and puts it back for attention."""
 
 import math
 
@@ -9,7 +9,7 @@ from ..transformer.masks import token_positions
 
 
 class Unpadding:
-    """Both layouts are matrices, with a row for each token."""
+    """With or without padding, a batch is a matrix that has a row for each token."""
 
     def __init__(self, x: Tensor, padding: Tensor | None) -> None:
         """`x` is (sentences, length, d_model), and `padding` has 1 at its real tokens."""

@@ -1,7 +1,8 @@
 """Scaled dot-product attention and its multi-head form (section 3.2 of the paper).
 
-A mask broadcasts to (batch, heads, queries, keys). It is true where a query may look at a key, or
-holds a bias for the scores, with -inf where it may not. A query that may look nowhere gets zeros.
+A mask broadcasts to (batch, heads, queries, keys). A boolean mask is true where a query may attend
+to a key. A float mask is added to the scores, and has -inf where it may not. A query whose keys are
+all masked gets zeros.
 """
 
 import math
@@ -32,7 +33,7 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: fl
 def fused_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, dropout: float
 ) -> Tensor:
-    """The weighted values from one kernel, which keeps its softmax in fp32."""
+    """softmax(Q Kᵀ * scale) V in one kernel, which computes the softmax in fp32."""
     if query.is_cpu and query.requires_grad and query.dtype == torch.bfloat16:
         # A CPU runs this kernel's backward pass several times slower in bf16 than in fp32.
         mask = mask.float() if mask is not None and mask.is_floating_point() else mask
@@ -43,7 +44,7 @@ def fused_attention(
 
 
 class MultiHeadAttention(nn.Module):
-    """What self-attention and cross-attention share: the projections, and attending with them."""
+    """The projections and the attention that self-attention and cross-attention share."""
 
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
@@ -71,17 +72,17 @@ class MultiHeadAttention(nn.Module):
         key: Tensor,
         value: Tensor,
         mask: Tensor | None,
-        record: TensorLog | None,
+        weights_log: TensorLog | None,
     ) -> Tensor:
-        """The attention weights go into `record`, if there is one."""
+        """Concat(head₁, …, head_h) Wᴼ. The attention weights are added to `weights_log`."""
         dropout = self.config.attention_dropout if self.training else 0.0
-        if record is None and self.config._attn_implementation == "sdpa":
+        if weights_log is None and self.config._attn_implementation == "sdpa":
             heads = fused_attention(query, key, value, mask, self.scale, dropout)
         else:
             weights = attention_weights(query, key, mask, self.scale).to(value.dtype)
             heads = functional.dropout(weights, dropout) @ value
-            if record is not None:
-                record.append(weights)
+            if weights_log is not None:
+                weights_log.append(weights)
         return self.out_proj(heads.transpose(1, 2).flatten(2))
 
 
@@ -92,34 +93,38 @@ class SelfAttention(MultiHeadAttention):
         super().__init__(config)
         self.rotate = rotation(config)
 
+    def queries_keys_and_values(self, x: Tensor) -> tuple[Tensor, ...]:
+        key, value = self.keys_and_values(x)
+        return self.queries(x), key, value
+
     def forward(
         self,
         x: Tensor,
         positions: Tensor,
         mask: Tensor | None,
-        record: TensorLog | None = None,
+        weights_log: TensorLog | None = None,
         cache: LayerCache | None = None,
     ) -> Tensor:
-        key, value = self.keys_and_values(x)
-        query, key = self.rotate(self.queries(x), positions), self.rotate(key, positions)
+        query, key, value = self.queries_keys_and_values(x)
+        query, key = self.rotate(query, positions), self.rotate(key, positions)
         if cache is not None:
             key, value = cache.extend(key, value)
-        return self.attend(query, key, value, mask, record)
+        return self.attend(query, key, value, mask, weights_log)
 
 
 class CrossAttention(MultiHeadAttention):
-    """The target attends to the encoder's output, whose keys and values a cache computes once."""
+    """The target attends to the encoder's output. With a cache, that is projected only once."""
 
     def forward(
         self,
         x: Tensor,
         memory: Tensor,
         mask: Tensor | None,
-        record: TensorLog | None = None,
+        weights_log: TensorLog | None = None,
         cache: LayerCache | None = None,
     ) -> Tensor:
         if cache is None:
             key, value = self.keys_and_values(memory)
         else:
             key, value = cache.memory(lambda: self.keys_and_values(memory))
-        return self.attend(self.queries(x), key, value, mask, record)
+        return self.attend(self.queries(x), key, value, mask, weights_log)

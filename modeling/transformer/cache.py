@@ -1,4 +1,4 @@
-"""The key-value cache: transformers' own, so that its searches can reorder and crop it."""
+"""The key-value cache. It is transformers' class, so that its searches can reorder and crop it."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""What enters a stack: token vectors plus their positions (section 3.4 of the paper)."""
+"""The input of a stack: token embeddings plus positions (section 3.4 of the paper)."""
 
 from torch import Tensor, nn
 

@@ -24,7 +24,7 @@ class FeedForward(nn.Module):
         super().__init__()
         self.up_proj = nn.Linear(config.d_model, config.ffn_dim, config.linear_bias)
         self.activation = _ACTIVATIONS[config.activation]()
-        # No module at a rate of 0, for a dropout schedule sets the rate of each that it finds.
+        # No Dropout at a rate of 0, because a dropout schedule would raise its rate.
         rate = config.activation_dropout
         self.dropout = Dropout(rate) if rate else nn.Identity()
         self.down_proj = nn.Linear(config.ffn_dim, config.d_model, config.linear_bias)

@@ -1,4 +1,4 @@
-"""Checks on the model's inputs, so that a mistake gets a message and not a kernel's assertion."""
+"""Checks the model's inputs, so that a mistake gets a clear message, not an error in a kernel."""
 
 import torch
 from torch import Tensor, nn

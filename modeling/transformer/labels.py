@@ -1,4 +1,4 @@
-"""Labels: the decoder's input that they imply, and the loss against them."""
+"""From the labels to the decoder's input, and to the loss."""
 
 import torch
 from torch import Tensor
@@ -10,8 +10,8 @@ IGNORED = -100  # transformers' label for "no token here"
 def shift_right(labels: Tensor, start_id: int, pad_id: int) -> Tensor:
     """The decoder's input for teacher forcing: the start token, then all labels but the last.
 
-    Padding on the left needs a mask, which a collator has no way to take from us. So it stays
-    `IGNORED`, for `unmark_left_padding` to find.
+    Left padding needs a mask, but a collator takes only ids from this function. So that padding
+    stays `IGNORED`, and `mask_left_padding` makes the mask later.
     """
     ids = labels.roll(1, dims=-1)
     ids = ids.masked_fill(ids == IGNORED, pad_id)
@@ -20,10 +20,10 @@ def shift_right(labels: Tensor, start_id: int, pad_id: int) -> Tensor:
     return ids.masked_fill(columns == first, start_id).masked_fill(columns < first, IGNORED)
 
 
-def unmark_left_padding(
+def mask_left_padding(
     ids: Tensor, padding: Tensor | None, pad_id: int
 ) -> tuple[Tensor, Tensor | None]:
-    """Turn the marks that `shift_right` leaves into pad tokens and a padding mask."""
+    """Turn the leading `IGNORED` ids from `shift_right` into pad tokens and a padding mask."""
     real = (ids != IGNORED).cumsum(-1) > 0
     if not torch.compiler.is_compiling() and real.all():
         return ids, padding

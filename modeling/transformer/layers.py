@@ -22,7 +22,7 @@ def layer_norm(config: SeqloomConfig) -> nn.Module:
 class Residual(nn.Module):
     """The connection around a sublayer: the paper's "Add & Norm".
 
-    Pass the sublayer as a function. Offloading hooks would try to move a module to a device.
+    The sublayer is passed as a function, because offloading hooks would move a module argument.
     """
 
     def __init__(self, config: SeqloomConfig) -> None:
@@ -46,7 +46,7 @@ def residual(config: SeqloomConfig) -> Residual:
 
 
 def final_norm(config: SeqloomConfig) -> nn.Module:
-    """What ends a stack. A post-norm layer's output is normalised already."""
+    """The norm after a stack's last layer. A post-norm layer's output needs none."""
     return layer_norm(config) if config.norm_placement == "pre" else nn.Identity()
 
 
@@ -75,7 +75,7 @@ class DecoderLayer(GradientCheckpointingLayer):
         self.feed_forward = feed_forward(config)
         self.ffn_residual = residual(config)
 
-    # Tensors come as arguments of their own, where checkpointing and device hooks can see them.
+    # Each tensor is a separate argument, so that checkpointing and device hooks can see it.
     def forward(
         self,
         x: Tensor,

@@ -5,20 +5,19 @@ from torch import Tensor
 
 
 def token_positions(x: Tensor, padding: Tensor | None, past: int = 0) -> Tensor:
-    """Where the cached tokens and those of `x` stand among the real ones, so that padding moves
-    none of them: (batch or 1, length)."""
+    """The positions of the `past` tokens and of `x`, not counting padding: (batch or 1, length)."""
     if padding is None:
         return torch.arange(past + x.size(1), device=x.device)[None]
     return (padding.bool().cumsum(-1) - 1).clamp(min=0)
 
 
 def padding_mask(padding: Tensor | None) -> Tensor | None:
-    """Every query looks at the real tokens: (batch, 1, 1, keys)."""
+    """Every query attends to the real tokens: (batch, 1, 1, keys)."""
     return None if padding is None else padding.bool()[:, None, None, :]
 
 
 def causal_mask(x: Tensor, padding: Tensor | None, past: int) -> Tensor | None:
-    """Every query looks at the real tokens up to itself: (batch or 1, 1, queries, keys)."""
+    """Every query attends to the real tokens up to itself: (batch or 1, 1, queries, keys)."""
     real, length = padding_mask(padding), x.size(1)
     if length == 1:
         return real
@@ -27,8 +26,11 @@ def causal_mask(x: Tensor, padding: Tensor | None, past: int) -> Tensor | None:
 
 
 def last_positions(x: Tensor, padding: Tensor | None, count: int) -> Tensor:
-    """The last `count` of `x`, or all for 0. A single one is the last real one, from which
-    `generate()` goes on, so that a prefix may be padded on the right."""
+    """Select the last `count` positions of `x`, or all of them if `count` is 0.
+
+    A `count` of 1 selects each row's last real token, so that `generate()` can continue a prefix
+    that is padded on the right.
+    """
     if count != 1 or padding is None:
         return x[:, -count:]
     last = padding[:, -x.size(1) :].bool().cumsum(-1).argmax(-1).to(x.device)

@@ -1,4 +1,4 @@
-"""What a forward pass hands back beside its result."""
+"""Collects the optional outputs of a forward pass: hidden states and attention weights."""
 
 from dataclasses import fields
 
@@ -12,7 +12,7 @@ CACHE_FIELD = "cache" if "cache" in {f.name for f in fields(Seq2SeqLMOutput)} el
 
 
 class TensorLog:
-    """Tensors in the order they came. Device hooks would copy a bare list, and lose its news."""
+    """A list of tensors. Accelerate copies list arguments, so appended items would be lost."""
 
     def __init__(self) -> None:
         self.tensors: list[Tensor] = []
@@ -22,7 +22,7 @@ class TensorLog:
 
 
 class Trace:
-    """Collects a stack's hidden states and attention weights. What nobody asked for is `None`."""
+    """Collects a stack's hidden states and attention weights. A log is `None` unless requested."""
 
     def __init__(
         self, config: SeqloomConfig, attentions: bool | None, hidden_states: bool | None
@@ -41,5 +41,5 @@ class Trace:
         return x
 
 
-def as_tuple(record: TensorLog | None) -> tuple[Tensor, ...] | None:
-    return None if record is None else tuple(record.tensors)
+def as_tuple(log: TensorLog | None) -> tuple[Tensor, ...] | None:
+    return None if log is None else tuple(log.tensors)

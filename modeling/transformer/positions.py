@@ -1,7 +1,7 @@
-"""How a model learns of word order (section 3.5 of the paper, and what came after it).
+"""Positional encodings (section 3.5 of the paper, and later alternatives).
 
 Positions are added to the embeddings, or bias self-attention's scores, or rotate its queries and
-keys. `config.positions` picks one way, and the other two places hold a module that does nothing.
+keys. `config.positions` picks one of these. The other two places get a module that does nothing.
 """
 
 import math
@@ -46,8 +46,10 @@ class LearnedPositions(nn.Module):
 
 
 class RotaryPositions(nn.Module):
-    """Turns coordinates i and i + d_k / 2 of a head by the position's angle (Su et al. 2021), so
-    that the product of a query and a key depends on their distance alone."""
+    """Rotates coordinates i and i + d_k / 2 of a head by the position's angle (Su et al. 2021).
+
+    The dot product of a query and a key then depends on their distance, not on their positions.
+    """
 
     def forward(self, heads: Tensor, positions: Tensor) -> Tensor:
         angle = angles(positions.unsqueeze(-2), heads.size(-1), heads.size(-1))
@@ -58,30 +60,30 @@ class RotaryPositions(nn.Module):
 class RelativePositions(nn.Module):
     """A learned bias for each head and distance (Raffel et al. 2020), shared by a stack's layers.
 
-    Near distances have a bucket each, and far ones share ever wider buckets.
+    Near distances have a bucket each, and far ones share buckets of growing width.
     """
 
     def __init__(self, config: SeqloomConfig, causal: bool) -> None:
         super().__init__()
         self.causal, self.max_distance = causal, config.relative_max_distance
-        self.buckets_a_side = config.relative_buckets // (1 if causal else 2)
+        self.buckets_per_side = config.relative_buckets // (1 if causal else 2)
         self.table = nn.Embedding(config.relative_buckets, config.num_attention_heads)
 
     def forward(self, mask: Tensor | None, queries: Tensor, keys: Tensor) -> Tensor:
-        """From the positions of queries and keys to a mask that holds the bias."""
+        """Return a float mask that holds the bias. `queries` and `keys` are positions."""
         ahead = keys.unsqueeze(-2) - queries.unsqueeze(-1)
         if self.causal:
             buckets = self._bucket((-ahead).clamp(min=0))
         else:
-            buckets = self._bucket(ahead.abs()) + (ahead > 0) * self.buckets_a_side
+            buckets = self._bucket(ahead.abs()) + (ahead > 0) * self.buckets_per_side
         bias = self.table(buckets).movedim(-1, 1).contiguous()
         return bias if mask is None else bias.where(mask.to(bias.device), -math.inf)
 
     def _bucket(self, distance: Tensor) -> Tensor:
-        exact = self.buckets_a_side // 2
+        exact = self.buckets_per_side // 2
         share = (distance.clamp(min=exact) / exact).log() / math.log(self.max_distance / exact)
-        far = exact + (share * (self.buckets_a_side - exact)).long()
-        return distance.where(distance < exact, far.clamp(max=self.buckets_a_side - 1))
+        far = exact + (share * (self.buckets_per_side - exact)).long()
+        return distance.where(distance < exact, far.clamp(max=self.buckets_per_side - 1))
 
 
 class Unchanged(nn.Module):

@@ -17,7 +17,7 @@ from .positions import position_bias
 
 
 class Encoder(nn.Module):
-    """`generate()` calls this on its own, so it holds the token table that both stacks use."""
+    """Encodes the source. It owns the shared embeddings, because `generate()` calls it alone."""
 
     main_input_name = "input_ids"
 

@@ -14,5 +14,5 @@ def model():
 @pytest.fixture(params=["plain", "packed"])
 def kernels(request, monkeypatch):
     if request.param == "packed":
-        fewest = dict.fromkeys(linear._FEWEST_FOR_ONEDNN, 0)
-        monkeypatch.setattr(linear, "_FEWEST_FOR_ONEDNN", fewest)
+        fewest = dict.fromkeys(linear._MIN_WEIGHTS_FOR_ONEDNN, 0)
+        monkeypatch.setattr(linear, "_MIN_WEIGHTS_FOR_ONEDNN", fewest)

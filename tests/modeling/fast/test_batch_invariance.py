@@ -1,7 +1,7 @@
 """In int8, a sentence gets the same bits whatever else is in its batch.
 
-Intel's kernels pass without the alignment and the lone head's copy in `steady_attention`, so try
-a change to those on AMD.
+Intel's kernels pass even without the alignment and the duplicated single head in
+`batch_invariant_attention`. So test a change to those on AMD.
 """
 
 import math
@@ -69,7 +69,7 @@ def test_every_activation_stays_free_of_neighbours(activation, ffn_dim):
 def test_sentences_that_attend_alone_give_the_results_of_the_batch(monkeypatch):
     model, rows = int8_model(**FORMS["relative"]), random_rows(0, 4, 40)
     expected = logits_of(model, rows, beams=2, prefix=21, steps=3)
-    monkeypatch.setattr(batch_invariance, "_most_steady_keys", lambda *_: 0)
+    monkeypatch.setattr(batch_invariance, "_max_invariant_keys", lambda *_: 0)
     assert_close(logits_of(model, rows, beams=2, prefix=21, steps=3), expected, atol=0, rtol=0)
 
 
@@ -84,12 +84,14 @@ def test_attention_gives_a_sentence_the_bits_that_it_gets_alone(seed):
     whole = torch.randn(3, 4, heads, 300, head_dim, generator=generator)
 
     def attend(rows):
-        keys = batch_invariance.steady_width(int(lengths[rows].max()))
+        keys = batch_invariance.batch_invariant_width(int(lengths[rows].max()))
         query, key, value = whole[:, rows]
         parts = (query[:, :, : queries or keys], key[:, :, :keys], value[:, :, :keys])
         mask = torch.where(torch.arange(keys) < lengths[rows, None, None, None], 0, -math.inf)
         parts = [part.contiguous() for part in parts]
-        found = batch_invariance.steady_attention(*parts, mask, scale=0.1, encoder=not queries)
+        found = batch_invariance.batch_invariant_attention(
+            *parts, mask, scale=0.1, encoder=not queries
+        )
         return found, functional.scaled_dot_product_attention(*parts, mask, scale=0.1)
 
     together, plain = attend([0, 1, 2, 3])
@@ -105,7 +107,7 @@ def test_attention_gives_a_sentence_the_bits_that_it_gets_alone(seed):
 )
 @pytest.mark.parametrize("stack", ["encoder_layers", "decoder_layers"])
 def test_an_activation_is_torchs_with_the_same_bits_in_every_place(stack, name, reference):
-    activation = getattr(int8_model(activation=name)._fast_model, stack)[0].activation
+    activation = getattr(int8_model(activation=name)._fast_model, stack)[0].feed_forward.activation
     x = 3 * torch.randn(1001, 100, generator=torch.Generator().manual_seed(0))
     x[0, :5] = torch.tensor([-1e20, -1e4, 0, 1e4, 1e20])
     assert_close(activation(x), reference(x))

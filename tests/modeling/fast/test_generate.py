@@ -10,7 +10,7 @@ from transformers import GenerationMixin, LogitsProcessorList, StoppingCriteriaL
 
 from seqloom import SeqloomForConditionalGeneration
 from seqloom.modeling.fast import top_k
-from seqloom.modeling.fast.decoder_state import Decoding
+from seqloom.modeling.fast.decoder_state import DecoderState
 from seqloom.modeling.fast.generate import FinalScoresOnly
 from seqloom.modeling.fast.model import FastModel
 from seqloom.modeling.transformer.outputs import CACHE_FIELD
@@ -20,14 +20,14 @@ from tests.support.helpers import END, FORMS, pad, random_model, random_rows
 @contextmanager
 def steps_of_the_fast_loop():
     """Gives a list with the number of rows in each step."""
-    rows, step = [], Decoding.step
+    rows, step = [], DecoderState.step
 
     def counted(self, tokens):
         rows.append(tokens.numel())
         return step(self, tokens)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Decoding, "step", counted)
+        patch.setattr(DecoderState, "step", counted)
         yield rows
 
 
@@ -88,7 +88,7 @@ def both(model, **settings):
 def small_blocks(monkeypatch):
     """So that a vocabulary of 40 takes both stages of the top-k."""
     monkeypatch.setattr(top_k, "_BLOCK", 3)
-    monkeypatch.setattr(top_k, "_pays", lambda scores, k: scores.size(1) > 3 * k)
+    monkeypatch.setattr(top_k, "_is_worthwhile", lambda scores, k: scores.size(1) > 3 * k)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -141,13 +141,13 @@ def test_finished_sentences_leave_the_batch(model, batch, beams):
 
 
 def test_long_beams_keep_one_history_and_not_one_each(batch, monkeypatch):
-    model, slots, step = random_model(1, max_position_embeddings=200), [], Decoding.step
+    model, slots, step = random_model(1, max_position_embeddings=200), [], DecoderState.step
 
     def measured(self, tokens):
         slots.append(self.cache.layers[0].size(2))
         return step(self, tokens)
 
-    monkeypatch.setattr(Decoding, "step", measured)
+    monkeypatch.setattr(DecoderState, "step", measured)
     ours = model.double().generate(**batch, num_beams=4, suppress_tokens=[END])
     assert_close(ours, GenerationMixin.generate(model, **batch, num_beams=4, suppress_tokens=[END]))
     assert 200 < max(slots) < 4 * 200

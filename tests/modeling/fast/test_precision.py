@@ -7,8 +7,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 from transformers import GenerationMixin, Trainer, TrainingArguments
 
-from seqloom.modeling.fast import linear as products
-from seqloom.modeling.fast import prepare
+from seqloom.modeling.fast import linear, prepare
 from tests.support.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
 
 # The mean error of the logits, as a share of their spread.
@@ -40,14 +39,14 @@ def test_prepared_fp32_generates_the_same_in_both_loops(form, beams, kernels):
 @pytest.mark.parametrize(
     "kind",
     [
-        products.IntegerProduct,
-        products.NativeIntegerProduct,
-        products.PackedIntegerProduct,
-        products.SevenBitProduct,
+        linear.Int8Linear,
+        linear.NativeInt8Linear,
+        linear.PackedInt8Linear,
+        linear.PackedInt7Linear,
     ],
 )
 def test_integer_products_keep_small_rows_beside_large_ones(kind):
-    if not products.works(kind, "int8"):
+    if not linear.passes_self_test(kind, "int8"):
         pytest.skip("This processor lacks the kernel.")
     torch.manual_seed(0)
     weight, size = torch.randn(24, 64), torch.tensor([[1e-4], [1.0], [1e4], [0.0]])
@@ -66,9 +65,9 @@ def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, k
 
     batch = random_batch()
     expected = {name: random_model().for_inference(name)(**batch).logits for name in ERRORS}
-    for kind in ("PackedFloatProduct", "PackedIntegerProduct", "NativeIntegerProduct"):
-        monkeypatch.setattr(getattr(products, kind), "rows", broken)
-    monkeypatch.setattr(products, "works", products.works.__wrapped__)
+    for kind in ("PackedFloatLinear", "PackedInt8Linear", "NativeInt8Linear"):
+        monkeypatch.setattr(getattr(linear, kind), "forward_2d", broken)
+    monkeypatch.setattr(linear, "passes_self_test", linear.passes_self_test.__wrapped__)
     for name, logits in expected.items():
         found = random_model().for_inference(name)(**batch).logits
         assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
@@ -144,5 +143,5 @@ def test_a_refusal_leaves_the_model_as_it_was():
 )
 def test_auto_follows_the_width_and_the_processor(width, capabilities, expected, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    monkeypatch.setattr(prepare, "works", lambda *_: True)
+    monkeypatch.setattr(prepare, "passes_self_test", lambda *_: True)
     assert prepare.fastest_precision(width, torch.device("cpu")) == expected
