@@ -1,4 +1,4 @@
-"""Opens a checkpoint, from a folder or the Hub, with the installed code. Its own is never run."""
+"""Loads a checkpoint from a folder or the Hub. The code inside the checkpoint is never run."""
 
 import json
 import os
@@ -17,7 +17,8 @@ from transformers import (
 )
 
 from seqloom.common.errors import InputError, require_extra
-from seqloom.common.hub_access import explained, parse_hub_id
+from seqloom.common.files import first_line
+from seqloom.common.hub_access import fetching, parse_hub_id
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
 from .convert.families import MODEL_TYPES, TITLES
@@ -34,13 +35,14 @@ _LOADING = threading.Lock()
 
 
 def load_checkpoint(name: Name, **overrides: Any) -> Loaded:
+    """Load a seqloom model and its tokenizer. `overrides` go to `from_pretrained`."""
     folder = _locate(name, [_OURS])
     with _LOADING:
         return _load_ours(folder, name, overrides)
 
 
 def load_any(name: Name, **overrides: Any) -> tuple[Loaded, Path]:
-    """A seqloom model or a stock one, converted, and the folder that it came from."""
+    """Load a seqloom model, or convert a stock transformers model. Also return its folder."""
     folder = _locate(name, [_OURS, *MODEL_TYPES], "README.md", *LEGAL_FILES)
     load = _load_stock if _is_stock(folder) else _load_ours
     with _LOADING:
@@ -52,31 +54,31 @@ def _is_stock(folder: Path) -> bool:
 
 
 def hub_source(name: Name) -> tuple[str, str | None] | None:
-    """The repository and revision that `name` stands for, unless it is a local path."""
+    """Return the repository and revision that `name` stands for, or `None` for a local path."""
     return parse_hub_id(name) if isinstance(name, str) and not Path(name).exists() else None
 
 
 def _load_ours(folder: Path, name: Name, overrides: dict[str, Any]) -> Loaded:
     tokenizer = _tokenizer(folder, name)
-    # A config can name a kernel to download in place of ours.
+    # Otherwise a config could name an attention kernel, which transformers would download and run.
     options = {"use_safetensors": True, "attn_implementation": "sdpa"} | overrides
     return _model(SeqloomForConditionalGeneration, folder, name, **options), tokenizer
 
 
 def _load_stock(folder: Path, name: Name, overrides: dict[str, Any]) -> Loaded:
-    """By way of its own class, which knows each older layout of its files."""
+    """Load with the model's own class, which can read its older file formats, and convert."""
     tokenizer, dtype = _tokenizer(folder, name), overrides.pop("dtype", "auto")
     options = {"dtype": dtype, "weights_only": True, "attn_implementation": "eager"}
     stock = _model(AutoModelForSeq2SeqLM, folder, name, **options)
     try:
         return from_stock(stock, **overrides), tokenizer
     except InputError as error:
-        raise InputError(f"Can't convert {name}: {error}.") from error
+        raise InputError("Can't convert %s: %s.", name, error) from error
 
 
 def _model(kind: Any, folder: Path, name: Name, **options: Any) -> Any:
     with _reading(name):
-        if (folder / "generation_config.json").exists():  # a damaged one would be passed over
+        if (folder / "generation_config.json").exists():  # the model would ignore a damaged one
             GenerationConfig.from_pretrained(folder)
         model, report = kind.from_pretrained(
             folder,
@@ -96,9 +98,9 @@ def _model(kind: Any, folder: Path, name: Name, **options: Any) -> Any:
 
 
 def _tokenizer(folder: Path, name: Name) -> PreTrainedTokenizerBase:
-    # Without a file, a stock family's tokenizer class would make up an empty vocabulary.
-    signs = TOKENIZER_FILES if _is_stock(folder) else ["tokenizer_config.json"]
-    if not any(any(folder.glob(pattern)) for pattern in signs):
+    # Without a file, a stock family's tokenizer class would silently use an empty vocabulary.
+    patterns = TOKENIZER_FILES if _is_stock(folder) else ["tokenizer_config.json"]
+    if not any(any(folder.glob(pattern)) for pattern in patterns):
         raise InputError(f"{name} has no tokenizer. Add it with tokenizer.save_pretrained().")
     if needs_sentencepiece(folder):
         require_extra("sentencepiece", f"The tokenizer of {name}")
@@ -107,6 +109,8 @@ def _tokenizer(folder: Path, name: Name) -> PreTrainedTokenizerBase:
 
 
 def _locate(name: Name, model_types: Collection[str], *also: str) -> Path:
+    """Return the model's folder, downloading it and the files `also` if it is on the Hub."""
+
     def checked(folder: Path) -> Path:
         if (model_type := _model_type(folder, name)) in model_types:
             return folder
@@ -121,8 +125,8 @@ def _locate(name: Name, model_types: Collection[str], *also: str) -> Path:
         wanted: Any = {"allow_patterns": list(patterns), "ignore_patterns": "*/*"}
         return Path(snapshot_download(remote[0], revision=remote[1], **wanted))
 
-    with explained(f"{name} is not a folder, and can't be fetched from the Hub", "read"):
-        checked(fetch("config.json"))  # before another kind of model's gigabytes
+    with fetching(name, "not a folder"):
+        checked(fetch("config.json"))  # refuse other models before downloading their weights
         folder = fetch(*NEEDED_TO_LOAD, *also)
         if _is_stock(folder) and not any(folder.glob("model*.safetensors")):
             fetch("pytorch_model*.bin*")
@@ -146,8 +150,8 @@ def _model_type(folder: Path, name: Name) -> Any:
 def _reading(name: Name) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # the loaders raise whatever a damaged file leads them to
-        raise _damaged(name, str(error).strip().partition("\n")[0]) from error
+    except Exception as error:  # a damaged file can cause any type of exception
+        raise _damaged(name, first_line(error)) from error
 
 
 def _damaged(name: Name, cause: str) -> InputError:

@@ -1,4 +1,4 @@
-"""The record of a run or a conversion, kept as JSON beside the weights that it describes."""
+"""Reads and writes the JSON file that records how a model was trained or converted."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ _KEYS = (
 
 
 def weight_files(folder: Path) -> list[Path]:
-    """Those that transformers would load: the single file, else the shards of the index."""
+    """List the files that transformers would load: the single file, or else the indexed shards."""
     single, index = folder / "model.safetensors", folder / "model.safetensors.index.json"
     if single.is_file():
         return [single]
@@ -28,12 +28,13 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def write_record(folder: Path, record: RunRecord) -> None:
+    """Write the record with a hash of the weights, so that later changes to them are noticed."""
     text = json.dumps(record | {"weights_sha256": _digest(folder)}, indent=2)
     (folder / RECORD).write_text(text + "\n", "utf-8")
 
 
 def read_record(folder: Path) -> RunRecord:
-    """Empty if there is none. Of a record for other weights, only what the user said is left."""
+    """Read the record, or return {} if there is none. If the weights changed, keep only "about"."""
     if not (folder / RECORD).is_file():
         return {}
     try:
@@ -46,13 +47,13 @@ def read_record(folder: Path) -> RunRecord:
         return record
     if "scores" in record:
         logger.warning(
-            f"{folder}: the weights changed after training, so its scores no longer hold."
+            "%s: the weights changed after training, so its scores no longer hold.", folder
         )
     return {"about": about}
 
 
 def recorded_languages(folder: Path) -> tuple[str | None, str | None]:
-    """The source and target language that the user named when the model was made, if any."""
+    """Return the source and target language that the model was made for, where they are known."""
     try:
         about = json.loads((folder / RECORD).read_bytes())["about"]
         return about["source_language"], about["target_language"]

@@ -1,15 +1,14 @@
-"""What only the user can say about a model, in the spellings that the Hub accepts."""
+"""The task, languages and licence that the user gives for a model's card."""
 
 import re
 from dataclasses import dataclass
 from typing import Self
 
-from babel import Locale
-
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
+from seqloom.common.languages import language_name as language_name
+from seqloom.common.languages import language_tag, subtags
 
 LONGEST_TEXT = 200
-_TAG = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{2,8})*)", re.IGNORECASE | re.ASCII)
 # The Hub refuses a card whose licence is not on its list, unless it is called "other".
 _HUB_LICENSES = re.compile(
     r"apache-2\.0|mit|isc|bsd(-[23]-clause)?|mpl-2\.0|agpl-3\.0|gpl(-[23]\.0)?|lgpl(-2\.1|-3\.0)?"
@@ -29,21 +28,23 @@ class CardMetadata:
     def checked(
         cls, task: str | None, source: str | None, target: str | None, license: str | None
     ) -> Self:
-        for flag, text in (("--task", task), ("--license", license)):
+        """Validate the user's options, and turn the languages into tags."""
+        for option, text in (("task", task), ("license", license)):
             if text is not None and not 0 < len(text.strip()) <= LONGEST_TEXT:
-                raise InputError(f"{flag} must have 1 to {LONGEST_TEXT} characters.")
+                raise InputError("%s must have 1 to %d characters.", Option(option), LONGEST_TEXT)
         return cls(
             task,
-            source and _language_tag(source, "--source-language"),
-            target and _language_tag(target, "--target-language"),
+            source and language_tag(source, "source_language"),
+            target and language_tag(target, "target_language"),
             license,
         )
 
     def hub_fields(self) -> dict[str, str | list[str]]:
+        """Return the fields of the card's header, in the spellings that the Hub accepts."""
         tags = list(dict.fromkeys(t for t in (self.source_language, self.target_language) if t))
         fields: dict[str, str | list[str]] = {}
         if tags:
-            fields["language"] = list(dict.fromkeys(tag.split("-")[0] for tag in tags))
+            fields["language"] = list(dict.fromkeys(subtags(tag)[0] for tag in tags))
         if any("-" in tag for tag in tags):
             fields["language_bcp47"] = tags
         if self.license:
@@ -53,23 +54,3 @@ class CardMetadata:
             if slug and not listed:
                 fields["license_name"] = slug
         return fields
-
-
-def language_name(tag: str) -> str:
-    code, _, variety = tag.partition("-")
-    name: str = Locale("en").languages.get(code, code)
-    return f"{name} ({variety})" if variety else name
-
-
-def _language_tag(text: str, flag: str) -> str:
-    """Any code passes, for the smallest languages are on no list that we have."""
-    codes = {name.casefold(): code for code, name in Locale("en").languages.items()}
-    text = text.strip()
-    by_name = text.casefold() in codes and text not in Locale("en").languages
-    match = _TAG.fullmatch(codes[text.casefold()] if by_name else text)
-    if match is None:
-        raise InputError(
-            f"{flag} must be a language's English name or its code, such as de, pt-BR or gsw, "
-            f"but is {text!r:.60}."
-        )
-    return match[1].lower() + match[2].replace("_", "-")

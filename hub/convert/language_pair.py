@@ -1,16 +1,15 @@
-"""Tells a model of many languages which pair to translate: for good, or for one call."""
+"""Sets the language pair of a multilingual model, either in its files or for one call."""
 
 import logging
 import re
 from collections.abc import Collection
 from typing import Any
 
-from babel.core import get_global
-
 from seqloom.common.errors import InputError, Message, Option
+from seqloom.common.languages import language_name, standard_subtags
 from seqloom.modeling.text.tokens import LanguagePair
 
-from ..card.metadata import CardMetadata, language_name
+from ..card.metadata import CardMetadata
 
 logger = logging.getLogger(__name__)
 
@@ -51,12 +50,12 @@ class Languages:
         return LanguagePair()
 
     def _token(self, tag: str | None, recorded: str | None, option: str) -> int | None:
-        # A fine-tuned model may have borrowed another language's token, which it has saved.
+        # A fine-tuned model may use another language's token, which is saved with it.
         return None if tag is None or tag == recorded else self._ids[_find(tag, self._ids, option)]
 
 
 def _check_recorded(tag: str | None, recorded: str | None, option: str) -> None:
-    if tag and recorded and _parts(tag)[0] != _parts(recorded)[0]:
+    if tag and recorded and standard_subtags(tag)[0] != standard_subtags(recorded)[0]:
         raise InputError(
             "%s is %s, but the model was made for %s. Leave it out, or use another model.",
             *(Option(option), language_name(tag), language_name(recorded)),
@@ -64,12 +63,13 @@ def _check_recorded(tag: str | None, recorded: str | None, option: str) -> None:
 
 
 def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: str | None) -> None:
-    """Set whichever the model goes by: language tokens, or a prefix. A given `prefix` wins."""
+    """Set the model's language tokens or its prefix. A given `prefix` replaces the usual one."""
     source, target = about.source_language, about.target_language
     if tokens := _language_tokens(model, tokenizer):
         if target and not (source or tokenizer.tgt_lang):
             raise InputError(
-                "The model must also be told what it reads. Give %s.", Option("source_language")
+                "The model also needs the language of its input. Give %s.",
+                Option("source_language"),
             )
         if source:
             tokenizer.src_lang = _find(source, tokens, "source_language")
@@ -90,8 +90,10 @@ def has_direction(model: Any, tokenizer: Any) -> bool:
 
 
 def open_choice(model: Any, tokenizer: Any, prefix: str | None) -> Message | None:
-    """The options without which the model doesn't know what to write. An empty `prefix` says that
-    the sources hold their own."""
+    """Name the options that the model still needs to know its target language, if any.
+
+    An empty `prefix` means that each source already starts with its own.
+    """
     if has_direction(model, tokenizer):
         return None
     if _language_tokens(model, tokenizer):
@@ -109,14 +111,14 @@ def report_direction(model: Any, tokenizer: Any) -> None:
     elif model.config.converted_from == "t5":
         logger.warning(
             "T5 reads its task from a prefix, and this model has none. Give %s or %s, unless "
-            "your sources hold their own.",
+            "your sources already start with one.",
             Option("source_prefix"),
             Option("target_language"),
         )
 
 
 def _language_tokens(model: Any, tokenizer: Any) -> dict[str, str]:
-    """From each code that M2M100's or NLLB's tokenizer takes to its token."""
+    """Map each language code of an M2M100 or NLLB tokenizer to its token."""
     if not model.config.converted_from or not hasattr(tokenizer, "set_tgt_lang_special_tokens"):
         return {}
     added = {token: token for token in tokenizer.get_added_vocab() if _NLLB_CODE.fullmatch(token)}
@@ -141,17 +143,17 @@ def _marian_prefix(target: str, targets: Collection[str]) -> str:
 
 
 def _t5_prefix(source: str | None, target: str) -> str:
-    names = (language_name(_parts(tag)[0]) for tag in (source or "en", target))
+    names = (language_name(standard_subtags(tag)[0]) for tag in (source or "en", target))
     return "translate {} to {}: ".format(*names)
 
 
 def _find(tag: str, codes: Collection[str], option: str) -> str:
-    """The model's code for a language: de, deu and deu-Latn each find de or deu_Latn."""
-    wanted = _parts(tag)
+    """Find the model's code for a language. de, deu and deu-Latn each find de or deu_Latn."""
+    wanted = standard_subtags(tag)
     found = [code for code in codes if code.lower() == tag.lower().replace("-", "_")]
-    found = found or [code for code in codes if _parts(code)[0] == wanted[0]]
+    found = found or [code for code in codes if standard_subtags(code)[0] == wanted[0]]
     if len(found) > 1:
-        found = [code for code in found if _parts(code) == wanted] or found
+        found = [code for code in found if standard_subtags(code) == wanted] or found
     if len(found) == 1:
         return found[0]
     if found:
@@ -163,10 +165,3 @@ def _find(tag: str, codes: Collection[str], option: str) -> str:
         Option(option, tag),
         ", ".join(sorted(codes)),
     )
-
-
-def _parts(code: str) -> list[str]:
-    """The language by its shortest code, then the script or region."""
-    language, *rest = re.split("[-_]", code.lower())
-    alias: str = get_global("language_aliases").get(language, language)
-    return [alias.partition("_")[0], *rest]

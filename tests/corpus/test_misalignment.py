@@ -9,10 +9,10 @@ from tests.support.corpora import DATA, invented_sides, needs_data
 CLEAN = Alignment([], [])
 
 
-def assert_slips(sides, expected, within=10):
+def assert_misaligned(sides, expected, within=10):
     found = align(*sides).slips
-    assert [slip.offset for slip in found] == [offset for _, offset in expected]
-    assert [slip.line for slip in found] == pytest.approx([n for n, _ in expected], abs=within)
+    assert [each.offset for each in found] == [offset for _, offset in expected]
+    assert [each.line for each in found] == pytest.approx([n for n, _ in expected], abs=within)
 
 
 def sorted_short_sides(seed):
@@ -29,29 +29,29 @@ def test_lost_lines_are_found_on_either_side(seed):
     assert align(*sides) == CLEAN
     side, row, count = seed % 2, rng.randrange(500), [1, 1, 1, 2, 7, 60][seed]
     del sides[side][row : row + count]
-    assert_slips(sides, [(row + 1, -count if side else count)])
+    assert_misaligned(sides, [(row + 1, -count if side else count)])
 
 
 @pytest.mark.parametrize("line", [1, 2, 297, 300])
 def test_a_line_lost_at_either_end(line):
     sources, targets = invented_sides(300)
     del targets[line - 1]
-    assert_slips((sources, targets), [(line, -1)], within=1)
+    assert_misaligned((sources, targets), [(line, -1)], within=1)
 
 
-def test_several_slips_and_the_way_back_into_step():
+def test_several_misalignments_and_the_return_to_alignment():
     sources, targets = invented_sides(900)
     del sources[700:703], targets[400:402], targets[100]
-    assert_slips((sources, targets), [(101, -1), (401, -3), (698, 0)], within=3)
+    assert_misaligned((sources, targets), [(101, -1), (401, -3), (698, 0)], within=3)
 
 
 def test_hundreds_of_lost_lines():
     sources, targets = invented_sides(2500)
     del sources[200:1400]
-    assert_slips((sources, targets), [(201, 1200)])  # which the difference in length suggests
+    assert_misaligned((sources, targets), [(201, 1200)])  # which the difference in length suggests
     sources, targets = invented_sides(1500)
     del sources[-300:], targets[500:800]
-    assert_slips((sources, targets), [(501, -300)])
+    assert_misaligned((sources, targets), [(501, -300)])
 
 
 def test_lengths_suffice_where_no_word_comes_twice():
@@ -61,17 +61,17 @@ def test_lengths_suffice_where_no_word_comes_twice():
         [rng.randbytes(round(n * rng.uniform(0.9, 1.1))).hex() for n in lengths] for _ in range(2)
     ]
     del sides[1][250], sides[0][-1]
-    assert_slips(sides, [(251, -1)])
+    assert_misaligned(sides, [(251, -1)])
 
 
 @pytest.mark.parametrize("count", [1, 2, 40, 1000])
-def test_unrelated_sides_have_no_slip(count):
+def test_unrelated_sides_have_no_misalignment(count):
     sources, targets = invented_sides(count, seed=1)[0], invented_sides(count, seed=2)[1]
     assert align(sources, targets) == Alignment([], [(1, count)])
     assert not align(sources, [*targets, "one more"]).slips
 
 
-def test_bad_pairs_and_repeats_are_no_slip():
+def test_bad_pairs_and_repeats_are_no_misalignment():
     sources, targets = invented_sides(900)
     targets[300:400] = targets[300:400][::-1]
     targets[::3] = random.Random(0).sample(targets, 300)
@@ -90,4 +90,4 @@ def test_real_corpora(corpus):
     assert align(*sides) == CLEAN
     sources, targets = (side[:6000] for side in sides)
     del targets[1233]
-    assert_slips((sources, targets), [(1234, -1)], within=50)
+    assert_misaligned((sources, targets), [(1234, -1)], within=50)

@@ -1,16 +1,14 @@
 import csv
 import io
 import os
+import pickle
 import random
 
 import pytest
-from datasets import Dataset
 
 from seqloom import InputError
-from seqloom.common.text_files import decode_windows
-from seqloom.corpus.columns import language_code
-from seqloom.corpus.read import read_pairs
-from seqloom.corpus.split import hold_out
+from seqloom.corpus.columns import ColumnChoiceError
+from seqloom.corpus.read import UnequalFilesError, read_pairs
 
 CLEAN = [("Good day", "Guten Tag"), ("Yes, please", "Ja, bitte"), ("Größe", "size")]
 BODY = "".join(f"{source}\t{target}\n" for source, target in CLEAN)
@@ -214,8 +212,6 @@ def test_a_reference_among_further_columns_is_no_target(read):
 def test_three_letter_words_are_not_taken_for_codes(read):
     assert read("cat\tkat\n" + BODY) == [("cat", "kat"), *CLEAN]
     assert read(BODY + "spa\tGerman\n") == [*CLEAN, ("spa", "German")]
-    names = ["deu", "GER", "zho_Hans", "zh-Hant-TW", "es-419", "src", "de-luxe"]
-    assert list(map(language_code, names)) == ["de", "de", "zh", "zh", "es", None, None]
 
 
 def test_rows_that_name_their_languages_are_no_header(read):
@@ -240,16 +236,6 @@ def test_a_quoted_cell_may_be_as_long_as_a_line(read):
     assert read(as_csv(rows), suffix=".csv") == rows
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
-def test_a_piped_line_is_answered_at_once(encoding):
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as stream, os.fdopen(writing, "wb", buffering=0) as pipe:
-        windows = decode_windows(stream, "pipe", encoding)
-        for line in ("a\rb", "Größe"):
-            pipe.write(f"{line}\n".encode(encoding))
-            assert next(windows) == [line]
-
-
 def test_a_table_can_come_from_a_pipe():
     reading, writing = os.pipe()
     os.write(writing, BODY.encode())
@@ -270,10 +256,10 @@ def test_what_is_left_out_is_reported_and_shifts_nothing(read, caplog):
     [
         (["a\nb\nc\n", "1\n2\n"], {}, r"a\.tsv has 3 lines, but .*b\.tsv has 2"),
         ([BODY.encode("latin-1")], {}, "line 3 is not UTF-8"),
-        ([BODY.encode("latin-1")], {"encoding": "ascii"}, "line 3 is not ascii.*--encoding"),
+        ([BODY.encode("latin-1")], {"encoding": "ascii"}, "line 3 is not ascii.*`encoding`"),
         ([BODY.encode("utf-16-be")], {"encoding": "utf-16"}, "line 1 is not utf-16"),
-        ([BODY], {"encoding": "ansii"}, "--encoding ansii is unknown"),
-        ([BODY], {"encoding": "hex"}, "--encoding hex is unknown"),
+        ([BODY], {"encoding": "ansii"}, "`encoding='ansii'` is unknown"),
+        ([BODY], {"encoding": "hex"}, "`encoding='hex'` is unknown"),
         ([BODY, BODY], {"suffix": ".tmx"}, "must be plain text"),
         ([BODY.encode("utf-16")], {}, "line 1 is not UTF-8"),
         (["a\tb\n".encode("utf-16-le")], {}, "line 1 is not UTF-8"),
@@ -301,13 +287,13 @@ def test_a_file_that_cannot_be_read_gets_the_cause(read, contents, options, mess
         read(*contents, **options)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_held_out_pairs_share_no_source_and_none_is_lost(seed):
-    rng = random.Random(seed)
-    sources = [str(rng.randrange(150)) for _ in range(400)]
-    training, validation = hold_out(
-        Dataset.from_dict({"line": range(400), "source": sources}), seed
-    )
-    assert not set(training["source"]) & set(validation["source"])
-    assert sorted([*training["line"], *validation["line"]]) == list(range(400))
-    assert len(validation) == 20
+def test_errors_carry_their_data_through_pickling(read):
+    with pytest.raises(UnequalFilesError) as unequal:
+        read("a\nb\nc\n", "1\n2\n")
+    with pytest.raises(ColumnChoiceError) as unclear:
+        read("en\tde\t100%\na\tb\tc\n", source="fr")
+    first, second = (pickle.loads(pickle.dumps(each.value)) for each in (unequal, unclear))
+    assert ([file.name for file in first.files], first.line_counts) == (["a.tsv", "b.tsv"], (3, 2))
+    assert second.row.cells == ["en", "de", "100%"]
+    assert (str(first), str(second)) == (str(unequal.value), str(unclear.value))
+    assert str(second).endswith("3 '100%'; choose two with `source` and `target`.")

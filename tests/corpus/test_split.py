@@ -6,8 +6,8 @@ from datasets import Dataset
 from seqloom.corpus import digests, split
 
 
-def plain_formula(sources, seed, most):
-    """The split that unfinished runs were started with."""
+def reference_split(sources, seed, most):
+    """A simple version of the split. Resuming an unfinished run depends on this exact draw."""
     rows_by_source = {}
     for row, source in enumerate(sources):
         rows_by_source.setdefault(source.strip(), []).append(row)
@@ -21,7 +21,7 @@ def plain_formula(sources, seed, most):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_the_split_is_the_plain_formulas(seed, monkeypatch):
+def test_the_split_equals_the_reference(seed, monkeypatch):
     rng = random.Random(seed)
     count, kinds, most = (
         rng.choice([0, 9, 60, 700]),
@@ -34,6 +34,18 @@ def test_the_split_is_the_plain_formulas(seed, monkeypatch):
     sources = [f"{rng.choice(spaces)}é{rng.randrange(kinds)}" for _ in range(count)] + ["é0", "é1"]
     pairs = Dataset.from_dict({"line": range(len(sources)), "source": sources})
     training, validation = split.hold_out(pairs, seed)
-    held = plain_formula(sources, seed, most)
+    held = reference_split(sources, seed, most)
     assert validation["line"][:] == held
     assert training["line"][:] == [row for row in range(len(sources)) if row not in held]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_held_out_pairs_share_no_source_and_none_is_lost(seed):
+    rng = random.Random(seed)
+    sources = [str(rng.randrange(150)) for _ in range(400)]
+    training, validation = split.hold_out(
+        Dataset.from_dict({"line": range(400), "source": sources}), seed
+    )
+    assert not set(training["source"]) & set(validation["source"])
+    assert sorted([*training["line"], *validation["line"]]) == list(range(400))
+    assert len(validation) == 20

@@ -76,8 +76,8 @@ def translated(trained, file, content, **options):
     return file.with_name("out").read_bytes()
 
 
-def rewritten(document, *texts, **troubles):
-    return document.rewritten([Translation(text, **troubles) for text in texts])
+def rewritten(document, *texts, **fields):
+    return document.rewritten([Translation(text, **fields) for text in texts])
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -99,7 +99,7 @@ def test_a_catalogue_changes_in_its_empty_translations_alone(trained, tmp_path, 
     assert "1 of its messages are translated already" in caplog.text
 
 
-def test_gettext_reads_what_is_written_and_skips_what_is_doubtful():
+def test_gettext_reads_what_is_written_and_skips_fuzzy_messages():
     def compiled(text):
         binary = io.BytesIO()
         write_mo(binary, read_po(io.StringIO(text)))
@@ -110,16 +110,16 @@ def test_gettext_reads_what_is_written_and_skips_what_is_doubtful():
     assert found.pgettext("red bird", "cat dog") == texts[0]
     assert found.gettext("big dog\n\tcat dog\n") == texts[1]
     assert [found.ngettext("big dog", "red bird likes", n) for n in (1, 2)] == ["e", "f"]
-    doubtful = compiled(
+    fuzzy = compiled(
         rewritten(
             Catalogue(CATALOGUE, "de.po"),
             *texts,
             warnings=(TranslationWarning.of("lost_span", ["%s"]),),
         )
     )
-    assert doubtful.pgettext("red bird", "cat dog") == "cat dog"
-    assert doubtful.ngettext("big dog", "red bird likes", 1) == "big dog"
-    assert doubtful.gettext("blue cat") == "von   Hand"
+    assert fuzzy.pgettext("red bird", "cat dog") == "cat dog"
+    assert fuzzy.ngettext("big dog", "red bird likes", 1) == "big dog"
+    assert fuzzy.gettext("blue cat") == "von   Hand"
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_language_of_one_form_gets_the_plural():
 
 def test_another_encoding_is_named_and_the_header_follows(trained, tmp_path):
     content = CATALOGUE.replace("UTF-8", "ISO-8859-1").replace("von ", "für ").encode("latin-1")
-    with pytest.raises(seqloom.InputError, match=r"line 25 is not UTF-8.*--encoding"):
+    with pytest.raises(seqloom.InputError, match=r"line 25 is not UTF-8.*`encoding`"):
         translated(trained, tmp_path / "de.po", content)
     result = translated(trained, tmp_path / "de.po", content, encoding="latin-1")
     assert read_po(io.BytesIO(result))["blue cat"].string == "für   Hand"
@@ -191,7 +191,7 @@ def test_the_format_can_be_named_for_a_pipe(trained, cli):
     [
         ("a.srt", "cat dog\n", {}, "no line of times"),
         ("a.srt", SUBTITLES.replace("00:00:03", "OO:00:03"), {}, "line 7 has times"),
-        ("a.srt", SUBTITLES, {"n_best": 2}, "Leave out --n-best"),
+        ("a.srt", SUBTITLES, {"n_best": 2}, "Leave out `n_best`"),
         ("a.srt", SUBTITLES, {"format": "vtt"}, "text, srt or po"),
         ("a.po", "", {}, "no messages"),
         ("a.po", 'msgid "a"\nmsgstr "b" c"\n', {}, "line 2 doesn't follow"),
@@ -234,3 +234,15 @@ def test_a_catalogue_names_the_charset_that_it_is_written_in(charset, caplog):
     header = 'msgid ""\nmsgstr ""\n"Language: de\\n"\n"Content-Type: text/plain; {}\\n"\n'.format
     assert Catalogue(header(charset), "a.po").rewritten([]) == header("charset=UTF-8")
     assert "charset becomes UTF-8" in caplog.text
+
+
+def test_a_glossary_with_unclear_columns_is_not_told_about_options(tmp_path):
+    (file := tmp_path / "terms.tsv").write_text("en\tde\tfr\ndog\tHund\tchien\n")
+    with pytest.raises(seqloom.InputError, match=r"3 'fr'; name two of them source and target\.$"):
+        read_glossary(file)
+
+
+def test_the_first_translation_of_a_term_counts_with_a_warning(tmp_path, caplog):
+    (file := tmp_path / "terms.tsv").write_text("dog\tDackel\ndog\tDackel\n dog\tMops\n")
+    assert read_glossary(file) == {"dog": "Dackel"}
+    assert "1 line whose term has another translation further up (line 3)" in caplog.text

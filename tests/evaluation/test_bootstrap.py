@@ -37,7 +37,7 @@ def test_exact_match_has_the_binomial_interval():
     scored = Scorer([("yes", "sure")] * 400)(["yes ", "sure", "no", "Yes"] * 100)
     assert scored.scores()["exact_match"] == 50
     margin = 1.96 * 100 * (0.5 * 0.5 / 400) ** 0.5
-    assert scored.tallies["exact_match"].interval() == pytest.approx(
+    assert scored.statistics["exact_match"].interval() == pytest.approx(
         [50 - margin, 50 + margin], abs=0.6
     )
 

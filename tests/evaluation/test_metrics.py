@@ -10,6 +10,8 @@ from seqloom import TranslationMetric
         ("Der Hund läuft durch den Park in 北京.", "13a"),
         ("我的 iPhone 在书包里面。", "zh"),
         ("私は毎日学校へ行きます。", "char"),
+        ("コーヒーとケーキ", "char"),
+        ("བོད་སྐད་ཡིག", "char"),
         ("ฉันไปโรงเรียนทุกวัน", "char"),
         ("나는 매일 아침 학교에 간다 .", "13a"),
     ],

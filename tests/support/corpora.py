@@ -24,7 +24,7 @@ def invented_sides(count, seed=0, words=(3, 14), chinese=False):
     for _ in range(count):
         meaning = rng.choices(range(300), weights, k=rng.randint(*words))
         sources.append(" ".join(ours[n] for n in meaning))
-        # A free translation, which puts one word in five otherwise.
+        # A free translation, in which one word in five is a random one.
         meaning = [n if rng.random() < 0.8 else rng.randrange(300) for n in reversed(meaning)]
         targets.append(("" if chinese else " ").join(theirs[n] for n in meaning))
     return sources, targets

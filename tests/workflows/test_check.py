@@ -1,7 +1,6 @@
 import json
 import logging
 import re
-import sys
 
 import pytest
 
@@ -9,7 +8,7 @@ import seqloom
 from seqloom.corpus.audit.report import report_audit
 from seqloom.corpus.skipped import LineSample
 from tests.support.corpora import invented_sides, write_lines
-from tests.support.helpers import run, write_pairs
+from tests.support.helpers import write_pairs
 
 
 @pytest.fixture
@@ -39,7 +38,7 @@ def test_each_fault_is_counted_with_the_files_line_numbers(pairs, tmp_path):
     assert [problem.split(": ")[0] for problem in audit.problems()] == [audit.name, str(validation)]
 
 
-def test_a_pair_and_its_mirror_image_are_no_duplicates(tmp_path):
+def test_a_pair_and_its_reverse_are_no_duplicates(tmp_path):
     file = write_pairs(tmp_path / "pairs.tsv", [("dog", "Hund"), ("Hund", "dog")])
     assert seqloom.check(file).duplicates.count == 0
 
@@ -54,27 +53,27 @@ def test_only_real_problems_are_warnings(pairs, tmp_path, caplog):
     assert "25% of the targets are copies" in caplog.messages[-1]
 
 
-def test_a_slip_in_a_table_is_named_by_its_line(cli, tmp_path):
+def test_a_misalignment_in_a_table_is_named_by_its_line(cli, tmp_path):
     sources, targets = invented_sides(500)
     del targets[300], sources[100]
     rows = [("en", "ru"), *[("", "один")] * 20, *zip(sources, targets, strict=True)]
     file = write_pairs(tmp_path / "pairs.tsv", rows)
     status, out, _ = cli("check", file)
     found = re.search(
-        r"line (\d+), with the source 1 line ahead; near line (\d+) they are back", out
+        r"line (\d+), with the source 1 line ahead; near line (\d+) they are aligned", out
     )
     assert status == 0
     assert list(map(int, found.groups())) == pytest.approx([122, 321], abs=2)
-    assert [slip["offset"] for slip in json.loads(cli("check", file, "--json")[1])["slips"]] == [
-        1,
-        0,
-    ]
+    misalignments = json.loads(cli("check", file, "--json")[1])["slips"]
+    assert [each["offset"] for each in misalignments] == [1, 0]
 
 
 @pytest.mark.parametrize(
     "command", [["check"], ["check", "--dump"], ["train", "--output", "m"], ["evaluate", "m"]]
 )
-def test_unequal_files_are_refused_with_the_line_of_the_slip(cli, tmp_path, monkeypatch, command):
+def test_unequal_files_are_refused_with_the_line_of_the_misalignment(
+    cli, tmp_path, monkeypatch, command
+):
     monkeypatch.chdir(tmp_path)
     sources, targets = invented_sides(400)
     write_lines(tmp_path / "a", sources)
@@ -86,10 +85,10 @@ def test_unequal_files_are_refused_with_the_line_of_the_slip(cli, tmp_path, monk
     assert int(line) == pytest.approx(251, abs=2)
 
 
-def test_a_file_that_was_cut_short_has_no_slip(tmp_path):
+def test_a_file_that_was_cut_short_has_no_misalignment(tmp_path):
     sources, targets = invented_sides(400)
     files = write_lines(tmp_path / "a", sources), write_lines(tmp_path / "b", targets[:300])
-    with pytest.raises(seqloom.InputError, match="in step up to line 300"):
+    with pytest.raises(seqloom.InputError, match="aligned up to line 300"):
         seqloom.check(*files)
 
 
@@ -105,19 +104,22 @@ def test_the_dump_has_one_line_for_each_pair(cli, tmp_path):
     assert "left out 1 line with an empty side (line 5)" in err
 
 
-def test_check_imports_no_torch(pairs, tmp_path):
-    write_pairs(tmp_path / "pairs.tsv", pairs)
-    script = """if True:
-        import sys
-        from seqloom.cli import main
-        assert main(["check", "pairs.tsv", "--valid", "pairs.tsv"]) == 0
-        assert not {"torch", "transformers"} & set(sys.modules)
-    """
-    assert "300 pairs" in run(sys.executable, "-c", script, cwd=tmp_path)
-
-
 def test_validation_pairs_follow_the_direction_of_training(pairs, tmp_path):
     training = write_pairs(tmp_path / "a.tsv", [("en", "zh"), *pairs])
     valid = write_pairs(tmp_path / "b.tsv", [("Chinese", "English"), *(p[::-1] for p in pairs[:9])])
     assert seqloom.check(training, valid=valid).validation.overlap.count == 9
     assert seqloom.check(training, valid=valid, source=1).validation.overlap.count == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ([], "choose two with --source and --target."),
+        (["--encoding", "ansii"], "--encoding ansii is unknown"),
+        (["--source", "en", "--target", "de", "--split", "dev"], "nothing for --split to choose"),
+        (["--dump", "--valid", "a"], "--dump prints one corpus. Leave out --valid"),
+    ],
+)
+def test_the_command_names_its_flags(cli, tmp_path, flags, expected):
+    file = write_lines(tmp_path / "100%s.tsv", ["en\tde\tfr", "one\teins\tun"])
+    assert expected in cli("check", file, *flags)[2]

@@ -1,11 +1,11 @@
-"""Opens a user's file, and refuses one that would expand without bounds."""
+"""Opens a user's file, and limits how far a compressed file may expand."""
 
 import gzip
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase, BufferedReader
+from io import BufferedIOBase
 from pathlib import Path
 
 from .errors import InputError
@@ -18,17 +18,21 @@ MAX_EXPANSION = 100
 
 
 def suffix_of(path: StrPath) -> str:
-    """The ending that names the format, such as ".csv" for "Pairs.CSV.gz"."""
+    """Return the extension that names the format, such as ".csv" for "Pairs.CSV.gz"."""
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
-def open_file(path: StrPath) -> Iterator[BufferedIOBase]:
-    """The bytes of a file or a pipe, or what a gzip file holds."""
+def open_file(path: StrPath, decompress: bool = True) -> Iterator[BufferedIOBase]:
+    """Open a file or a pipe for reading bytes. A file whose name ends in .gz is decompressed."""
     try:
-        with Path(path).open("rb") as stream:
-            is_gzip = stream.seekable() and stream.peek(2).startswith(b"\x1f\x8b")
-            yield _gunzipped(stream, path) if is_gzip else stream
+        if decompress and Path(path).suffix.lower() == ".gz":
+            _check_gzip(path)
+            with gzip.open(path) as contents:
+                yield contents
+        else:
+            with Path(path).open("rb") as stream:
+                yield stream
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from error
 
@@ -42,17 +46,21 @@ def check_expansion(path: StrPath, compressed: int, expanded: int) -> None:
 
 
 def damaged(path: StrPath, kind: str, error: Exception) -> InputError:
-    cause = str(error).strip().partition("\n")[0].rstrip(".")
-    return InputError(f"Can't read {path} as {kind} ({cause}). Save or fetch it again.")
+    return InputError(f"Can't read {path} as {kind} ({first_line(error)}). Save or fetch it again.")
 
 
-def _gunzipped(stream: BufferedReader, path: StrPath) -> gzip.GzipFile:
-    """A dry run takes little time beside the parsing, and finds a bomb or a cut before it."""
-    contents = gzip.GzipFile(fileobj=stream)
-    try:
-        while contents.read(2**20):
-            check_expansion(path, stream.tell(), contents.tell())
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise damaged(path, "gzip", error) from error
-    contents.seek(0)
-    return contents
+def first_line(error: BaseException) -> str:
+    """Shorten a library's error so that it fits inside a one-line message."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+def _check_gzip(path: StrPath) -> None:
+    """Refuse a damaged or oversized file before parsing it, which takes much longer."""
+    with Path(path).open("rb") as compressed, gzip.open(compressed) as contents:
+        if not compressed.seekable():
+            raise InputError(f"{path} is a pipe. Decompress it first, as with zcat.")
+        try:
+            while contents.read(2**20):
+                check_expansion(path, compressed.tell(), contents.tell())
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise damaged(path, "gzip", error) from error

@@ -1,18 +1,19 @@
-"""Names of repositories on the Hub, and its failures as one line with a remedy."""
+"""Parses the names of Hub repositories, and turns the Hub's errors into one-line messages."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from huggingface_hub import constants, errors
 from huggingface_hub.utils import httpx, validate_repo_id  # type: ignore[attr-defined]
 
 from .errors import InputError
+from .files import first_line
 
 LOG_IN = "Run `hf auth login`, or set HF_TOKEN"
 
 
 def parse_hub_id(name: str) -> tuple[str, str | None] | None:
-    """The repository and revision of "user/name" or "user/name@revision"; `None` for others."""
+    """Split "user/name" or "user/name@revision" into its two parts. Other names give `None`."""
     repo_id, _, revision = name.partition("@")
     return (repo_id, revision or None) if "/" in repo_id and is_repo_id(repo_id) else None
 
@@ -27,11 +28,24 @@ def is_repo_id(name: str) -> bool:
 
 @contextmanager
 def explained(failure: str, access: str) -> Iterator[None]:
-    """Turn the client's errors into `failure` and a remedy. `access` is "read" or "write"."""
+    """Raise the Hub client's errors as `InputError`, with the text `failure` and a remedy.
+
+    `access` is the permission that the user's token needs: "read" or "write".
+    """
     try:
         yield
     except (httpx.HTTPError, errors.OfflineModeIsEnabled, errors.EntryNotFoundError) as error:
         raise InputError(f"{failure}: {_remedy(error, access)}.") from error
+    except (OSError, errors.HFValidationError) as error:
+        if access == "write":  # a failure to read the user's own files is not the Hub's
+            raise
+        remedy = "Check the name, and that the Hub's cache folder can be written"
+        raise InputError(f"{failure}: {first_line(error)}. {remedy}.") from error
+
+
+def fetching(name: object, local_kind: str) -> AbstractContextManager[None]:
+    """`explained` for a download. `local_kind` is what else `name` might have been meant as."""
+    return explained(f"{name} is {local_kind}, and can't be fetched from the Hub", "read")
 
 
 def _remedy(error: BaseException, access: str) -> str:

@@ -1,4 +1,4 @@
-"""Makes and cuts datasets without copying their texts, which may take much of the memory."""
+"""Builds and slices datasets without copying their texts, which may take much of the memory."""
 
 import ctypes
 import platform
@@ -15,30 +15,30 @@ _MOST_SLICES = 50_000  # each has some overhead, so beyond this a copy is smalle
 
 
 def record_batch(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.RecordBatch:
-    """Arrow's own allocator would keep the spare room of each array, up to as much again."""
+    """Build a batch with the system's allocator. Arrow's own can take twice the memory."""
     pool, typed = pa.system_memory_pool(), zip(columns, schema.types, strict=True)
     return pa.record_batch([pa.array(c, kind, memory_pool=pool) for c, kind in typed], schema)
 
 
 def as_dataset(table: pa.Table) -> Dataset:
-    """Given no fingerprint, `datasets` would pickle the whole table to compute one."""
+    """Wrap a table. Without a fingerprint, `datasets` would pickle it all to compute one."""
     return Dataset(table.replace_schema_metadata(), fingerprint=generate_random_fingerprint())
 
 
 def as_table(dataset: Dataset) -> pa.Table:
-    """Just the dataset's rows. After `select`, its own methods gather them one by one."""
+    """Return the dataset's rows. After `select`, its own methods would gather them one by one."""
     table, selection = dataset.data.table, dataset._indices
     return table if selection is None else take(table, selection.column(0).to_numpy())
 
 
 def batches(pairs: Dataset, size: int) -> Iterator[dict[str, list[str]]]:
-    """The sources and the targets, `size` pairs at a time."""
+    """Yield the sources and the targets, `size` pairs at a time."""
     texts = as_table(pairs).select(["source", "target"])
     return (texts.slice(start, size).to_pydict() for start in range(0, len(texts), size))
 
 
 def take(table: pa.Table, rows: NDArray[np.integer]) -> pa.Table:
-    """Runs of neighbouring rows become slices, which share the table's memory."""
+    """Select rows. Consecutive rows become slices, which share the table's memory."""
     starts = np.flatnonzero(np.diff(rows.astype(np.int64), prepend=-2) != 1)
     if not 0 < len(starts) <= _MOST_SLICES:
         return table.take(rows)
@@ -47,6 +47,6 @@ def take(table: pa.Table, rows: NDArray[np.integer]) -> pa.Table:
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what other threads have freed, and the next stage would come on top of it."""
+    """Return freed memory to the system. glibc keeps what other threads free, raising the peak."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

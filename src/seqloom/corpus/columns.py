@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Message, Option
+from seqloom.common.languages import are_different_variants, is_bare_three_letter_code
+from seqloom.common.languages import language_code as language_code
 
 from .column_names import (
-    are_other_variants,
-    is_source_by_default,
-    is_three_letter_code,
-    kinds,
-    matches,
-    meaning,
-    plain,
+    canonical_title,
+    is_generic_title,
+    matching_columns,
+    normalized,
+    title_kinds,
 )
-from .column_names import language_code as language_code
 from .formats.records import NESTED
 from .packed import Packed
 from .table import Row, Table
@@ -25,9 +24,8 @@ from .table import Row, Table
 logger = logging.getLogger(__name__)
 
 Column = str | int  # a name, a language code, or a number counted from 1
-Rows = list[Row] | Packed[Row]
 
-_ROWS_SEARCHED = 10  # for a header below a title
+_ROWS_SEARCHED = 10  # for the header, which may stand below a title
 _ID_TITLES = {"id", "idx", "index", "__index_level_0__", "no", "no.", "nr", "nr.", "sr", "#"}
 
 
@@ -37,32 +35,51 @@ class ColumnChoice(NamedTuple):
     target: int
 
 
-def find_layout(
-    name: str, rows: Rows, width: int, source: Column | None, target: Column | None
-) -> ColumnChoice:
-    """Take the columns asked for, else those that the header names, else the first two."""
-    asked = [str(column).strip() for column in (source, target) if column is not None]
-    header = _find_header(name, rows, [column for column in asked if not column.isdecimal()])
-    return _Columns(name, header, rows, width).layout(source, target)
+class ColumnChoiceError(InputError):
+    """The columns of the source and the target can't be chosen in the table `name`."""
+
+    def __init__(self, name: str, problem: str, row: Row) -> None:
+        super().__init__(name, problem, row)
+        self.name, self.problem = name, problem
+        self.row = row  # the header, or else a row that shows the columns
+
+    @property
+    def description(self) -> str:
+        """The message without its remedy."""
+        cells = enumerate(self.row.cells[:20], 1)
+        listing = ", ".join(f"{number} {cell[:30]!r}" for number, cell in cells)
+        where = f"Line {self.row.line}" if self.row.line else "It"
+        return f"{self.name}: {self.problem}. {where} has {listing}"
+
+    @property
+    def message(self) -> Message:
+        options = Option("source"), Option("target")
+        return Message("%s; choose two with %s and %s.", self.description, *options)
 
 
-def table_layout(
+def choose_columns(
     name: str, table: Table, source: Column | None, target: Column | None
 ) -> ColumnChoice:
-    """The same, also for a format that names its columns or its source language."""
+    """Take the columns asked for, else those that the header names, else the first two."""
     if table.titles is None:
-        return find_layout(name, table.rows, table.width, source, target)
+        asked = [str(column).strip() for column in (source, target) if column is not None]
+        names = [column for column in asked if not column.isdecimal()]
+        header = _find_header(name, table.rows, names)
+        return _Columns(name, header, table.rows, table.width).choose(source, target)
     columns = _Columns(name, Row(0, table.titles), table.rows, table.width, table.only_languages)
     if source is None and table.source is not None and table.source != columns.index(target):
         source = table.source + 1
-    return columns.layout(source, target)
+    return columns.choose(source, target)
+
+
+table_layout = choose_columns
 
 
 @dataclass
 class _Columns:
     name: str
     header: Row | None
-    rows: Rows
+    rows: Packed[Row]
     width: int
     only_languages: bool = False
 
@@ -74,7 +91,7 @@ class _Columns:
     def most_columns(self) -> int:
         return max(self.width, self.header.width if self.header else 0)
 
-    def layout(self, source: Column | None, target: Column | None) -> ColumnChoice:
+    def choose(self, source: Column | None, target: Column | None) -> ColumnChoice:
         first, second = self.index(source), self.index(target)
         if self.lacks_a_title() and not all(str(c).strip().isdecimal() for c in (source, target)):
             raise self.error(
@@ -96,16 +113,16 @@ class _Columns:
         return ColumnChoice(self.header, first, second)
 
     def lacks_a_title(self) -> bool:
-        """R writes row numbers, and a header that starts above them."""
+        """Whether the header lacks a title for a first column of row numbers, as R writes it."""
         is_short = self.header is not None and len(self.header.cells) == self.width - 1
         return is_short and all(map(str.isdecimal, self.body(0)))
 
     def report_variant(self, title: str, asked: str) -> None:
-        if are_other_variants(title, asked):
+        if are_different_variants(title, asked):
             logger.warning("%s has no column %s, so %s is read.", self.name, asked, title.strip())
 
     def kind(self, index: int) -> str | None:
-        return kinds(self.titles)[index] if index < len(self.titles) else None
+        return title_kinds(self.titles)[index] if index < len(self.titles) else None
 
     def index(self, asked: Column | None) -> int | None:
         if asked is None:
@@ -116,7 +133,7 @@ class _Columns:
         elif column.isdecimal():
             found = [int(column) - 1] if 1 <= int(column) <= self.most_columns else []
         else:
-            found = matches(self.titles, column) or matches(
+            found = matching_columns(self.titles, column) or matching_columns(
                 self.titles, column.removeprefix(NESTED)
             )
         if len(found) != 1:
@@ -124,19 +141,19 @@ class _Columns:
         return found[0]
 
     def text_columns(self) -> list[int]:
-        """The candidates for source and target, in that order."""
+        """List the candidates for the source and the target, in that order."""
         if self.only_languages:
             return list(range(self.width))
         sources, targets, languages = (
-            [index for index, kind in enumerate(kinds(self.titles)) if kind == wanted]
+            [index for index, kind in enumerate(title_kinds(self.titles)) if kind == wanted]
             for wanted in ("source", "target", "language")
         )
         languages = [index for index in languages if not self.holds_ids(index)]
         if len(sources) == len(targets) == 1:
-            # Beside a language, or beside a text and its translation, "source" may mean origin.
-            texts = [i for i, title in enumerate(self.titles) if is_source_by_default(title)]
-            rivals = texts if plain(self.titles[targets[0]]) == "translation" else []
-            return list(dict.fromkeys(sources + targets + languages + rivals))
+            # Beside a language, or beside a text and its translation, "source" may be the origin.
+            texts = [i for i, title in enumerate(self.titles) if is_generic_title(title)]
+            alternatives = texts if normalized(self.titles[targets[0]]) == "translation" else []
+            return list(dict.fromkeys(sources + targets + languages + alternatives))
         if len(languages) == 2:
             return languages
         filled = self.filled_columns()
@@ -144,7 +161,7 @@ class _Columns:
             return [index for index in filled if not self.holds_ids(index)]
         if len(filled) <= 2:
             return filled
-        # Further columns are notes, such as Tatoeba's credits, unless the first ones are.
+        # Later columns are notes, such as Tatoeba's credits, unless one of the first two is.
         return filled if any(map(self.holds_notes, filled[:2])) else filled[:2]
 
     def filled_columns(self) -> list[int]:
@@ -156,12 +173,12 @@ class _Columns:
         return [index for index in range(self.width) if index not in empty]
 
     def holds_ids(self, index: int) -> bool:
-        titled = self.header is not None and plain(self.header.cell(index)) in _ID_TITLES
-        return titled and all(map(_is_numbered, self.body(index)))
+        titled = self.header is not None and normalized(self.header.cell(index)) in _ID_TITLES
+        return titled and all(map(_looks_like_an_id, self.body(index)))
 
     def holds_notes(self, index: int) -> bool:
-        """Ids and scores are one word with a digit; tags, such as a language's code, repeat."""
-        if all(map(_is_numbered, self.body(index))):
+        """Whether a column holds ids or scores (one word with a digit), or tags that repeat."""
+        if all(map(_looks_like_an_id, self.body(index))):
             return True
         count, distinct = len(self.rows) - self.top_rows, set()
         for cell in self.body(index):
@@ -172,7 +189,7 @@ class _Columns:
 
     @property
     def top_rows(self) -> int:
-        """How many rows might be titles."""
+        """The number of rows at the top that may be titles or the header."""
         if self.header is not None:
             return sum(row.line <= self.header.line for row in islice(self.rows, _ROWS_SEARCHED))
         return _ROWS_SEARCHED if len(self.rows) > _ROWS_SEARCHED else 1
@@ -180,46 +197,46 @@ class _Columns:
     def body(self, index: int) -> Iterator[str]:
         return (row.cell(index).strip() for row in islice(self.rows, self.top_rows, None))
 
-    def error(self, problem: str) -> InputError:
-        shown = self.header or max(islice(self.rows, _ROWS_SEARCHED), key=lambda row: row.width)
-        listing = ", ".join(f"{i} {cell[:30]!r}" for i, cell in enumerate(shown.cells[:20], 1))
-        where = f"Line {shown.line}" if shown.line else "It"
-        return InputError(
-            f"{self.name}: {problem}. {where} has {listing}; choose two with --source and --target."
-        )
+    def error(self, problem: str) -> ColumnChoiceError:
+        row = self.header or max(islice(self.rows, _ROWS_SEARCHED), key=lambda row: row.width)
+        return ColumnChoiceError(self.name, problem, row)
 
 
-def _is_numbered(cell: str) -> bool:
+def _looks_like_an_id(cell: str) -> bool:
     return len(cell.split()) == 1 and any(map(str.isdecimal, cell))
 
 
-def _find_header(file: str, rows: Rows, names: list[str]) -> Row | None:
-    """The first row with the names asked for or, failing that, with two well-known names."""
+def _find_header(file: str, rows: Packed[Row], names: list[str]) -> Row | None:
+    """Find the first row with the names asked for or, if there is none, with two known titles."""
     top = list(islice(rows, _ROWS_SEARCHED))
     if top and not top[0].line:
-        return top[0]  # the format's own names
+        return top[0]  # line 0 holds the field names of the format itself
     for row in top if names else []:
-        if row.width > 1 and all(matches(row.cells, name) for name in names):
+        if row.width > 1 and all(matching_columns(row.cells, name) for name in names):
             return row
     for index, row in enumerate(top):
         known = _known_titles(row)
-        if len(set(map(meaning, known))) < 2:
+        if len(set(map(canonical_title, known))) < 2:
             continue
         alike = (other.cells != row.cells and _known_titles(other) == known for other in top)
         if row.width >= len(known) + 2 and any(alike) and all(map(language_code, known)):
-            continue  # each row names its languages beside its texts
+            continue  # every row has language codes beside its texts
         # In a word list, "my" and "mi" are a pair, and not Burmese and Māori.
-        sure = [t for t in known if not (is_three_letter_code(t) or is_source_by_default(t))]
-        is_plain = len(sure) > 1 and max(map(len, sure)) > 2
-        if is_plain or all(above.width < row.width for above in top[:index]):
+        sure = [t for t in known if not (is_bare_three_letter_code(t) or is_generic_title(t))]
+        is_clear = len(sure) > 1 and max(map(len, sure)) > 2
+        if is_clear or all(above.width < row.width for above in top[:index]):
             return row
         logger.warning(
-            "%s: line %d is read as a pair, since pairs stand above it. If it is the header, give "
-            "its names to --source and --target.",
-            *(file, row.line),
+            "%s: line %d is read as a pair, since there are pairs above it. If it is the header, "
+            "give its names to %s and %s.",
+            *(file, row.line, Option("source"), Option("target")),
         )
     return None
 
 
 def _known_titles(row: Row) -> list[str]:
-    return [plain(cell) for cell, kind in zip(row.cells, kinds(row.cells), strict=True) if kind]
+    return [
+        normalized(cell)
+        for cell, kind in zip(row.cells, title_kinds(row.cells), strict=True)
+        if kind
+    ]

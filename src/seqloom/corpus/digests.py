@@ -1,4 +1,4 @@
-"""Goes through millions of texts in batches, and finds equal ones by eight bytes a text."""
+"""Iterates over millions of texts in batches, and finds equal ones by their 64-bit hashes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
@@ -11,17 +11,17 @@ Digests = NDArray[np.uint64]
 BATCH = 4096
 
 
-def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """A dataset's column is slow row by row, and large all at once."""
+def text_batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Yield slices of a column. Row by row is slow, and all at once takes much memory."""
     return (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
 
 
-def each(texts: Sequence[str]) -> Iterator[str]:
-    return (text for batch in batches(texts) for text in batch)
+def iter_texts(texts: Sequence[str]) -> Iterator[str]:
+    return (text for batch in text_batches(texts) for text in batch)
 
 
 def digests(texts: Iterable[str]) -> Digests:
-    """Of the texts without the spaces around them.
+    """Hash each text, ignoring the spaces around it.
 
     The odds that any two of three million texts collide are one in four million.
     """
@@ -30,7 +30,7 @@ def digests(texts: Iterable[str]) -> Digests:
 
 
 def first_rows(keys: Digests) -> NDArray[np.int32]:
-    """For each row, the first row with the same key."""
+    """For each row, find the first row with the same key."""
     order = keys.argsort(kind="stable").astype(np.int32)
     in_order = keys[order]
     is_new = np.concatenate([[True], in_order[1:] != in_order[:-1]])

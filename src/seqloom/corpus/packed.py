@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Packed(Generic[T]):
-    """Items that can be gone through many times, though they came from a pipe.
+    """Stores items so that they can be iterated many times, even if they came from a pipe.
 
     They are kept as compressed batches, since a list of strings is several times its text's size.
     """

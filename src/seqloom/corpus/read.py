@@ -8,13 +8,13 @@ from itertools import chain, zip_longest
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Message, Option
 from seqloom.common.files import StrPath, suffix_of
 from seqloom.common.text_files import MAX_CHARACTERS, read_windows, too_long
 
 from .arrow_ops import as_dataset, record_batch
-from .column_names import plain
-from .columns import Column, ColumnChoice, table_layout
+from .column_names import normalized
+from .columns import Column, ColumnChoice, choose_columns
 from .formats.choices import SPLIT_NAMES, Choices
 from .formats.choices import Role as Role
 from .formats.registry import NOT_PLAIN_TEXT, Corpus, open_tables
@@ -27,6 +27,21 @@ logger = logging.getLogger(__name__)
 Pair = tuple[int, str, str]  # line number, source, target
 
 _SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string()})
+
+
+class UnequalFilesError(InputError):
+    """A file of sources and a file of targets have different numbers of lines."""
+
+    def __init__(self, files: tuple[StrPath, StrPath], line_counts: tuple[int, int]) -> None:
+        super().__init__(files, line_counts)
+        self.files, self.line_counts = files, line_counts
+
+    @property
+    def message(self) -> Message:
+        return Message(
+            "%s has %d lines, but %s has %d. Line N of one must translate line N of the other.",
+            *(self.files[0], self.line_counts[0], self.files[1], self.line_counts[1]),
+        )
 
 
 def read_pairs(
@@ -58,9 +73,9 @@ def read_pairs(
         split: A dataset's split.
         role: "train", "validation" or "test": the split to look for if `split` names none.
         keep_one_sided: Keep the pairs whose source or target is empty.
-        left_out: A dict in which to count, by reason, all that is left out. Without one, each
-            reason gets a warning.
-        titles: A list that gets the titles of the source's and the target's column, if any.
+        left_out: A dict that is filled with the lines that were left out, by reason. Without
+            one, each reason gets a warning.
+        titles: A list that is filled with the titles of the two columns, if they have titles.
 
     Returns:
         A dataset in memory with the columns `line`, `source` and `target`. `line` counts from 1,
@@ -102,11 +117,12 @@ def read_pairs(
 
 
 def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Corpus]) -> None:
-    """Refuse a choice of columns that none of the corpora could follow."""
+    """Refuse a choice of columns if no corpus is a single table."""
     if any(column is not None for column in columns) and all(len(c) != 1 for c in corpora):
         raise InputError(
-            "--source and --target choose the columns of one file. With two files, leave them "
-            "out and name the source file first."
+            "%s and %s choose the columns of one file. With two files, leave them out and name "
+            "the source file first.",
+            *(Option("source"), Option("target")),
         )
 
 
@@ -116,8 +132,8 @@ def _usable(
     for line, source, target in pairs:
         if len(source) > MAX_CHARACTERS or len(target) > MAX_CHARACTERS:
             raise too_long(f"{name}, record {line}")
-        if isinstance(odd := source, NotText) or isinstance(odd := target, NotText):
-            leave_out(left_out, odd.reason, [line])
+        if isinstance(cell := source, NotText) or isinstance(cell := target, NotText):
+            leave_out(left_out, cell.reason, [line])
         elif source.strip() and target.strip():
             yield line, source, target
         elif not (source.strip() or target.strip()):
@@ -148,17 +164,14 @@ def _aligned_pairs(
             yield line
 
     for number, (source, target) in enumerate(zip_longest(lines(0), lines(1), fillvalue=""), 1):
-        if number in last_texts:  # or both lines are blank
+        if number in last_texts:  # otherwise both lines are blank
             yield number, source, target
     if lengths[0] != lengths[1] and last_texts[0] != last_texts[1]:
-        raise InputError(
-            f"{source_file} has {lengths[0]} lines, but {target_file} has {lengths[1]}. "
-            "Line N of one must translate line N of the other."
-        )
+        raise UnequalFilesError(files, (lengths[0], lengths[1]))
     for file, length, tabs in zip(files, lengths, with_tab, strict=True):
         if 2 * tabs > length or suffix_of(file) in (".csv", ".json", ".jsonl", ".ndjson"):
             logger.warning(
-                "%s looks like a table, but as one of two files its whole lines are the texts.",
+                "%s looks like a table, but it is one of two files, so each whole line is a text.",
                 file,
             )
 
@@ -171,22 +184,22 @@ def _pairs_of_tables(
     left_out: LeftOut,
     titles: list[str],
 ) -> Iterator[Pair]:
-    """A dataset in several files is numbered through, and keeps the columns of the first."""
+    """Yield the pairs of all tables. Line numbers continue, and the first sets the columns."""
     start = 0
     for table in tables:
         if not (table.rows and table.width):
             continue
-        header, first, second = layout = table_layout(name, table, source, target)
+        header, first, second = chosen = choose_columns(name, table, source, target)
         if header is not None:
             source, target = titles[:] = header.cell(first), header.cell(second)
         if not start:
-            _report_layout(name, table, layout)
-        yield from _pairs_in(name, table, layout, start, left_out)
+            _report_columns(name, table, chosen)
+        yield from _pairs_in(name, table, chosen, start, left_out)
         start += table.last_line
 
 
-def _report_layout(name: str, table: Table, layout: ColumnChoice) -> None:
-    header, *sides = layout
+def _report_columns(name: str, table: Table, chosen: ColumnChoice) -> None:
+    header, *sides = chosen
     if header is not None and header.line:
         logger.info("%s: line %d is the header.", name, header.line)
     if header is not None or table.width > 2:
@@ -195,32 +208,36 @@ def _report_layout(name: str, table: Table, layout: ColumnChoice) -> None:
 
 
 def _pairs_in(
-    name: str, table: Table, layout: ColumnChoice, start: int, left_out: LeftOut
+    name: str, table: Table, chosen: ColumnChoice, start: int, left_out: LeftOut
 ) -> Iterator[Pair]:
-    header, first, second = layout
+    header, first, second = chosen
     top = header if table.titles is None else None  # a header that is one of the rows
     fewest, most = max(first, second) + 1, max(table.width, top.width if top else 0)
-    again = (plain(top.cell(first)), plain(top.cell(second))) if top else ()
+    header_cells = (normalized(top.cell(first)), normalized(top.cell(second))) if top else ()
     usual = {table.cell_counts.most_common(1)[0][0], len(top.cells) if top else 0}
-    doubtful = LineSample()
+    irregular = LineSample()
     for row in table.rows:
         line = start + row.line
         if top and row.line <= top.line:
             if row.line < top.line:
                 leave_out(left_out, "above the header", [line])
-        elif again and plain(row.cell(first)) == again[0] and plain(row.cell(second)) == again[1]:
+        elif (
+            header_cells
+            and normalized(row.cell(first)) == header_cells[0]
+            and normalized(row.cell(second)) == header_cells[1]
+        ):
             leave_out(left_out, "with the header again", [line])
-        # A separator inside a text pushes the rest of its row along, and nothing tells where.
+        # A separator inside a text shifts the later cells, and we can't tell which text has it.
         elif table.delimited and (len(row.cells) < fewest or row.width > most):
             leave_out(left_out, f"without the usual {most} columns", [line])
         else:
-            # With further columns, a cell too few or too many may be a note's, or a text's.
+            # With more than two columns, the missing or extra cell may belong to a note.
             if table.delimited and most > 2 and len(row.cells) not in usual:
-                doubtful.add(line)
+                irregular.add(line)
             yield line, row.cell(first), row.cell(second)
-    if doubtful.count:
+    if irregular.count:
         logger.warning(
             "%s: %d of the rows have an unusual number of cells, and are read from the left (%s). "
             "Check that no text has moved there.",
-            *(name, doubtful.count, doubtful),
+            *(name, irregular.count, irregular),
         )

@@ -11,7 +11,7 @@ SHOWN = 5
 
 @dataclass
 class LineSample:
-    """How many lines there are of a kind, and the first of them."""
+    """A count of lines, and the numbers of the first few."""
 
     count: int = 0
     first: list[int] = field(default_factory=list)

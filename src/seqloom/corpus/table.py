@@ -1,4 +1,4 @@
-"""What every format is read into: numbered rows of cells."""
+"""The table that every format is read into: numbered rows of cells."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ class Row(NamedTuple):
 
     @property
     def width(self) -> int:
-        """The number of cells, less the empty ones that a spreadsheet adds on the right."""
+        """The number of cells, without the empty ones that a spreadsheet adds on the right."""
         width = len(self.cells)
         while width and not self.cells[width - 1].strip():
             width -= 1
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
 
 class NotText(str):
-    """A cell that can't be a side of a pair. In a column that isn't chosen it does no harm."""
+    """A cell that can't be a side of a pair. It is ignored in a column that isn't chosen."""
 
     reason: str  # for leaving out its row, such as "with a list in place of a text"
 
@@ -36,15 +36,17 @@ class NotText(str):
 
 
 class Table:
+    """The rows that aren't empty, and what the format says about its columns."""
+
     def __init__(
         self, rows: Iterable[Row], titles: list[str] | None = None, *, delimited: bool = False
     ) -> None:
         self.last_line = 0
         self._widths: Counter[int] = Counter()
-        self.cell_counts: Counter[int] = Counter()  # with the empty ones on the right
+        self.cell_counts: Counter[int] = Counter()  # including empty cells on the right
         self.rows = Packed(self._filled(rows))
-        self.titles = titles  # where the format names its columns; else a row may be the header
-        self.delimited = delimited  # by a mark that a text might hold too
+        self.titles = titles  # `None` if the format has no field names; a row may be the header
+        self.delimited = delimited  # split at a character that a text might also contain
         self.source: int | None = None  # the column that the file itself calls its source
         self.only_languages = False  # no column holds ids or notes, whatever its title
 

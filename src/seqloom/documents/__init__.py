@@ -1,1 +1,1 @@
-"""Subtitles, gettext catalogues and glossaries, as files."""
+"""File formats in which only some texts are translated: subtitles and gettext catalogues."""

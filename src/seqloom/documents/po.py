@@ -1,6 +1,6 @@
 """gettext catalogues (.po, .pot). Only the empty translations change.
 
-The libraries for this format write it back in a layout of their own, so its lines are found here.
+The libraries for this format reformat the whole file when they write it, so it is parsed here.
 """
 
 import logging
@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 from babel.messages.pofile import escape
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.modeling.text.results import Translation
 
-from .base import Lines
+from .base import EditableLines
 
 logger = logging.getLogger(__name__)
 
@@ -31,14 +31,14 @@ _CHARSET = re.compile(r"(?<=charset=)[\w-]+", re.IGNORECASE)
 class _Field:
     place: range
     strings: list[str] = field(default_factory=list)
-    comment: str = ""  # after its closing mark
+    comment: str = ""  # after the closing quotation mark
 
     @property
     def text(self) -> str:
         return "".join(self.strings)
 
     def lines(self, keyword: str, text: str) -> list[str]:
-        """The field with another text."""
+        """Return the field's lines with another text."""
         lines = re.findall(r"[^\n]*\n|[^\n]+", text)
         first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
         return [f"{keyword} {first}{self.comment}", *rest]
@@ -59,7 +59,7 @@ class _Entry:
         return not self.fields["msgid"].text and "msgctxt" not in self.fields
 
     def source(self, form: str) -> _Field:
-        """A language with one form for all numbers gets the plural's."""
+        """Return the field to translate for `form`. A language with one form gets the plural."""
         singular = form == "msgstr" or (form == "msgstr[0]" and len(self.forms) > 1)
         return self.fields[
             "msgid" if singular or "msgid_plural" not in self.fields else "msgid_plural"
@@ -67,8 +67,10 @@ class _Entry:
 
 
 class Catalogue:
+    """A gettext catalogue, whose texts are the messages without a translation."""
+
     def __init__(self, content: str, name: str) -> None:
-        self._file, self._name = Lines(content), name
+        self._file, self._name = EditableLines(content), name
         self._entries = list(_entries(self._file.texts, name))
         forms = [(e, form) for e in self._entries if not e.is_header for form in e.forms]
         self._empty = [(entry, form) for entry, form in forms if not entry.fields[form].text]
@@ -87,7 +89,7 @@ class Catalogue:
         return self._file.edited(edits)
 
     def _breaks_format(self, entry: _Entry, form: str, text: str) -> bool:
-        """A format has more directives than are known as spans, and a model can invent one."""
+        """Whether format directives differ. Not all are kept as spans, and a model can add one."""
         if entry.flags is None or not _FORMAT_FLAG.search(self._file.texts[entry.flags]):
             return False
         source = entry.source(form)
@@ -100,7 +102,7 @@ class Catalogue:
         return wanted != found
 
     def _marked_fuzzy(self, entry: _Entry) -> dict[range, list[str]]:
-        """gettext uses no fuzzy message until someone has looked at it."""
+        """Return the edit that marks an entry fuzzy, so gettext ignores it until it is reviewed."""
         if entry.flags is None:
             return {range(entry.start, entry.start): ["#, fuzzy"]}
         flags = self._file.texts[entry.flags]
@@ -108,7 +110,7 @@ class Catalogue:
         return {range(entry.flags, entry.flags + 1): [line]}
 
     def _charset_edits(self) -> Iterator[tuple[range, list[str]]]:
-        """The file is written in UTF-8, and its header must say so."""
+        """Yield the edits that set the header's charset to UTF-8, in which the file is written."""
         for entry in (entry for entry in self._entries if entry.is_header):
             form = entry.forms[0]
             header = entry.fields[form]
@@ -119,7 +121,7 @@ class Catalogue:
             lines = [self._file.texts[index] for index in header.place]
             if any(_CHARSET.findall(line) == [found[0]] for line in lines):
                 yield header.place, [_CHARSET.sub("UTF-8", line) for line in lines]
-            else:  # it runs over two strings
+            else:  # the charset is split over two strings
                 yield header.place, header.lines(form, _CHARSET.sub("UTF-8", header.text))
 
 
@@ -128,7 +130,7 @@ def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
     flags = previous = last = None
     for index, line in enumerate(lines):
         comment = line.lstrip()
-        if comment.startswith("#~"):  # an obsolete entry, and the flags were its own
+        if comment.startswith("#~"):  # an obsolete entry, to which the flags above belong
             flags = previous = None
         elif comment.startswith("#,"):
             flags = index
@@ -156,7 +158,9 @@ def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
         where = (
             "has no messages" if entry is None else f"ends without line {entry.start + 1}'s msgstr"
         )
-        raise InputError(f"{name} {where}. If it isn't a catalogue, give --format text.")
+        raise InputError(
+            "%s %s. If it isn't a catalogue, give %s.", name, where, Option("format", "text")
+        )
     yield entry
 
 

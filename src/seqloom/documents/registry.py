@@ -1,8 +1,8 @@
-"""Tells which kind of file is to be translated."""
+"""Chooses the format of a file to translate, by its extension or by the user's option."""
 
 from collections.abc import Callable
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, suffix_of
 from seqloom.common.text_files import read_content
 
@@ -20,12 +20,12 @@ _FORMATS: dict[str, Callable[[str, str], Document]] = {
 def open_document(
     path: StrPath | None, name: str, format: str | None, encoding: str | None
 ) -> Document | None:
-    """`None` for plain lines of text."""
+    """Read and parse a document. Return `None` if the input is plain lines of text."""
     if format is not None and format.lower() not in ("text", *_FORMATS):
-        raise InputError(f"--format must be text, srt or po, but is {format!r}.")
+        raise InputError("%s must be text, srt or po, but is %r.", Option("format"), format)
     kind = _FORMATS.get((format or suffix_of(name)[1:]).lower())
     if kind is None:
         return None
     if path is None:
-        raise InputError(f"The format {format} is that of a file. Give one as the input.")
+        raise InputError(f"The format {format} applies only to files. Give a file as the input.")
     return kind(read_content(path, name, encoding), name)

@@ -5,34 +5,34 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.modeling.text.results import Translation
 from seqloom.modeling.text.spans import Span, parse
 from seqloom.modeling.text.unicode_scripts import CJK, CJK_PUNCTUATION
 
-from .base import Lines
+from .base import EditableLines
 
 _TIME = r"\d+:\d+:\d+[,.]\d+"
 # An editor may have turned the arrow into a dash.
 _TIMES = re.compile(rf"\s*-?(?:\d+:\d+[\d:,.]*\s*-{{1,2}} ?>\s*-?|{_TIME}\W{{1,8}})\d+:\d+")
 _LIKE_TIMES = re.compile(rf"\s*{_TIME}|(?=.*-->).*\d:\d\d[:,.]\d")
-_SPEAKER = re.compile(r"(?:\s|<[^<>]*>|\{[^{}]*\})*+[-–—]")  # a dash gives the word to another
+_SPEAKER = re.compile(r"(?:\s|<[^<>]*>|\{[^{}]*\})*+[-–—]")  # a leading dash marks a new speaker
 _UNSPACED_BREAK = re.compile(f"(?<=[{CJK}{CJK_PUNCTUATION}])\n(?=[{CJK}{CJK_PUNCTUATION}])")
 _BREAK = re.compile(f" +|(?<=[{CJK}，。！？、；：])(?=[{CJK}])")
 
 
 class Subtitles:
-    """A cue's lines are translated as one text, or each speaker's, and wrapped to as many."""
+    """Subtitles, with one text for each cue or speaker. Translations get at most as many lines."""
 
     def __init__(self, content: str, name: str) -> None:
-        self._file = Lines(content)
-        self._places = list(_speeches(self._file.texts, name))
+        self._file = EditableLines(content)
+        self._places = list(_utterances(self._file.texts, name))
         self.texts = [_unwrapped(self._file.texts[p.start : p.stop]) for p in self._places]
         self.lines = [place.start + 1 for place in self._places]
 
     def rewritten(self, translations: Sequence[Translation]) -> str:
         changed = zip(self._places, self.texts, translations, strict=True)
-        # An empty line would end the cue, so there the source stays.
+        # An empty line would end the cue, so an empty translation keeps the source.
         return self._file.edited(
             {
                 place: _wrapped(new.text, len(place))
@@ -42,17 +42,20 @@ class Subtitles:
         )
 
 
-def _speeches(lines: list[str], name: str) -> Iterator[range]:
-    """The runs of text lines. A cue lasts until the next one, whatever empty lines it holds."""
+def _utterances(lines: list[str], name: str) -> Iterator[range]:
+    """Yield the lines of each text. A cue lasts until the next one, even past empty lines."""
     times = [index for index, line in enumerate(lines) if _TIMES.match(line)]
     if not times:
         raise InputError(
-            f"{name} has no line of times, such as 00:00:01,000 --> 00:00:02,500. If it isn't "
-            "subtitles, give --format text."
+            "%s has no line of times, such as 00:00:01,000 --> 00:00:02,500. If it isn't "
+            "subtitles, give %s.",
+            *(name, Option("format", "text")),
         )
     for index, line in enumerate(lines):
         if _LIKE_TIMES.match(line) and not _TIMES.match(line):
-            raise InputError(f"{name}, line {index + 1} has times that can't be read. Mend them.")
+            raise InputError(
+                f"{name}, line {index + 1} has times that can't be read. Correct them."
+            )
     for time, following in pairwise([*times, len(lines)]):
         texts = [index for index in range(time + 1, following) if lines[index].strip()]
         if following < len(lines) and texts and lines[texts[-1]].strip("\ufeff \t").isdecimal():
@@ -74,7 +77,7 @@ def _unwrapped(lines: list[str]) -> str:
 
 
 def _wrapped(text: str, count: int) -> list[str]:
-    """In up to `count` lines of like length, broken between words and never inside a tag."""
+    """Wrap into up to `count` lines of similar length, between words and never inside a tag."""
     plain = "".join("_" * len(p.source) if isinstance(p, Span) else p for p in parse(text))
     breaks = [
         gap.span() for gap in _BREAK.finditer(plain) if gap.start() > 0 and gap.end() < len(text)

@@ -24,8 +24,8 @@ _BATCH = 500  # a reference's character n-grams take tens of kilobytes
 
 
 @dataclass(frozen=True)
-class Tally:
-    """A metric's counts for each sentence, and the score that a sum of them gives."""
+class SentenceStatistics:
+    """A metric's counts for each sentence, and the formula that turns their sum into a score."""
 
     counts: Floats  # (sentences, kinds of count)
     formula: Callable[[Floats], float]
@@ -36,16 +36,16 @@ class Tally:
 
     @cached_property
     def resampled(self) -> Floats:
-        """Every tally of one test set gets the same draws, which makes the test a paired one."""
+        """The score of each resample. The seed is fixed, which makes `p_value` a paired test."""
         rng, size = np.random.default_rng(SEED), len(self.counts)
         draws = (np.bincount(rng.choice(size, size), minlength=size) for _ in range(RESAMPLES))
         return np.array([self.formula(times @ self.counts) for times in draws])
 
     def interval(self) -> list[float]:
-        """The middle 95% of the resampled scores."""
+        """Return the middle 95% of the resampled scores."""
         return np.sort(self.resampled)[[RESAMPLES // 40, -1 - RESAMPLES // 40]].tolist()
 
-    def p_value(self, other: "Tally") -> float:
+    def p_value(self, other: "SentenceStatistics") -> float:
         gaps = np.abs(self.resampled - other.resampled)
         # sacreBLEU has > here, which calls the difference between two equal outputs significant.
         as_large = gaps - gaps.mean() >= abs(self.score - other.score)
@@ -54,43 +54,49 @@ class Tally:
 
 @dataclass(frozen=True)
 class Scored:
+    """One system's translations, with their statistics for each metric."""
+
     translations: Sequence[str]
-    tallies: dict[str, Tally]
+    statistics: dict[str, SentenceStatistics]
 
     def scores(self) -> dict[str, Any]:
-        return {name: tally.score for name, tally in self.tallies.items()}
+        return {name: each.score for name, each in self.statistics.items()}
 
     def intervals(self) -> dict[str, Any]:
-        return {f"{name}_interval": tally.interval() for name, tally in self.tallies.items()}
+        return {f"{name}_interval": each.interval() for name, each in self.statistics.items()}
 
     def p_values(self, other: "Scored") -> dict[str, Any]:
         return {
-            f"{n}_p_value": tally.p_value(other.tallies[n]) for n, tally in self.tallies.items()
+            f"{n}_p_value": each.p_value(other.statistics[n]) for n, each in self.statistics.items()
         }
 
     def sentence_scores(self, name: str) -> list[float]:
-        return [self.tallies[name].formula(counts) for counts in self.tallies[name].counts]
+        return [self.statistics[name].formula(counts) for counts in self.statistics[name].counts]
 
 
 class Scorer:
+    """Scores any number of systems against the same references."""
+
     def __init__(self, references: Sequence[Sequence[str]], tokenize: str | None = None) -> None:
         """`references` has the same number of texts for each sentence."""
         self.references, self.metrics = references, sacrebleu_metrics(references, tokenize)
 
     def __call__(self, translations: Sequence[str]) -> Scored:
-        tallies = {
-            name: Tally(self._counts(metric, translations), partial(_score, metric))
+        statistics = {
+            name: SentenceStatistics(self._counts(metric, translations), partial(_score, metric))
             for name, metric in self.metrics.items()
         }
         matches = [
             (any(text.strip() == each.strip() != "" for each in references), 1)
             for text, references in zip(translations, self.references, strict=True)
         ]
-        exact_match = Tally(np.array(matches, float), lambda sums: float(100 * sums[0] / sums[1]))
-        return Scored(translations, tallies | {"exact_match": exact_match})
+        exact_match = SentenceStatistics(
+            np.array(matches, float), lambda sums: float(100 * sums[0] / sums[1])
+        )
+        return Scored(translations, statistics | {"exact_match": exact_match})
 
     def signatures(self) -> dict[str, Any]:
-        """sacreBLEU knows them once it has scored something."""
+        """Return sacreBLEU's signatures. They exist only after something has been scored."""
         return {f"{name}_signature": str(m.get_signature()) for name, m in self.metrics.items()}
 
     def _counts(self, metric: Metric, translations: Sequence[str]) -> Floats:

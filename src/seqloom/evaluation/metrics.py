@@ -11,26 +11,29 @@ from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
+from seqloom.modeling.text.unicode_scripts import UNSPACED
+
 _HAN = regex.compile(r"\p{Han}")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_OTHER_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_OTHER_UNSPACED = regex.compile(rf"(?V1)[[{UNSPACED}]--[\p{{Han}}\p{{Common}}\p{{Inherited}}]]")
 _SPACED_WORD = regex.compile(r"[\p{L}\p{M}]+")
 
 
-def fitting_tokenizer(references: Iterable[str]) -> str:
-    """sacreBLEU's default splits at spaces, and scores a good translation without them 0."""
-    text = "\n".join(references)
-    han, kana, other = (len(script.findall(text)) for script in (_HAN, _KANA, _OTHER_UNSPACED))
-    spaced = _OTHER_UNSPACED.sub("", _KANA.sub("", _HAN.sub("", text)))
-    if han + kana + other <= len(_SPACED_WORD.findall(spaced)):
+def tokenizer_for(references: Iterable[str]) -> str:
+    """Choose sacreBLEU's tokenizer by the script of the references.
+
+    Its default splits at spaces, so a good translation in a script without spaces would score 0.
+    """
+    text, han = _HAN.subn("", "\n".join(references))
+    text, other = _OTHER_UNSPACED.subn("", text)
+    if han + other <= len(_SPACED_WORD.findall(text)):
         return "13a"
-    return "zh" if han > 10 * (kana + other) else "char"
+    return "zh" if han > 10 * other else "char"
 
 
 def sacrebleu_metrics(
     references: Sequence[Sequence[str]], tokenize: str | None
 ) -> dict[str, Metric]:
-    tokenize = tokenize or fitting_tokenizer(chain.from_iterable(references))
+    tokenize = tokenize or tokenizer_for(chain.from_iterable(references))
     # `force` only silences a warning about tokenised text.
     return {"bleu": BLEU(tokenize=tokenize, force=True), "chrf": CHRF()}
 
@@ -57,7 +60,7 @@ class TranslationMetric(evaluate.Metric):  # type: ignore[misc]
         self, predictions: list[str], references: list[Any], tokenize: str | None = None
     ) -> dict[str, Any]:
         lists = [[each] if isinstance(each, str) else each for each in references]
-        streams = list(zip_longest(*lists))  # None is sacreBLEU's mark for one reference fewer
+        streams = list(zip_longest(*lists))  # sacreBLEU takes None for a missing reference
         scores: dict[str, Any] = {}
         for name, metric in sacrebleu_metrics(lists, tokenize).items():
             scores[name] = metric.corpus_score(predictions, streams).score

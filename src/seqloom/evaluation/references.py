@@ -7,9 +7,9 @@ from typing import Any
 
 from datasets import Dataset
 
-from seqloom.common.errors import InputError
-from seqloom.corpus.audit.misalignment import describe_slips
-from seqloom.corpus.audit.report import corpus_name, slips_by_line
+from seqloom.common.errors import InputError, Option
+from seqloom.corpus.audit.misalignment import describe_misalignments
+from seqloom.corpus.audit.report import alignment_by_line, corpus_name
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
 from seqloom.corpus.columns import Column
 from seqloom.corpus.formats.registry import Corpus, is_delimited
@@ -33,10 +33,10 @@ def read_references(
     targets: Sequence[Column | None],
     **reading: Any,
 ) -> References:
-    """`files` is a table with the columns `targets`, or the sources and then the references."""
+    """Read one table with the columns `targets`, or a file of sources and files of references."""
     targets = targets or [None]
     check_column_choice((source, *targets), files)
-    # In the files that sacreBLEU's command takes, it counts a pair with an empty side, so we do.
+    # The sacrebleu command counts a pair with an empty side. Do the same in the formats it reads.
     as_sacrebleu = len(files) > 1 or is_delimited(files[0])
     reading |= {"source": source, "role": "test", "keep_one_sided": as_sacrebleu}
     corpora = [[files[0], file] for file in files[1:]] or [list(files)]
@@ -46,7 +46,7 @@ def read_references(
     for side, texts in (("sources", sources), ("references", columns[0])):
         _report_missing(corpus_name(corpus), side, lines, texts)
     for corpus, target in others:
-        # The first reading decides which rows count, and has reported the rest.
+        # The first reading decides which rows count, and has reported those left out.
         other = _read(corpus, target=target, left_out={}, **reading)
         name = corpus_name(corpus[-1:]) + ("" if target is None else f", column {target}")
         columns.append(_joined(lines, sources, other, name))
@@ -55,19 +55,21 @@ def read_references(
 
 def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
     pairs = read_or_locate_misalignment(files, **reading)
-    if slips := slips_by_line(pairs).slips:
-        logger.warning("%s: %s That lowers the scores.", corpus_name(files), describe_slips(slips))
+    if slips := alignment_by_line(pairs).slips:
+        logger.warning(
+            "%s: %s That lowers the scores.", corpus_name(files), describe_misalignments(slips)
+        )
     return pairs
 
 
 def _joined(lines: list[int], sources: list[str], other: Dataset, name: str) -> list[str]:
-    """By line number, since two readings of one table may leave out different rows."""
+    """Match further references by line number, since each reading may leave out other rows."""
     source_at, text_at = (
         dict(zip(other["line"][:], other[side][:], strict=True)) for side in ("source", "target")
     )
     if any(source_at.get(line, text) != text for line, text in zip(lines, sources, strict=True)):
         raise InputError(
-            f"{name}: it is unclear which column is the source. Name it with --source."
+            "%s: it is unclear which column is the source. Name it with %s.", name, Option("source")
         )
     texts = [text_at.get(line, "") for line in lines]
     _report_missing(name, "references", lines, texts)

@@ -1,14 +1,14 @@
-"""`seqloom check`. It answers in seconds, so nothing here imports torch or transformers."""
+"""`seqloom check`: audits a corpus. It imports neither torch nor transformers, to start fast."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from seqloom.common.errors import InputError
-from seqloom.common.text_files import StrPath
+from seqloom.common.errors import InputError, Option
+from seqloom.common.files import StrPath
 from seqloom.corpus.audit.report import Audit, read_audited
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
 from seqloom.corpus.columns import Column
-from seqloom.corpus.digests import each
+from seqloom.corpus.digests import iter_texts
 from seqloom.corpus.formats.registry import Corpus, corpus_files
 from seqloom.corpus.read import check_column_choice
 
@@ -29,7 +29,7 @@ def check(
     Args:
         file: Pairs in any form that `read_pairs` takes or, with `target_file`, the sources.
         target_file: The targets, line for line.
-        valid: Validation pairs, as one file or two, to audit too and to compare with the others.
+        valid: Validation pairs, as one file or two, to audit and compare with the training pairs.
         source: A table's source column: a name, a language code or a number from 1.
         target: Its target column.
         encoding: Of text files; by default UTF-8.
@@ -38,7 +38,9 @@ def check(
     """
     files, valid_files = corpus_files([file, target_file]), corpus_files(valid)
     if len(valid_files) > 2:
-        raise InputError("--valid takes one file of pairs, or a source file and a target file.")
+        raise InputError(
+            "%s takes one file of pairs, or a source file and a target file.", Option("valid")
+        )
     check_column_choice((source, target), files, valid_files)
     reading = {"encoding": encoding, "subset": subset, "split": split}
     return read_audited(files, valid_files, source=source, target=target, **reading)[2]
@@ -47,10 +49,16 @@ def check(
 def stream_pairs(
     file: StrPath, target_file: StrPath | None = None, **reading: Any
 ) -> Iterator[dict[str, str]]:
+    """Yield each pair as it was read. `reading` holds the options of `check`."""
     if "valid" in reading:
-        raise InputError("--dump prints one corpus. Leave out --valid, or give that one as FILE.")
+        raise InputError(
+            "%s prints one corpus. Leave out %s, or give that corpus as the only one.",
+            *(Option("dump"), Option("valid")),
+        )
     files = corpus_files([file, target_file])
     check_column_choice((reading.get("source"), reading.get("target")), files)
     pairs = read_or_locate_misalignment(files, **reading)
-    for source, target in zip(each(pairs["source"]), each(pairs["target"]), strict=True):
+    for source, target in zip(
+        iter_texts(pairs["source"]), iter_texts(pairs["target"]), strict=True
+    ):
         yield {"source": source, "target": target}

@@ -1,4 +1,4 @@
-"""Tells what a corpus holds, and what is wrong with it."""
+"""Audits a corpus: its size, its text lengths, and its faults."""
 
 import logging
 import os
@@ -10,11 +10,11 @@ import numpy as np
 from datasets import Dataset
 from numpy.typing import NDArray
 
-from ..column_names import meaning
-from ..digests import digests, each, first_rows
+from ..column_names import canonical_title
+from ..digests import digests, first_rows, iter_texts
 from ..formats.registry import Corpus
 from ..skipped import SHOWN, LeftOut, LineSample, describe_left_out
-from .misalignment import Alignment, Slip, align, describe_slips
+from .misalignment import Alignment, Misalignment, align, describe_misalignments
 from .unequal_files import read_or_locate_misalignment
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _MANY_COPIES = 0.1  # of the pairs; any corpus has a few
 
 @dataclass(frozen=True)
 class Lengths:
-    """In characters."""
+    """The lengths of one side's texts, in characters."""
 
     median: int
     longest: int
@@ -39,20 +39,20 @@ class Lengths:
 
 @dataclass(frozen=True)
 class Audit:
+    """What `seqloom.check` found. The fields are the keys of its JSON output."""
+
     name: str
     pairs: int
     source_lengths: Lengths
     target_lengths: Lengths
     left_out: LeftOut
-    duplicates: LineSample  # of an earlier pair
+    duplicates: LineSample  # equal to an earlier pair
     repeated_sources: LineSample  # an earlier pair's source, with another target
     copies: LineSample  # the target is the source
     odd_ratios: LineSample
-    slips: list[Slip]
+    slips: list[Misalignment]
     unlinked: list[tuple[int, int]]
-    overlap: LineSample | None = (
-        None  # of validation pairs: those whose source is a training source
-    )
+    overlap: LineSample | None = None  # validation pairs whose source is a training source
     validation: "Audit | None" = None
 
     def summary(self) -> list[str]:
@@ -75,10 +75,12 @@ class Audit:
         ]
 
     def problems(self) -> list[str]:
-        """What deserves a warning, a sentence or two each."""
+        """Describe each fault that deserves a warning, in a sentence or two."""
         found = [f"left out {lines}." for lines in describe_left_out(self.left_out)]
         if self.slips:
-            found.append(f"{describe_slips(self.slips)} Look for a lost or added line there.")
+            found.append(
+                f"{describe_misalignments(self.slips)} Look for a lost or added line there."
+            )
         if self.copies.count > _MANY_COPIES * self.pairs:
             found.append(
                 f"{self.copies.count / self.pairs:.0%} of the targets are copies of their sources, "
@@ -87,7 +89,7 @@ class Audit:
         if self.overlap and self.overlap.count:
             found.append(
                 f"the training pairs also have {self.overlap.count:,} of these sources "
-                f"({self.overlap}), which flatters the score. Remove them from either corpus."
+                f"({self.overlap}), which inflates the score. Remove them from either corpus."
             )
         others = self.validation.problems() if self.validation else []
         return [*(f"{self.name}: {problem}" for problem in found), *others]
@@ -97,17 +99,17 @@ class Audit:
 
     def _alignment(self) -> str:
         if self.slips:
-            return f"out of step near line {self.slips[0].line}"
+            return f"misaligned near line {self.slips[0].line}"
         if self.unlinked:
             lines = f"lines {self.unlinked[0][0]} to {self.unlinked[-1][1]}"
-            return f"can't be told in {lines}: lengths and words show no link between the sides"
+            return f"unknown in {lines}: lengths and words show no link between the sides"
         return "no fault found"
 
 
 def read_audited(
     files: Sequence[Corpus], valid_files: Sequence[Corpus] = (), **reading: Any
 ) -> tuple[Dataset, Dataset | None, Audit]:
-    """The pairs, the validation pairs and their audit. `reading` is for `read_pairs`."""
+    """Read the pairs and the validation pairs, and audit them. `reading` goes to `read_pairs`."""
     left_out: LeftOut = {}
     titles: list[str] = []
     pairs = read_or_locate_misalignment(files, **reading, left_out=left_out, titles=titles)
@@ -115,13 +117,15 @@ def read_audited(
         return pairs, None, audit(pairs, corpus_name(files), left_out=left_out)
     valid_left_out: LeftOut = {}
     reading |= {"split": None, "role": "validation"}  # a named split is the one to train on
-    theirs: list[str] = []
+    valid_titles: list[str] = []
     validation = read_or_locate_misalignment(
-        valid_files, **reading, left_out=valid_left_out, titles=theirs
+        valid_files, **reading, left_out=valid_left_out, titles=valid_titles
     )
-    ours, others = (list(map(meaning, each)) for each in (titles, theirs))
+    ours, others = (list(map(canonical_title, each)) for each in (titles, valid_titles))
     if ours == others[::-1] != others and reading.get("source") is reading.get("target") is None:
-        logger.info("%s: the source is %s, as in training.", corpus_name(valid_files), theirs[1])
+        logger.info(
+            "%s: the source is %s, as in training.", corpus_name(valid_files), valid_titles[1]
+        )
         validation = validation.rename_columns({"source": "target", "target": "source"})
     found = audit(pairs, corpus_name(files), validation, left_out)
     assert found.validation is not None
@@ -132,20 +136,20 @@ def read_audited(
 def audit(
     pairs: Dataset, name: str, validation: Dataset | None = None, left_out: LeftOut | None = None
 ) -> Audit:
-    # One pass after the other, so that each one's arrays are gone before the next needs memory.
+    # Separate passes, so that each one frees its arrays before the next one starts.
     found = Audit(
         name,
         len(pairs),
         left_out=left_out or {},
-        **vars(slips_by_line(pairs)),
+        **vars(alignment_by_line(pairs)),
         **_lengths(pairs),
         **_repeats(pairs),
     )
     if validation is None:
         return found
-    known = digests(each(pairs["source"]))
+    known = digests(iter_texts(pairs["source"]))
     known.sort()
-    sources = digests(each(validation["source"]))
+    sources = digests(iter_texts(validation["source"]))
     overlap = _lines(validation, known.take(known.searchsorted(sources), mode="clip") == sources)
     return replace(found, validation=replace(audit(validation, "Validation"), overlap=overlap))
 
@@ -162,11 +166,11 @@ def corpus_name(files: Sequence[Corpus]) -> str:
     )
 
 
-def slips_by_line(pairs: Dataset) -> Alignment:
-    """With the file's line numbers, which count a header and the rows that were left out."""
+def alignment_by_line(pairs: Dataset) -> Alignment:
+    """Call `align`, and give its result in the file's line numbers, which count skipped rows."""
     found, lines = align(pairs["source"], pairs["target"]), pairs["line"]
     return Alignment(
-        [replace(slip, line=lines[slip.line - 1]) for slip in found.slips],
+        [replace(each, line=lines[each.line - 1]) for each in found.slips],
         [(lines[first - 1], lines[last - 1]) for first, last in found.unlinked],
     )
 
@@ -175,22 +179,22 @@ def _lengths(pairs: Dataset) -> dict[str, Any]:
     found: dict[str, Any] = {}
     logs = []
     for side in ("source", "target"):
-        lengths = np.fromiter(map(len, each(pairs[side])), np.float32, len(pairs))
+        lengths = np.fromiter(map(len, iter_texts(pairs[side])), np.float32, len(pairs))
         median, row = float(np.median(lengths)), int(lengths.argmax())
         found[f"{side}_lengths"] = Lengths(round(median), int(lengths[row]), pairs["line"][row])
-        # In the side's own unit, and a little longer, since short texts' ratios vary most.
+        # Relative to the side's median. The constant damps the ratios of short texts.
         logs.append(np.log(lengths / max(median, 1) + 0.2))
     ratios = logs[1] - logs[0]
     distances = np.abs(ratios - np.median(ratios))
-    # Off by a factor of two, and by five standard deviations as the median distance estimates them.
+    # A factor of two, and five standard deviations (estimated by the median absolute deviation).
     limit = max(np.log(2), 5 * 1.48 * np.median(distances))
     return found | {"odd_ratios": _lines(pairs, distances > limit)}
 
 
 def _repeats(pairs: Dataset) -> dict[str, Any]:
-    sources, targets = (digests(each(pairs[side])) for side in ("source", "target"))
+    sources, targets = (digests(iter_texts(pairs[side])) for side in ("source", "target"))
     rows, copies = np.arange(len(pairs), dtype=np.int32), sources == targets
-    targets *= np.uint64(0x9E3779B97F4A7C15)  # or a pair would equal its mirror image
+    targets *= np.uint64(0x9E3779B97F4A7C15)  # so that (a, b) and (b, a) get different hashes
     targets += sources
     same_source, same_pair = first_rows(sources) != rows, first_rows(targets) != rows
     return {

@@ -1,4 +1,4 @@
-"""The reader refuses two files of unequal length. This adds where they part."""
+"""Adds the place of the misalignment to the error about two files of unequal length."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,39 +7,38 @@ import pyarrow as pa
 from datasets import Dataset
 
 from seqloom.common.errors import InputError
-from seqloom.common.text_files import StrPath, read_windows
+from seqloom.common.files import StrPath
+from seqloom.common.text_files import read_windows
 
 from ..arrow_ops import as_dataset
 from ..formats.registry import Corpus
-from ..read import read_pairs
-from .misalignment import align, describe_slips
+from ..read import UnequalFilesError, read_pairs
+from .misalignment import align, describe_misalignments
 
 
 def read_or_locate_misalignment(files: Sequence[Corpus], **reading: Any) -> Dataset:
+    """Call `read_pairs`. If two files differ in length, the error also says where they diverge."""
     try:
         return read_pairs(*files, **reading)
-    except InputError as error:
-        refusal = str(error)
-        if len(files) != 2 or not refusal.startswith(f"{files[0]} has "):
-            raise
-    # Only here has the error let go of all that the reader held.
-    sources, targets = (_lines(file, reading.get("encoding")) for file in files)
-    slips, shorter = align(sources, targets).slips, min(len(sources), len(targets))
-    if not slips:
-        raise InputError(refusal)
-    if slips[0].line > shorter:
-        raise InputError(f"{refusal} They seem in step up to line {shorter}, where one ends.")
-    raise InputError(f"{refusal} {describe_slips(slips)}")
+    except UnequalFilesError as error:
+        # A new error has no traceback, which would keep all the pairs read so far in memory.
+        unequal = UnequalFilesError(error.files, error.line_counts)
+    sources, targets = (_read_column(file, reading.get("encoding")) for file in unequal.files)
+    found, shorter = align(sources, targets).slips, min(len(sources), len(targets))
+    if not found:
+        raise unequal
+    if found[0].line > shorter:
+        raise InputError("%s They seem aligned up to line %d, where one ends.", unequal, shorter)
+    raise InputError("%s %s", unequal, describe_misalignments(found))
 
 
-def _lines(file: StrPath, encoding: str | None) -> Sequence[str]:
-    """Up to the last one with text, as a column, which takes a third of a list's memory."""
+def _read_column(file: StrPath, encoding: str | None) -> Sequence[str]:
+    """Read the lines up to the last one with text. A column takes a third of a list's memory."""
     windows, count, last_text = [], 0, 0
     for window in read_windows(file, encoding):
         windows.append(pa.array(window, pa.string()))
-        last_text = max(
-            (n for n, s in enumerate(window, count + 1) if s.strip()), default=last_text
-        )
+        numbered = enumerate(window, count + 1)
+        last_text = max((number for number, line in numbered if line.strip()), default=last_text)
         count += len(window)
     column = pa.chunked_array(windows, pa.string())[:last_text]
     return as_dataset(pa.table({"text": column}))["text"]

@@ -12,13 +12,14 @@ from seqloom.common.files import StrPath, check_expansion, damaged, open_file
 
 from ..table import Row, Table
 from .choices import Choices
-from .records import A_LIST, with_languages_lifted
+from .records import NOT_A_TEXT, unnest_translation
 
 _BATCH_ROWS = 256
 
 
 def read_parquet(path: StrPath) -> Table:
-    with open_file(path) as stream:
+    # In a name such as pairs.parquet.gz, the .gz describes Parquet's own compression.
+    with open_file(path, decompress=False) as stream:
         try:
             file = parquet.ParquetFile(stream, pre_buffer=False)
             return _table(file.schema_arrow, _within_limit(path, file))
@@ -43,7 +44,7 @@ def read_dataset(dataset: Dataset | DatasetDict, choices: Choices) -> Table:
 
 
 def _within_limit(path: StrPath, file: parquet.ParquetFile) -> Iterator[pa.Table]:
-    """The stated sizes leave out that a repeated text is stored once, so batches count too."""
+    """Yield batches up to the size limit. The stated sizes count a repeated text only once."""
     size, expanded = Path(path).stat().st_size, 0
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     check_expansion(path, size, sum(group.total_byte_size for group in groups))
@@ -64,11 +65,11 @@ def _table(schema: pa.Schema, batches: Iterable[pa.Table]) -> Table:
 def _columns(batch: pa.Table) -> dict[str, pa.ChunkedArray]:
     while any(pa.types.is_struct(kind) for kind in batch.schema.types):
         batch = batch.flatten()
-    return with_languages_lifted(dict(zip(batch.column_names, batch.columns, strict=True)))
+    return unnest_translation(dict(zip(batch.column_names, batch.columns, strict=True)))
 
 
 def _cells(column: pa.ChunkedArray) -> list[str]:
     try:
         return [text or "" for text in column.cast(pa.large_string()).to_pylist()]
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        return [A_LIST] * len(column)
+        return [NOT_A_TEXT] * len(column)

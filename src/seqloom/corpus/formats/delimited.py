@@ -21,7 +21,7 @@ _SAMPLE_LINES = 1000
 
 
 def read_delimited(path: StrPath, encoding: str | None, quoted: bool | None = None) -> Table:
-    """`quoted` says whether a spreadsheet quoted the cells between tabs. By default they tell."""
+    """Read a TSV or CSV file. `quoted` says if a TSV file's cells are quoted; `None` detects it."""
     lines = Packed(chain.from_iterable(read_windows(path, encoding)))
     separator = _separator(path, lines)
     if separator == "\t" and not (
@@ -57,17 +57,17 @@ def _separator(path: StrPath, lines: Iterable[str]) -> str:
             )
     raise InputError(
         f"{path} has no tab on most of its lines. Put a tab between source and target, name the "
-        "file .csv if commas or semicolons part them, or give the targets as a second file."
+        "file .csv if commas or semicolons separate them, or give the targets as a second file."
     )
 
 
 def _lines_that_agree(lines: list[str], mark: str) -> int:
-    """The most lines that `mark` splits into the same number of cells."""
+    """Count the most lines that `mark` splits into the same number of cells."""
     return max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
 
 
 def _quoted_rows(path: StrPath, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    # The csv module would end a row at a stray CR, so NUL, which no line holds, stands in for it.
+    # The csv module would end a row at a stray CR, so replace it with NUL, which no line contains.
     masked = (line.replace("\r", "\0") + "\n" for line in lines)
     reader = csv.reader(masked, delimiter=separator, strict=True)
     first_line = 1

@@ -6,18 +6,16 @@ a number, and would keep a converted copy of every split.
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from datasets.data_files import FILES_TO_IGNORE, sanitize_patterns
 from fsspec.utils import glob_translate
-from huggingface_hub import constants, dataset_info, errors, hf_hub_download
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+from huggingface_hub import dataset_info, hf_hub_download
 
 from seqloom.common.errors import InputError
 from seqloom.common.files import suffix_of
+from seqloom.common.hub_access import fetching
 
 from .choices import SPLIT_NAMES, Choices
 
@@ -29,7 +27,7 @@ _ROLES = {name: role for role, names in SPLIT_NAMES.items() for name in names}
 
 
 def parse_dataset_id(name: object) -> tuple[str, str | None] | None:
-    """The repository and the revision, unless `name` is more likely a path, even a mistyped one."""
+    """Return the repository and the revision, or `None` if `name` looks like a local path."""
     if not isinstance(name, str) or not (match := _ID.fullmatch(name)):
         return None
     prefix, repo, revision = match.groups()
@@ -38,7 +36,8 @@ def parse_dataset_id(name: object) -> tuple[str, str | None] | None:
 
 
 def fetch_split(repo: str, revision: str | None, choices: Choices) -> list[str]:
-    with _explained(choices.name):
+    """Download the files of the chosen split, and return their local paths."""
+    with fetching(choices.name, "no file or folder"):
         info = dataset_info(repo, revision=revision)
     files = sorted(file.rfilename for file in info.siblings or [])
     try:
@@ -60,12 +59,12 @@ def fetch_split(repo: str, revision: str | None, choices: Choices) -> list[str]:
     wanted = _of_one_kind(choices.name, splits[choices.split_of(splits)])
     more = f" and {len(wanted) - 1} more" if len(wanted) > 1 else ""
     logger.info("%s: fetching %s%s.", choices.name, wanted[0], more)
-    with _explained(choices.name):
+    with fetching(choices.name, "no file or folder"):
         return [hf_hub_download(repo, f, repo_type="dataset", revision=info.sha) for f in wanted]
 
 
 def _stated_patterns(card: Any, choices: Choices) -> dict[str, list[str]] | None:
-    """By split, the files that the card lists for the chosen subset, if it lists any."""
+    """Return each split's file patterns in the chosen subset, if the dataset's card lists any."""
     if card is None or not card.get("configs"):
         return None
     configs = {str(config["config_name"]): config for config in card["configs"]}
@@ -86,7 +85,7 @@ def _splits_by_pattern(files: list[str], patterns: dict[str, list[str]]) -> dict
 
 
 def _splits_by_name(files: list[str]) -> dict[str, list[str]]:
-    """As on the Hub: a word in a file's path names its split. With none, all is for training."""
+    """Group files by the split name in their path, as the Hub does. The default is "train"."""
     files = _data_files(files)
     splits: dict[str, list[str]] = {}
     for file in files:
@@ -100,7 +99,7 @@ def _split_named_in(file: str) -> str | None:
 
 
 def _by_role(splits: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The Hub shows dev as "validation". Beside test, devtest stays a split of its own."""
+    """Rename splits as the Hub shows them ("dev" as "validation"), unless two names would clash."""
     roles = [_ROLES.get(name, name) for name in splits]
     named = zip(roles, splits.items(), strict=True)
     return {role if roles.count(role) == 1 else name: files for role, (name, files) in named}
@@ -112,29 +111,9 @@ def _data_files(files: list[str]) -> list[str]:
 
 
 def _of_one_kind(name: str, files: list[str]) -> list[str]:
-    """Many datasets offer the same pairs in several kinds of file, or have notes."""
+    """Keep the files of one format. Many datasets have the same pairs in several formats."""
     kind = min(map(suffix_of, files), key=_DATA_SUFFIXES.index)
     if others := [file for file in files if suffix_of(file) != kind]:
         shown = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
         logger.warning("%s: only its %s files are read, and not %s.", name, kind, shown)
     return [file for file in files if suffix_of(file) == kind]
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (httpx.HTTPError, OSError, errors.HFValidationError) as error:
-        if constants.HF_HUB_OFFLINE:
-            cause = "HF_HUB_OFFLINE is set. Check the path, or unset that"
-        elif isinstance(error, errors.HfHubHTTPError):
-            cause = (
-                f"it answered {error.response.status_code}. Check the name, and run "
-                "`hf auth login` if the dataset is private or gated"
-            )
-        else:
-            reason = str(error).partition("\n")[0].rstrip(".")
-            cause = f"{reason}. Check the name and the connection"
-        raise InputError(
-            f"{name} is no file or folder, and can't be fetched from the Hub: {cause}."
-        ) from error

@@ -1,4 +1,8 @@
-"""Parses a JSON text piece by piece, so that a long array is never in memory as a whole."""
+"""Feeds a JSON file to the standard library's decoder, one value at a time.
+
+`json.load` would hold all the text and all the records of a long array at once, which takes
+several times the memory of the pairs.
+"""
 
 import io
 import json
@@ -15,7 +19,7 @@ MAX_VALUE_CHARACTERS = 100_000_000
 _FIRST_CHARACTERS = 100_000  # enough to see how the text begins
 _SPACE = re.compile(r"[\s\ufeff]*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[\[{\]]")
-# A number keeps its spelling. NaN is how pandas marks a missing text.
+# A number keeps its spelling. pandas writes NaN for a missing text.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
@@ -27,21 +31,21 @@ class JsonValues:
         self._text, self._at, self._line = "", 0, 1
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        """The items of one array by their number, or else a series of values by their line."""
+        """Yield an array's items with their numbers, or a series of values with their lines."""
         self._read_more(_FIRST_CHARACTERS)
-        if self._next_mark() and _ARRAY_OF_RECORDS.match(self._text, self._at):
+        if self._peek() and _ARRAY_OF_RECORDS.match(self._text, self._at):
             yield from enumerate(self._items(), 1)
-        while self._next_mark():
+        while self._peek():
             yield self._line, self._value()
 
     def _items(self) -> Iterator[Any]:
-        self._pass("[")
-        while self._next_mark() != "]":
+        self._expect("[")
+        while self._peek() != "]":
             yield self._value()
-            if self._next_mark() != "]":
-                self._pass(",")
-        self._pass("]")
-        if self._next_mark():
+            if self._peek() != "]":
+                self._expect(",")
+        self._expect("]")
+        if self._peek():
             raise self._invalid("More follows the array", self._at)
 
     def _value(self) -> Any:
@@ -59,17 +63,17 @@ class JsonValues:
                 self._move(end)
                 return value
 
-    def _next_mark(self) -> str:
-        """The next character that isn't space, or nothing at the end."""
+    def _peek(self) -> str:
+        """Skip white space, and return the next character, or "" at the end."""
         while True:
             if space := _SPACE.match(self._text, self._at):
                 self._move(space.end())
             if self._at < len(self._text) or not self._read_more(1):
                 return self._text[self._at : self._at + 1]
 
-    def _pass(self, mark: str) -> None:
-        if self._next_mark() != mark:
-            raise self._invalid(f"Expecting {mark!r}", self._at)
+    def _expect(self, character: str) -> None:
+        if self._peek() != character:
+            raise self._invalid(f"Expecting {character!r}", self._at)
         self._move(self._at + 1)
 
     def _move(self, to: int) -> None:

@@ -11,7 +11,7 @@ from seqloom.common.files import StrPath, open_file
 from ..table import NotText, Row, Table
 from .choices import Choices
 from .json_stream import MAX_DEPTH, JsonValues, too_deep
-from .records import A_LIST, table_of, with_languages_lifted
+from .records import NOT_A_TEXT, table_of, unnest_translation
 
 Values = Iterator[tuple[int, Any]]
 
@@ -28,11 +28,11 @@ def read_json(path: StrPath, encoding: str | None, choices: Choices) -> Table:
             arrays = _all_of(list, values, name)
             return Table(Row(number, [_cell(item) for item in array]) for number, array in arrays)
         objects = _all_of(dict, values, name)
-        return table_of(name, ((n, with_languages_lifted(_flat(o, name, n))) for n, o in objects))
+        return table_of(name, ((n, unnest_translation(_flat(o, name, n))) for n, o in objects))
 
 
 def _unwrapped(values: Values, choices: Choices) -> Values:
-    """A file that is a single object may hold its records under a key, or column by column."""
+    """Find the records of a file that is a single object: under a key, or column by column."""
     first = list(islice(values, 2))
     if len(first) != 1 or not isinstance(whole := first[0][1], dict):
         return chain(first, values)
@@ -62,7 +62,7 @@ def _holds_records(value: Any) -> bool:
 
 
 def _is_table(columns: list[Any]) -> bool:
-    """Beside two columns of texts, a list of records of their length is only another column."""
+    """Whether the values are equally long columns, of which at least two hold no records."""
     return (
         all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns)
         and sum(not _holds_records(column) for column in columns) >= 2
@@ -82,7 +82,7 @@ def _all_of(kind: type, values: Values, name: str) -> Values:
 
 
 def _flat(record: dict[str, Any], name: str, number: int, depth: int = 1) -> dict[str, str]:
-    """Nested fields get names such as "meta.source"."""
+    """Flatten a record. Nested fields get names such as "meta.source"."""
     if depth > MAX_DEPTH:
         raise too_deep(f"{name}, record {number}")
     fields = {}
@@ -97,8 +97,8 @@ def _flat(record: dict[str, Any], name: str, number: int, depth: int = 1) -> dic
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        whole = value.isascii() or not _SURROGATE.search(value)
-        return value if whole else NotText.because("with half a character, such as \\ud83d")
+        is_valid = value.isascii() or not _SURROGATE.search(value)
+        return value if is_valid else NotText.because("with half a character, such as \\ud83d")
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else A_LIST
+    return "" if value is None else NOT_A_TEXT

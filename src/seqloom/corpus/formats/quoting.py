@@ -1,4 +1,4 @@
-"""Tells whether a tab-separated file's quotation marks are a spreadsheet's or the texts' own."""
+"""Detects whether the quotation marks in a TSV file are cell quoting or part of the texts."""
 
 import logging
 import re
@@ -13,16 +13,18 @@ logger = logging.getLogger(__name__)
 QUOTED = r'"(?:[^"]|"")*+"'
 _QUOTED_CELL = re.compile(rf"(?<![^\t\n]){QUOTED}(?![^\t\n])")
 _LETTER = re.compile(r"[^\W\d]")
-_NO_ACCIDENT = 3  # cells
+_MIN_CELLS = 3  # fewer quoted cells with a comma may be a coincidence
 
 
 def has_spreadsheet_quoting(path: StrPath, lines: Iterable[str]) -> bool:
-    """A spreadsheet leaves no mark outside a quoted cell.
+    """Whether a spreadsheet quoted the cells of this file.
 
-    Lines of dialogue can look like such cells, so there must also be a sign of why it quoted them.
+    If so, no quotation mark is outside a quoted cell. Dialogue can look the same, so there must
+    also be a reason for the quoting: a quotation mark, tab, line break or comma in the cells, or
+    that all text is quoted.
     """
-    tabs: Counter[int] = Counter()  # between a row's cells
-    plain_tabs: set[int] = set()  # on the lines of rows whose cells seem to hold tabs or breaks
+    tabs: Counter[int] = Counter()  # rows, by the number of tabs between their cells
+    plain_tabs: set[int] = set()  # tabs per line, in rows whose cells seem to hold tabs or breaks
     quoted = with_comma = 0
     escaped = bare_text = bare_comma = False
     for row in _joined_within_quotes(lines):
@@ -41,7 +43,7 @@ def has_spreadsheet_quoting(path: StrPath, lines: Iterable[str]) -> bool:
         return False
     # A quotation that runs over two pairs leaves each line with its usual tabs.
     holds_breaks = bool(plain_tabs - {usual for usual, _ in tabs.most_common(1)})
-    for_commas = with_comma == quoted >= _NO_ACCIDENT and not bare_comma  # as Excel does
+    for_commas = with_comma == quoted >= _MIN_CELLS and not bare_comma  # as Excel does
     if escaped or holds_breaks or for_commas or not bare_text:
         return True
     logger.warning(

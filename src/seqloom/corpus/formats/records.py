@@ -1,4 +1,4 @@
-"""Lays out records, whose fields have names, as a table."""
+"""Turns records with named fields into a table."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
@@ -9,17 +9,17 @@ from seqloom.common.errors import InputError
 from ..table import NotText, Row, Table
 
 T = TypeVar("T")
-Record = tuple[int, Mapping[str, str]]  # its number and its fields
 
 MAX_FIELDS = 1000
 NESTED = "translation."  # as in {"translation": {"en": ..., "de": ...}}
-A_LIST = NotText.because("with a list or other data in place of a text")
+NOT_A_TEXT = NotText.because("with a list or other data in place of a text")
 
 
-def table_of(name: str, records: Iterable[Record]) -> Table:
+def table_of(name: str, records: Iterable[tuple[int, Mapping[str, str]]]) -> Table:
+    """Make a table of numbered records, with a column for each field name."""
     records = iter(records)
     top = list(islice(records, 1000))
-    # A full record orders the columns, or a first one without its source would swap them all.
+    # The fullest record orders the columns. The first might lack its source, and swap the sides.
     fullest = max((list(fields) for _, fields in top), key=len, default=[])
     titles = dict.fromkeys(fullest)
 
@@ -38,8 +38,8 @@ def table_of(name: str, records: Iterable[Record]) -> Table:
     return table
 
 
-def with_languages_lifted(fields: dict[str, T]) -> dict[str, T]:
-    """Renames `translation.de` to `de`. Indonesian, `id`, then displaces the record's own id."""
+def unnest_translation(fields: dict[str, T]) -> dict[str, T]:
+    """Rename `translation.de` to `de`. Indonesian (`id`) then replaces the record's own `id`."""
     inner = {key.removeprefix(NESTED): fields[key] for key in fields if key.startswith(NESTED)}
     if not inner:
         return fields

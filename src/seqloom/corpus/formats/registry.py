@@ -1,4 +1,4 @@
-"""Tells by its name what kind of corpus the user gave, and opens it as tables."""
+"""Chooses the reader for a corpus by its name, and opens it as tables."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -31,14 +31,14 @@ _STRUCTURED = {".json", ".jsonl", ".ndjson", ".xml", *NOT_PLAIN_TEXT}
 
 
 def corpus_files(given: Corpus | Sequence[Corpus | None] | None) -> list[Corpus]:
-    """One corpus, its several files or nothing, as a list."""
+    """Turn one corpus, a sequence of files or `None` into a list."""
     if isinstance(given, str | os.PathLike | Dataset | DatasetDict):
         return [given]
     return [file for file in given or [] if file is not None]
 
 
 def public_name(corpus: Corpus) -> str:
-    """For the model's card, which must not show the user's folders."""
+    """Name a corpus for the model card, without showing the user's folders."""
     if not isinstance(corpus, str | os.PathLike):
         return "a dataset"
     remote = parse_dataset_id(corpus)
@@ -53,7 +53,7 @@ def is_delimited(corpus: Corpus) -> TypeGuard[StrPath]:
 def open_tables(
     corpus: Corpus, encoding: str | None, choices: Choices, columns: Collection[str]
 ) -> Iterator[Table]:
-    """One table, unless a dataset on the Hub comes in several files."""
+    """Yield the corpus as one table, or as one for each file of a dataset on the Hub."""
     if isinstance(corpus, Dataset | DatasetDict):
         yield read_dataset(corpus, choices)
     elif remote := parse_dataset_id(corpus):

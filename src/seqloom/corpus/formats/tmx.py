@@ -10,8 +10,9 @@ from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, open_file
+from seqloom.common.languages import subtags
 from seqloom.common.text_files import decode_chunks
 
 from ..packed import Packed
@@ -20,14 +21,14 @@ from .records import table_of
 
 logger = logging.getLogger(__name__)
 
-Unit = dict[str, str]  # its texts by their language's tag
+Unit = dict[str, str]  # a translation unit: its texts by language tag
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODE = {"bpt", "ept", "ph", "it", "ut", "sub"}  # these wrap the original's own markup
 
 
 def read_tmx(path: StrPath, encoding: str | None, asked: Collection[str]) -> Table:
-    """`asked` holds the columns that the user named."""
+    """Read a TMX file as a table. `asked` holds the columns that the user named."""
     header: dict[str, str] = {}
     units = Packed(_units(path, encoding, header))
     titles = _titles(str(path), units, {_tag(column) for column in asked})
@@ -42,7 +43,7 @@ def read_tmx(path: StrPath, encoding: str | None, asked: Collection[str]) -> Tab
 
 
 def _units(path: StrPath, encoding: str | None, header: dict[str, str]) -> Iterator[Unit]:
-    """Also fills in `header`, on passing it."""
+    """Yield the translation units, and fill `header` with the attributes of the file's header."""
     for element in _elements(path, encoding):
         if _name(element) == "header":
             header.update(element.attrib)
@@ -58,10 +59,10 @@ def _units(path: StrPath, encoding: str | None, header: dict[str, str]) -> Itera
 
 
 def _elements(path: StrPath, encoding: str | None) -> Iterator[Any]:
-    """The header and the units, each forgotten once it is used. No DTD is ever loaded."""
+    """Yield the header and the units, and free each after its use. No DTD is ever loaded."""
     parser = etree.XMLPullParser(
         tag=("{*}header", "{*}tu"),
-        encoding=encoding and "utf-8",  # without the flag, the file's declaration holds
+        encoding=encoding and "utf-8",  # by default, the file's XML declaration decides
         resolve_entities=False,
         remove_comments=True,
         remove_pis=True,
@@ -77,8 +78,8 @@ def _elements(path: StrPath, encoding: str | None) -> Iterator[Any]:
     except etree.XMLSyntaxError as error:
         problem = re.split(r"\n|, (?:line|see|use|try) ", error.msg)[0].rstrip(".")
         raise InputError(
-            f"{path}, line {error.lineno or 1}: {problem}. Correct the XML there, or name the "
-            "file's encoding with --encoding."
+            "%s, line %d: %s. Correct the XML there, or name the file's encoding with %s.",
+            *(path, error.lineno or 1, problem, Option("encoding")),
         ) from error
 
 
@@ -93,7 +94,7 @@ def _chunks(path: StrPath, encoding: str | None) -> Iterator[bytes]:
 def _parsed(parser: Any, chunks: Iterator[bytes]) -> Iterator[Any]:
     for chunk in chunks:
         parser.feed(chunk)
-        # lxml passes over an unknown entity, and would then take the rest for a new document.
+        # lxml raises no error at an unknown entity, and would parse the rest as a new document.
         for error in parser.feed_error_log.filter_from_fatals():
             raise etree.XMLSyntaxError(error.message, error.type, error.line, error.column)
         yield from (element for _, element in parser.read_events())
@@ -113,7 +114,7 @@ def _entity(place: str, name: str) -> InputError:
 
 
 def _text(element: Any, path: StrPath) -> str:
-    """With its inline markup: the original's own where the file has it, and else TMX's tags."""
+    """Return the text with inline markup: the original's if the file has it, else TMX's tags."""
     parts = [element.text or ""]
     for child in element:
         if child.tag is etree.Entity:
@@ -127,21 +128,21 @@ def _text(element: Any, path: StrPath) -> str:
 
 
 def _titles(name: str, units: Packed[Unit], asked: set[str]) -> dict[str, str]:
-    """Each tag's column. Variants share one, unless they meet in a unit or are asked for."""
+    """Map tags to columns. Variants share one, unless a unit has both or the user names one."""
     combinations = {frozenset(unit) for unit in units}
     variants = defaultdict(list)
     for tag in sorted(set().union(*combinations)):
         variants[_language(tag)].append(tag)
     titles: dict[str, str] = {}
     for language, tags in variants.items():
-        meet = any(len(combination.intersection(tags)) > 1 for combination in combinations)
-        if len(tags) == 1 or meet or (asked - {language}).intersection(tags):
+        in_one_unit = any(len(combination.intersection(tags)) > 1 for combination in combinations)
+        if len(tags) == 1 or in_one_unit or (asked - {language}).intersection(tags):
             titles |= {tag: tag for tag in tags}
         else:
             titles |= dict.fromkeys(tags, language)
             logger.warning(
-                "%s: %s count as one language. To read only one, give it to --source or --target.",
-                *(name, " and ".join(tags)),
+                "%s: %s count as one language. To read only one, give it to %s or %s.",
+                *(name, " and ".join(tags), Option("source"), Option("target")),
             )
     return titles
 
@@ -151,8 +152,8 @@ def _name(element: Any) -> str:
 
 
 def _tag(spelling: str) -> str:
-    return spelling.strip().lower().replace("_", "-")
+    return "-".join(subtags(spelling))
 
 
 def _language(tag: str) -> str:
-    return tag.partition("-")[0]
+    return subtags(tag)[0]

@@ -4,14 +4,10 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from datetime import date, datetime, time
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 from io import BytesIO
 from itertools import islice
 from typing import Any
 
-from babel.dates import format_datetime
-from babel.numbers import format_decimal
 from defusedxml import DefusedXmlException
 from openpyxl import load_workbook
 
@@ -20,6 +16,7 @@ from seqloom.common.files import StrPath, check_expansion, damaged, open_file
 
 from ..table import NotText, Row, Table
 from .choices import Choices
+from .xlsx_numbers import format_value
 
 _ROWS_SEARCHED = 100  # for a sign that a sheet holds a table
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")  # openpyxl leaves a CR as _x000D_
@@ -31,7 +28,7 @@ def read_workbook(path: StrPath, choices: Choices) -> Table:
     try:
         members = zipfile.ZipFile(BytesIO(contents)).infolist()
         check_expansion(path, len(contents), sum(member.file_size for member in members))
-        with warnings.catch_warnings(action="ignore"):  # of charts and styles that openpyxl lacks
+        with warnings.catch_warnings(action="ignore"):  # about unsupported charts and styles
             sheets = _sheets(contents)
             title = choices.subset_of(sheets, _with_tables(sheets) or list(sheets)[:1], "sheet")
             return Table(_rows(sheets[title], _calculated_rows(contents, title)))
@@ -40,7 +37,7 @@ def read_workbook(path: StrPath, choices: Choices) -> Table:
     except Exception as error:  # openpyxl passes on whatever its parsers raise
         if isinstance(error.__cause__ or error, DefusedXmlException):
             raise InputError(
-                f"{path} has XML entities, which aren't read. Save it anew."
+                f"{path} has XML entities, which aren't read. Save it again."
             ) from error
         raise damaged(path, "a workbook without a password", error) from error
 
@@ -63,7 +60,7 @@ def _with_tables(sheets: dict[str, Any]) -> list[str]:
 
 
 def _calculated_rows(contents: bytes, title: str) -> Iterator[tuple[int, Any]]:
-    """The results of formulas take a second reading, which starts only if there is a formula."""
+    """Yield the rows with formula results. This second pass starts only if a formula needs it."""
     yield from enumerate(_sheets(contents, calculated=True)[title].iter_rows(), 1)
 
 
@@ -85,39 +82,4 @@ def _result(cell: Any) -> str:
 def _text(cell: Any) -> str:
     if isinstance(cell.value, str):
         return _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), cell.value)
-    return "" if cell.value is None else shown(cell.value, cell.number_format)
-
-
-# Writes a spreadsheet's number or date as its cell shows it.
-
-# Of Excel's formats, these mean the same as the Unicode patterns that Babel follows.
-_NUMBER = re.compile(r"(#,##)?0+(\.0+#*)?%?")
-_DATE = re.compile(r"(?:(?:yyyy|yy|mm?|dd?|hh?|ss?)(?:[-/.: ]+|$))+")
-_REGIONAL = {"mm-dd-yy", "m/d/yy h:mm"}  # built in: each computer shows them in its own way
-
-
-def shown(value: Any, number_format: str) -> str:
-    pattern = number_format.lower().replace("\\", "").removesuffix(";@")
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # Excel's digits
-        if pattern in ("general", "@"):
-            return f"{number:f}"
-        if _NUMBER.fullmatch(pattern):
-            with localcontext(rounding=ROUND_HALF_UP, prec=400):
-                return format_decimal(number, pattern, locale="en")
-    elif (
-        isinstance(value, datetime | time) and _DATE.fullmatch(pattern) and pattern not in _REGIONAL
-    ):
-        moment = datetime.combine(date.min, value) if isinstance(value, time) else value
-        return format_datetime(moment, _unicode_pattern(pattern), locale="en")
-    return NotText.because("with a date or number that should be formatted as text", value)
-
-
-def _unicode_pattern(pattern: str) -> str:
-    """Excel writes months and minutes alike. Minutes follow hours or come before seconds."""
-    parts = re.compile(r"h+\W+m+|m+\W+s+|(m+)")
-    return parts.sub(lambda part: part[0].upper() if part[1] else part[0], pattern).replace(
-        "h", "H"
-    )
+    return "" if cell.value is None else format_value(cell.value, cell.number_format)
