@@ -1,5 +1,6 @@
-"""Writes a command's file or folder, whole or not at all, and never over an input."""
+"""Writes files and folders atomically: completely or not at all, and never over an input."""
 
+import errno
 import logging
 import os
 import shutil
@@ -13,8 +14,8 @@ from typing import TextIO
 
 from safetensors import SafetensorError
 
-from .errors import InputError
-from .text_files import StrPath
+from .errors import InputError, Option
+from .files import StrPath
 
 logger = logging.getLogger(__name__)
 
@@ -22,19 +23,20 @@ _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 
 
 def check_output(output: StrPath, model: StrPath, input: StrPath | None = None) -> None:
+    """Raise `InputError` if writing `output` would overwrite the input or a file of the model."""
     written = _STANDARD_OUTPUT if output == "-" else output
     if input is not None and _same_file(written, _STANDARD_INPUT if input == "-" else input):
         name = "Standard output" if output == "-" else output
-        raise InputError(f"{name} is the input file too. Choose another --output.")
-    kinds = ("*.json", "*.safetensors", "*.py", "README.md")
-    if any(_same_file(output, file) for kind in kinds for file in Path(model).glob(kind)):
-        raise InputError(f"{output} is a part of the model. Choose another --output.")
+        raise InputError("%s is the input file too. Choose another %s.", name, Option("output"))
+    patterns = ("*.json", "*.safetensors", "*.py", "README.md")
+    if any(_same_file(output, file) for each in patterns for file in Path(model).glob(each)):
+        raise InputError("%s is a part of the model. Choose another %s.", output, Option("output"))
 
 
 @contextmanager
 def whole_file(name: StrPath) -> Iterator[TextIO]:
-    """Open a file that takes the place of `name` once it is complete. "-" is standard output."""
-    if name == "-" or _same_file(name, _STANDARD_OUTPUT):  # which the shell may be appending to
+    """Open a temporary file that replaces `name` once it is complete. "-" is standard output."""
+    if name == "-" or _same_file(name, _STANDARD_OUTPUT):  # the shell may be appending to it
         yield sys.stdout
         return
     path = Path(name)
@@ -51,7 +53,7 @@ def whole_file(name: StrPath) -> Iterator[TextIO]:
             draft.replace(final)
     except OSError as error:
         raise InputError(
-            f"Can't write {path}: {error.strerror}. Choose another --output."
+            "Can't write %s: %s. Choose another %s.", path, error.strerror, Option("output")
         ) from error
     finally:
         if not in_place:
@@ -60,7 +62,7 @@ def whole_file(name: StrPath) -> Iterator[TextIO]:
 
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
-    """Yield a place whose files become those of `path`, which must be new or empty."""
+    """Yield a temporary folder, and then move its files to `path`, which must be new or empty."""
     draft = (path if path.is_dir() else path.parent) / _draft_name()
 
     def check_vacant() -> None:
@@ -74,20 +76,39 @@ def whole_folder(path: Path) -> Iterator[Path]:
     try:
         draft.mkdir(parents=True)
         yield draft
-        files = sorted(draft.iterdir(), key=lambda file: file.name == "config.json")
-        for file in files:
-            shutil.copymode(files[-1], file)  # safetensors' is for the owner alone
         check_vacant()
-        if path.is_dir():  # a mount point or the working directory can't be replaced
-            for file in files:
-                file.rename(path / file.name)
-        else:
-            draft.rename(path)
+        publish_folder(draft, path)
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"Can't write {path}: {cause}. Choose another folder.") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def publish_folder(draft: Path, destination: Path) -> None:
+    """Flush the model files in `draft` to the disk, and move them to `destination`.
+
+    A new destination appears in one rename. An existing folder may be a mount point or the working
+    directory, which can't be replaced. There the files move one by one, and `draft` is left empty.
+    config.json moves last, so that an incomplete model never loads, and calling this again
+    completes an interrupted move.
+
+    Raises:
+        FileExistsError: `destination` has a file of the same name. Nothing was moved.
+    """
+    files = sorted(draft.iterdir(), key=lambda file: file.name == "config.json")
+    for file in files:
+        if (taken := destination / file.name).exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(taken))
+    for file in filter(Path.is_file, files):
+        shutil.copymode(files[-1], file)  # safetensors makes files that only their owner can read
+        with file.open("rb+") as stream:
+            os.fsync(stream.fileno())
+    if destination.is_dir():
+        for file in files:
+            file.rename(destination / file.name)
+    else:
+        draft.rename(destination)
 
 
 def _draft_name() -> str:

@@ -1,4 +1,4 @@
-"""The device to run on."""
+"""Chooses the device to run on."""
 
 import torch
 
@@ -6,14 +6,15 @@ from .errors import InputError, Option
 
 
 def best_device() -> torch.device:
+    """Return the accelerator if there is one, and otherwise the CPU."""
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def named_device(name: str) -> torch.device:
-    """The device with this name, if it is there."""
+    """Return the device with this name, or raise `InputError` if it can't be used."""
     try:
         return torch.empty(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:  # each backend raises its own
+    except (RuntimeError, AssertionError, ImportError) as error:  # each backend has its own type
         usable = sorted({"cpu", best_device().type})
         raise InputError(
             "%s can't be used here. Give %s.", Option("device", str(name)), " or ".join(usable)
