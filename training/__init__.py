@@ -1,1 +1,1 @@
-"""Pairs in, model out."""
+"""Trains a model on pairs of texts: tokenizer, batching, loss, optimiser and schedule."""

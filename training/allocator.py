@@ -1,4 +1,8 @@
-"""What a process that trains on a CPU keeps in memory from one step to the next."""
+"""Memory settings for training on a CPU.
+
+They apply to the whole process until it ends, so only `seqloom.train` sets them. The page
+docs/training.md gives the equivalent environment variables for other scripts.
+"""
 
 import ctypes
 import os
@@ -8,24 +12,27 @@ import torch
 
 from seqloom.modeling.fast.prepare import has_bf16
 
-# From glibc's malloc.h.
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-_KERNELS_KEPT = 64  # room for the shapes of one step
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_CACHED_KERNELS = 64  # enough for the shapes of one step
 
 
-def keep_freed_memory() -> None:
-    """By default glibc hands a step's tensors back to the system, which must then map and clear
-    every page again. This holds for the rest of the process, and does nothing without glibc."""
-    if platform.libc_ver()[0] == "glibc":
+def keep_freed_memory(device: torch.device) -> None:
+    """Make glibc keep up to 1 GB of freed memory for the next step.
+
+    By default it returns large tensors to the system, which must map and clear each page again.
+    """
+    if device.type == "cpu" and platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_MMAP_THRESHOLD, 2**25)  # the most that it takes
-        mallopt(_TRIM_THRESHOLD, 2**30)
+        mallopt(_M_MMAP_THRESHOLD, 2**25)  # the highest value that glibc accepts
+        mallopt(_M_TRIM_THRESHOLD, 2**30)
 
 
-def keep_few_kernels(device: torch.device) -> None:
-    """In bf16 a CPU compiles a kernel for each shape of product, and batches come in hundreds of
-    shapes. By default oneDNN and torch each keep 1,024, which take over a gigabyte. They read
-    these variables once, at their first kernel."""
+def limit_kernel_caches(device: torch.device) -> None:
+    """Limit how many bf16 kernels oneDNN and torch cache. Call this before any model runs.
+
+    A CPU compiles a kernel for each shape of matrix multiplication, and batches have hundreds of
+    shapes. By default each library caches 1,024 kernels, which take over a gigabyte.
+    """
     if device.type == "cpu" and has_bf16(device):
         for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(name, str(_KERNELS_KEPT))
+            os.environ.setdefault(name, str(_CACHED_KERNELS))

@@ -1,4 +1,4 @@
-"""The processes that `torchrun` or `accelerate launch` started, if there are several."""
+"""Coordinates the processes of `torchrun` or `accelerate launch`. It also works with just one."""
 
 import atexit
 import os
@@ -14,21 +14,23 @@ from torch import distributed
 from seqloom.common.devices import best_device
 
 T = TypeVar("T")
-_PATIENCE = timedelta(hours=2)  # the others wait while the first trains the tokenizer, or scores
+_TIMEOUT = timedelta(hours=2)  # the others wait while the main one trains the tokenizer or scores
 
 
 def join_processes() -> None:
+    """Set up the process group, if a launcher started several processes."""
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        PartialState(cpu=best_device().type == "cpu", timeout=_PATIENCE)
+        PartialState(cpu=best_device().type == "cpu", timeout=_TIMEOUT)
         atexit.unregister(_let_gloo_finish)  # once, however many runs a program makes
         atexit.register(_let_gloo_finish)
 
 
 def _let_gloo_finish() -> None:
-    """A Gloo thread that frees its last tensor while Python shuts down aborts the process.
+    """Wait at exit, because Gloo aborts the process if it frees a tensor during Python's shutdown.
 
-    Torch has no way to wait for that thread. Closing the group ends it only if nothing else refers
-    to the group, as a DDP or FSDP model does, and would break the caller's own exit handlers.
+    Torch has no way to wait for Gloo's thread. Closing the group ends the thread only if nothing
+    refers to the group, but a DDP or FSDP model does. It would also break the caller's own exit
+    handlers.
     """
     time.sleep(0.5)
 
@@ -43,7 +45,7 @@ def is_main_process() -> bool:
 
 
 def on_main_process(work: Callable[[], T]) -> T:
-    """Run `work` in the first process, and give every process its result or its error."""
+    """Run `work` in the main process, and give every process its result or its error."""
     if process_count() == 1:
         return work()
     outcome: list[Any] = [None, None]
@@ -65,8 +67,8 @@ def wait_for_all() -> None:
         distributed.barrier()
 
 
-def largest(value: float) -> float:
-    """Among all processes, so that they decide alike. Each of them must call it."""
+def all_reduce_max(value: float) -> float:
+    """Return the maximum of `value` over all processes. Each of them must call this."""
     if process_count() == 1:
         return value
     tensor = torch.tensor(value, dtype=torch.float64, device=best_device())

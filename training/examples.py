@@ -19,19 +19,19 @@ from .tokenizer import unknown_id
 
 logger = logging.getLogger(__name__)
 
-MOST_UNKNOWN = 0.2
+MAX_UNKNOWN_SHARE = 0.2  # of one side's tokens
 
 
-class NoneFits(InputError):
+class AllPairsTooLong(InputError):
     """Every pair is too long for the model."""
 
 
 def encode_pairs(
     pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
 ) -> Dataset:
-    """Add `input_ids` and `labels`. A pair too long for the model is left out, never cut."""
-    kind = pa.list_(pa.uint16() if max(tokenizer.get_vocab().values()) < 2**16 else pa.int32())
-    schema = pa.schema({"input_ids": kind, "labels": kind})
+    """Add `input_ids` and `labels`. A pair too long for the model is left out, not truncated."""
+    id_type = pa.list_(pa.uint16() if max(tokenizer.get_vocab().values()) < 2**16 else pa.int32())
+    schema = pa.schema({"input_ids": id_type, "labels": id_type})
     encoded = (record_batch(_encode(b, tokenizer, prefix), schema) for b in batches(pairs, 2000))
     ids, table = pa.Table.from_batches(encoded, schema), as_table(pairs)
     for column in schema.names:
@@ -44,7 +44,7 @@ def encode_pairs(
     leave_out(left_out, reason, _lines(table, ~fits))
     report_left_out(name, left_out)
     if not fits.any():
-        raise NoneFits(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
+        raise AllPairsTooLong(f"{name}: every pair is {reason}. Split the texts into shorter ones.")
     return as_dataset(take(table, np.flatnonzero(fits)))
 
 
@@ -62,6 +62,7 @@ def _encode(
 
 
 def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:
+    """Warn about unknown tokens, or raise `InputError` if there are too many."""
     for column, side in (("input_ids", "sources"), ("labels", "targets")):
         counts = np.concatenate([_count(ids, unknown) for ids in examples[column].chunks])
         if not counts.any():
@@ -69,14 +70,14 @@ def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:
         share = counts.sum() / pc.sum(pc.list_value_length(examples[column])).as_py()
         where = list_lines(_lines(examples, counts > 0))
         amount = "under 0.1%" if share < 0.001 else f"{share:.1%}"
-        loss = f"{name}: {amount} of the {side}' tokens are unknown to the tokenizer ({where})"
-        if share > MOST_UNKNOWN:
-            raise InputError(f"{loss}. Use one that knows the script, or let seqloom train one.")
-        logger.warning("%s, and that text is lost to the model.", loss)
+        problem = f"{name}: {amount} of the {side}' tokens are unknown to the tokenizer ({where})"
+        if share > MAX_UNKNOWN_SHARE:
+            raise InputError(f"{problem}. Use one that knows the script, or let seqloom train one.")
+        logger.warning("%s, and that text is lost to the model.", problem)
 
 
 def _count(ids: pa.ListArray, token: int | None) -> NDArray[np.intp]:
-    """How often each row has the token."""
+    """Count the token in each row."""
     rows = ids.value_parent_indices().to_numpy()
     return np.bincount(rows[ids.flatten().to_numpy() == token], minlength=len(ids))
 

@@ -1,38 +1,38 @@
-"""The untrained model that `train` starts from."""
+"""Chooses and builds the untrained model for a run from scratch."""
 
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.configuration import PRESETS
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
-from .schedule import USUAL_MINUTES
+from .schedule import ASSUMED_MINUTES
 
-DROPOUT = 0.2  # what the config hands on to later fine-tuning, if the run's own rate rises
-GPU_SPEED = 30  # against two CPU cores; a rule of thumb
-# The bytes of text and the minutes on a CPU from which each is chosen.
+DROPOUT = 0.2  # saved in the config for later fine-tuning, when the run uses rising dropout
+GPU_SPEED = 30  # relative to two CPU cores; a rough estimate
+# What each preset needs at least: bytes of text, and minutes on a CPU.
 _THRESHOLDS = {"base": (200e6, 1800), "small": (20e6, 480), "tiny": (2e6, 30), "mini": (0, 0)}
 
 
 def choose_preset(corpus_bytes: int, minutes: float | None, device: str) -> str:
-    """The largest that has both text and time enough."""
-    time = (minutes or USUAL_MINUTES) * (1 if device == "cpu" else GPU_SPEED)
+    """Return the largest preset for which there is enough text and enough time."""
+    cpu_minutes = (minutes or ASSUMED_MINUTES) * (1 if device == "cpu" else GPU_SPEED)
     return next(
         name
-        for name, (fewest_bytes, least_time) in _THRESHOLDS.items()
-        if corpus_bytes >= fewest_bytes and time >= least_time
+        for name, (min_bytes, min_minutes) in _THRESHOLDS.items()
+        if corpus_bytes >= min_bytes and cpu_minutes >= min_minutes
     )
 
 
 def fresh_model(
     preset: str, tokenizer: PreTrainedTokenizerBase, dropout: float | None
 ) -> SeqloomForConditionalGeneration:
-    """The preset's shape, always pre-norm: post-norm needs a far lower rate than the recipe's."""
+    """Build a model of the preset's size. It is pre-norm: post-norm needs a far lower rate."""
     start = tokenizer.bos_token_id
     config = SeqloomConfig.from_preset(
         preset,
         norm_placement="pre",
         linear_bias=False,
-        init_std=0.45 / PRESETS[preset]["d_model"] ** 0.5,  # small, so less is there to unlearn
+        init_std=0.45 / PRESETS[preset]["d_model"] ** 0.5,  # small weights train faster
         dropout=DROPOUT if dropout is None else dropout,
         vocab_size=max(tokenizer.get_vocab().values()) + 1,
         bos_token_id=start,

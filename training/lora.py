@@ -21,7 +21,7 @@ def add_adapters(model: Any, rank: int) -> None:
 
 @torch.no_grad()
 def merged_weights(model: Any) -> dict[str, Tensor]:
-    """Those of the plain model that computes the same. The model itself stays as it is."""
+    """Return the weights with the adapters merged in. The model itself is not changed."""
     weights = {
         name.replace(".base_layer", ""): tensor
         for name, tensor in model.state_dict().items()

@@ -1,8 +1,8 @@
-"""Muon for the hidden matrices and AdamW for the rest, as the one optimiser that `Trainer` takes.
+"""Muon for the hidden matrices and AdamW for the rest, combined into one optimiser for `Trainer`.
 
 Muon is from Jordan et al. 2024. Scaling its update to the size of AdamW's, so that both share a
-learning rate, is from Liu et al. 2025. `torch.optim.Muon` takes only matrices, one at a time,
-which is slow for the many small ones of a small model.
+learning rate, is from Liu et al. 2025. `torch.optim.Muon` updates one matrix at a time,
+which is slow for the many small matrices of a small model.
 """
 
 from collections import defaultdict
@@ -24,7 +24,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     if matrices.size(-2) > matrices.size(-1):
         return orthogonalize(matrices.mT).mT
     x = matrices / matrices.norm(dim=(-2, -1), keepdim=True).clamp(min=1e-7)
-    # A dead unit's momentum fades into subnormal numbers, on which a CPU is ten times slower.
+    # A dead unit's momentum decays to subnormal numbers, on which a CPU is ten times slower.
     x = functional.hardshrink(x, 1e-8)
     for _ in range(5):
         gram = x @ x.mT
@@ -33,15 +33,15 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return x
 
 
-def _whole(tensor: Tensor) -> Tensor:
-    """Under FSDP2 each process holds some rows of a matrix, and orthogonalising takes them all."""
+def _unsharded(tensor: Tensor) -> Tensor:
+    """Gather a matrix that FSDP2 has sharded, since orthogonalising needs all its rows."""
     return tensor.full_tensor() if isinstance(tensor, DTensor) else tensor
 
 
-def _sharded_like(parameter: Tensor, whole: Tensor) -> Tensor:
+def _sharded_like(parameter: Tensor, full: Tensor) -> Tensor:
     if not isinstance(parameter, DTensor):
-        return whole
-    return distribute_tensor(whole, parameter.device_mesh, parameter.placements, src_data_rank=None)
+        return full
+    return distribute_tensor(full, parameter.device_mesh, parameter.placements, src_data_rank=None)
 
 
 class MuonWithAdamW(torch.optim.Optimizer):
@@ -55,12 +55,14 @@ class MuonWithAdamW(torch.optim.Optimizer):
     ) -> None:
         """`dtype` is the precision of the orthogonalisation, for which bf16 is enough."""
         self.dtype, self.momentum = dtype, momentum
-        tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-        tables.add(model.get_output_embeddings().weight)
+        embeddings = {
+            module.weight for module in model.modules() if isinstance(module, nn.Embedding)
+        }
+        embeddings.add(model.get_output_embeddings().weight)
         trained = [p for p in model.parameters() if p.requires_grad]
         groups: list[dict[str, Any]] = [
-            {"params": [p for p in trained if p.ndim == 2 and p not in tables], "muon": True},
-            {"params": [p for p in trained if p in tables]},
+            {"params": [p for p in trained if p.ndim == 2 and p not in embeddings], "muon": True},
+            {"params": [p for p in trained if p in embeddings]},
             {"params": [p for p in trained if p.ndim != 2], "weight_decay": 0.0},
         ]
         super().__init__(groups, {"lr": lr, "weight_decay": weight_decay, "muon": False})
@@ -76,10 +78,12 @@ class MuonWithAdamW(torch.optim.Optimizer):
         by_shape = defaultdict(list)
         for parameter in parameters:
             by_shape[parameter.shape].append(parameter)
-        for shape, alike in by_shape.items():
-            directions = torch.stack([_whole(self._nesterov(parameter)) for parameter in alike])
+        for shape, same_shape in by_shape.items():
+            directions = torch.stack(
+                [_unsharded(self._nesterov(parameter)) for parameter in same_shape]
+            )
             updates = orthogonalize(directions.to(self.dtype))
-            for parameter, update in zip(alike, updates, strict=True):
+            for parameter, update in zip(same_shape, updates, strict=True):
                 parameter.mul_(1 - lr * weight_decay)
                 parameter.add_(
                     _sharded_like(parameter, update), alpha=-lr * 0.2 * max(shape) ** 0.5

@@ -1,13 +1,13 @@
-"""The settings of a run, and the rules that choose those the user leaves open."""
+"""The hyperparameters of a run, and the rules that choose those the user did not give."""
 
 import math
 import statistics
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import torch
 from datasets import Dataset
+from transformers import PreTrainedModel
 
 from seqloom.common.devices import best_device
 from seqloom.modeling.fast.prepare import has_bf16
@@ -16,19 +16,21 @@ from .batching import TokenBudgetSampler, example_lengths
 from .distributed import process_count
 from .lora import RANK
 from .optimizer import MOMENTUM
-from .schedule import USUAL_MINUTES
+from .run.options import TrainOptions
+from .schedule import ASSUMED_MINUTES
 
 LEARNING_RATE = 1e-2
 FINE_TUNING_LEARNING_RATE = 1e-3
-RATE_PER_WEIGHT_SIZE = 1e-3  # for AdamW
+RATE_PER_WEIGHT_RMS = 1e-3  # for AdamW
 LORA_RATE_FACTOR = 5
+LABEL_SMOOTHING = 0.1
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """At most one of `steps` and `minutes` is set.
+    """The hyperparameters of a run. At most one of `steps` and `minutes` is set.
 
-    The defaults are what the runs of format 1 did, which don't store every field.
+    Checkpoints store these fields, so a new one needs a step in `run/migrations.py`.
     """
 
     steps: int | None
@@ -39,85 +41,89 @@ class Recipe:
     processes: int
     device: str
     precision: str
-    weight_decay: float = 0.1
-    label_smoothing: float = 0.1
-    momentum: float = 0.95
-    rising_dropout: bool = False
-    epoch_steps: int = 0
-    optimizer: str = "muon"  # or "adamw"
-    lora_rank: int = 0
+    weight_decay: float
+    label_smoothing: float
+    momentum: float
+    rising_dropout: bool
+    epoch_steps: int
+    optimizer: str  # "muon" or "adamw"
+    lora_rank: int  # 0 without LoRA
 
     @property
     def is_open_ended(self) -> bool:
+        """Whether the run has no budget, and lasts while validation improves."""
         return self.steps is None and self.minutes is None
 
-    def on_this_hardware(self, model: Any) -> Self:
+    def on_this_hardware(self, model: PreTrainedModel) -> Self:
+        """Choose the device and the precision again, since a run may resume on another machine."""
         device = best_device()
         return replace(self, device=device.type, precision=_precision(model, device))
 
 
-def choose_recipe(examples: Dataset, model: Any, given: Mapping[str, Any]) -> Recipe:
-    """`given` holds the arguments of `train`, with `None` for each that is left open."""
+def choose_recipe(examples: Dataset, model: PreTrainedModel, options: TrainOptions) -> Recipe:
+    """Take the hyperparameters that `options` give, and choose the others."""
     device, processes, lengths = best_device(), process_count(), example_lengths(examples)
-    fresh = given["from_"] is None
-    # Muon suits weights that Muon made, and whole matrices.
-    adamw = bool(given["lora"] or model.config.converted_from)
-    batch_tokens = given["batch_tokens"] or _batch_tokens(
-        int(lengths.sum()) // processes,
-        given["minutes"],
-        device.type,
-        bool(model.config.converted_from),
+    from_scratch, converted = options.from_ is None, bool(model.config.converted_from)
+    # Muon suits weights that were trained with Muon, and whole matrices rather than adapters.
+    adamw = options.lora or converted
+    batch_tokens = options.batch_tokens or _batch_tokens(
+        int(lengths.sum()) // processes, options.minutes, device.type, large_model=converted
     )
-    sampler = TokenBudgetSampler(lengths, batch_tokens, given["seed"], processes)
+    sampler = TokenBudgetSampler(lengths, batch_tokens, options.seed, processes)
     epoch_steps = len(sampler) // processes
-    if fresh:
-        usual_rate = _learning_rate(model.config.d_model, batch_tokens * processes)
+    if from_scratch:
+        default_rate = _learning_rate(model.config.d_model, batch_tokens * processes)
     else:
-        usual_rate = _adamw_rate(model, given["lora"]) if adamw else FINE_TUNING_LEARNING_RATE
+        default_rate = _adamw_rate(model, options.lora) if adamw else FINE_TUNING_LEARNING_RATE
     return Recipe(
-        steps=math.ceil(given["epochs"] * epoch_steps) if given["epochs"] else given["steps"],
-        minutes=given["minutes"],
+        steps=math.ceil(options.epochs * epoch_steps) if options.epochs else options.steps,
+        minutes=options.minutes,
         batch_tokens=batch_tokens,
-        learning_rate=given["learning_rate"] or usual_rate,
-        seed=given["seed"],
+        learning_rate=options.learning_rate or default_rate,
+        seed=options.seed,
         processes=processes,
         device=device.type,
         precision=_precision(model, device),
-        weight_decay=0.2 if fresh else 0.1,
+        weight_decay=0.2 if from_scratch else 0.1,
+        label_smoothing=LABEL_SMOOTHING,
         momentum=MOMENTUM,
-        rising_dropout=fresh and given["dropout"] is None,
+        rising_dropout=from_scratch and options.dropout is None,
         epoch_steps=epoch_steps,
         optimizer="adamw" if adamw else "muon",
-        lora_rank=RANK if given["lora"] else 0,
+        lora_rank=RANK if options.lora else 0,
     )
 
 
-def _precision(model: Any, device: Any) -> str:
+def _precision(model: PreTrainedModel, device: torch.device) -> str:
     precision = training_precision(device)
     overflows = precision == "fp16" and model.config.converted_from == "t5"
     return "fp32" if overflows else precision
 
 
 def _learning_rate(width: int, batch_tokens: int) -> float:
-    """Lower for a wide model, and for small batches, whose noise kills ReLU units."""
+    """Choose a lower rate for a wide model, and for small batches, whose noise kills ReLUs."""
     return float(f"{LEARNING_RATE * 128 / width * math.sqrt(min(1, batch_tokens / 2000)):.2g}")
 
 
-def _adamw_rate(model: Any, lora: bool) -> float:
-    """AdamW moves each weight by about the rate, and families' weights differ tenfold in size."""
+def _adamw_rate(model: PreTrainedModel, lora: bool) -> float:
+    """Scale the rate to the size of the weights.
+
+    AdamW moves each weight by about the rate, and the size differs tenfold between model families.
+    """
     matrices = (w for name, w in model.state_dict().items() if name.endswith("_proj.weight"))
     size = statistics.median(float(matrix.square().mean().sqrt()) for matrix in matrices)
-    return float(f"{RATE_PER_WEIGHT_SIZE * size * (LORA_RATE_FACTOR if lora else 1):.2g}")
+    return float(f"{RATE_PER_WEIGHT_RMS * size * (LORA_RATE_FACTOR if lora else 1):.2g}")
 
 
-def _batch_tokens(corpus_tokens: int, minutes: float | None, device: str, large: bool) -> int:
-    """A small corpus, a short run or a large model learns more from many small updates."""
-    most = 8000 if device != "cpu" else min(2000, round(700 * math.sqrt(minutes or USUAL_MINUTES)))
-    return max(500, min(most // (4 if large else 1), corpus_tokens // 200))
+def _batch_tokens(corpus_tokens: int, minutes: float | None, device: str, large_model: bool) -> int:
+    """Choose the batch size. A small corpus, a short run or a large model needs small batches."""
+    cpu_limit = min(2000, round(700 * math.sqrt(minutes or ASSUMED_MINUTES)))
+    limit = cpu_limit if device == "cpu" else 8000
+    return max(500, min(limit // (4 if large_model else 1), corpus_tokens // 200))
 
 
 def training_precision(device: torch.device) -> str:
-    """Half precision only where the hardware has it, for emulating it is slower than fp32."""
+    """Choose half precision only where the hardware has it. Emulation is slower than fp32."""
     if has_bf16(device):
         return "bf16"
     return "fp16" if device.type == "cuda" else "fp32"

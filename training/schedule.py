@@ -1,153 +1,151 @@
-"""How long a run lasts, the learning rate that fits that length, and when to validate and save."""
+"""Decides how long a run lasts, its learning rate, and when it validates and saves.
+
+`Budget` is for a run with a given number of steps or minutes. `Plateau` is for a run without,
+which lasts while the validation loss improves.
+"""
 
 import math
 import time
 from typing import Any
 
-from torch import nn
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
-from .distributed import largest
+from .distributed import all_reduce_max
 
-WARM_UP = 0.05
+ASSUMED_MINUTES = 60  # the defaults assume this length for a run that has no time limit
+
+# With a budget
+WARMUP_SHARE = 0.05
 VALIDATIONS = 10
-USUAL_MINUTES = 60  # what the defaults take a run to last that is not set by the clock
-MOST_TIME_VALIDATING = 0.1
+MAX_VALIDATION_SHARE = 0.1  # of the time, in a run with a time limit
 
-
-def rate_factor(progress: float) -> float:
-    """Up in a straight line over the first 5% of the run, then down to zero at its end."""
-    return max(0.0, min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP)))
+# Without a budget
+WARMUP_STEPS = 100
+INVERSE_SQRT_FROM_STEP = 2000
+MIN_VALIDATION_INTERVAL, MAX_VALIDATION_INTERVAL = 50, 1000  # in steps
+PATIENCE = 4  # validations without an improvement, before the cooldown starts
+MIN_IMPROVEMENT = 0.002  # as a share of the loss
+COOLDOWN_SHARE = 0.5  # the cooldown's length, as a share of the steps before it
 
 
 class Budget(TrainerCallback):
-    """Follows a run from 0 to 1, by its steps or by the clock, and stops it at 1."""
+    """Stops a run after `steps` or `seconds`, with a linear warm-up and a linear decay to zero.
+
+    It validates after each tenth of the budget, and saves at least every `save_interval` seconds.
+    """
 
     def __init__(self, steps: int | None, seconds: float | None, save_interval: float) -> None:
         self.steps = steps
         self.seconds = seconds
         self.save_interval = save_interval
-        self.progress = self.elapsed = 0.0
-        self._started = self._saved = self._step_began = self._validating = 0.0
+        self.progress = 0.0  # the share of the budget that is used, from 0 to 1
+        # These times are seconds since the run began, without the pauses before it was resumed.
+        self.elapsed = 0.0  # at the end of the last step
+        self._saved_at = 0.0
+        self._step_began_at = 0.0
+        self._validation_seconds = 0.0
+        self._clock_origin = 0.0
 
     def rate_factor(self, steps_done: int) -> float:
-        # A step's middle, so that neither the first nor the last has a rate of zero.
-        return rate_factor((steps_done + 0.5) / self.steps if self.steps else self.progress)
+        """Return the next step's learning rate, as a share of the peak rate."""
+        # The middle of the step is used, so that neither the first nor the last has a rate of 0.
+        progress = (steps_done + 0.5) / self.steps if self.steps else self.progress
+        warmup, decay = progress / WARMUP_SHARE, (1 - progress) / (1 - WARMUP_SHARE)
+        return max(0.0, min(warmup, decay))
 
     def advance_to(self, steps_done: int, elapsed: float) -> None:
+        """Set the position in the run, after a step or when resuming."""
         self.elapsed = elapsed
         if self.steps:
             self.progress = steps_done / self.steps
         elif self.seconds:
             self.progress = min(1.0, elapsed / self.seconds)
 
-    def validated(self, step: int, loss: float) -> None:
-        """Take note of a validation. A fixed budget has no use for it."""
+    def record_validation(self, step: int, loss: float) -> None:
+        """Note a validation loss. Only `Plateau` uses it."""
 
     def on_train_begin(self, *_: Any, **__: Any) -> None:
-        self._started = time.monotonic() - self.elapsed
-        self._saved = self._step_began = self.elapsed
-
-    def on_save(self, *_: Any, **__: Any) -> None:
-        # From the save's end, or a slow disk would leave no time between saves.
-        self._saved = self._step_began = self._now()
-
-    def on_evaluate(
-        self, args: Any, state: TrainerState, control: TrainerControl, **_: Any
-    ) -> None:
-        now = self._now()
-        self._validating, self._step_began = self._validating + now - self.elapsed, now
+        self._clock_origin = time.monotonic() - self.elapsed
+        self._saved_at = self._step_began_at = self.elapsed
 
     def on_step_end(
         self, args: Any, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
-        progress = self.progress
+        previous_progress = self.progress
         self.advance_to(state.global_step, self._now())
-        took, self._step_began = self.elapsed - self._step_began, self.elapsed
-        if self._validation_is_due(state.global_step, progress):
+        step_seconds = self.elapsed - self._step_began_at
+        self._step_began_at = self.elapsed
+
+        if self._validation_is_due(state.global_step, previous_progress):
             control.should_log = control.should_evaluate = True
-        if self.elapsed + took - self._saved > self.save_interval:
+        next_step_ends_at = self.elapsed + step_seconds
+        if next_step_ends_at - self._saved_at > self.save_interval:
             control.should_save = True
         if self.progress >= 1:
             control.should_save = control.should_training_stop = True
 
+    def on_evaluate(
+        self, args: Any, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        self._step_began_at = self._now()
+        self._validation_seconds += self._step_began_at - self.elapsed
+
+    def on_save(self, *_: Any, **__: Any) -> None:
+        # The interval starts after the save, or a slow disk would leave no time for training.
+        self._saved_at = self._step_began_at = self._now()
+
     def _now(self) -> float:
-        """One clock for all processes, or they would differ on the rate and on when to stop."""
-        return largest(time.monotonic() - self._started)
+        """Return the same time in all processes, so that they agree on the rate and on stopping."""
+        return all_reduce_max(time.monotonic() - self._clock_origin)
 
-    def _validation_is_due(self, step: int, progress_before: float) -> bool:
-        costly = self._validating > MOST_TIME_VALIDATING * self.elapsed
-        if self.seconds and costly and self.progress < 1:
+    def _validation_is_due(self, step: int, previous_progress: float) -> bool:
+        too_slow = self._validation_seconds > MAX_VALIDATION_SHARE * self.elapsed
+        if self.seconds and too_slow and self.progress < 1:
             return False
-        return int(self.progress * VALIDATIONS) > int(progress_before * VALIDATIONS)
-
-
-# The budget of a run that was given none: it lasts until validation stops improving.
-
-
-WARM_UP_STEPS = 100
-FULL_RATE_STEPS = 2000
-FEWEST_STEPS_APART, MOST_STEPS_APART = 50, 1000
-PATIENCE = 4  # validations
-LEAST_GAIN = 0.002  # as a share of the loss
+        return int(self.progress * VALIDATIONS) > int(previous_progress * VALIDATIONS)
 
 
 class Plateau(Budget):
-    """Holds the rate up while validation improves. Then the run's length is known: half as long
-    again, for the rate to fall to zero, which gains more than further steps at a high one."""
+    """Trains until the validation loss stops improving, and then 50% longer as a cooldown.
+
+    The learning rate warms up, stays constant, and then follows the inverse square root of the
+    step. In the cooldown it falls linearly to zero, which gains more than further steps at a high
+    rate. `steps` is `None` until the cooldown starts.
+    """
 
     def __init__(self, epoch_steps: int, save_interval: float) -> None:
         super().__init__(None, None, save_interval)
-        self.steps_apart = max(FEWEST_STEPS_APART, min(MOST_STEPS_APART, epoch_steps))
-        self._lowest = self._to_beat = math.inf
-        self._improved_at = self._cooling_from = 0
+        self._interval = max(MIN_VALIDATION_INTERVAL, min(MAX_VALIDATION_INTERVAL, epoch_steps))
+        self._best_loss = math.inf
+        self._loss_to_beat = math.inf  # only a loss below this counts as an improvement
+        self._last_improved_step = 0
+        self._cooldown_start = 0
 
     def rate_factor(self, steps_done: int) -> float:
         step = steps_done + 0.5
-        held = min(step / WARM_UP_STEPS, 1.0, math.sqrt(FULL_RATE_STEPS / step))
+        factor = min(step / WARMUP_STEPS, 1.0, math.sqrt(INVERSE_SQRT_FROM_STEP / step))
         if self.steps is None:
-            return held
-        return held * max(0.0, (self.steps - step) / (self.steps - self._cooling_from))
+            return factor
+        return factor * max(0.0, (self.steps - step) / (self.steps - self._cooldown_start))
 
-    def validated(self, step: int, loss: float) -> None:
-        self._lowest = min(self._lowest, loss)
-        if loss < self._to_beat:
-            self._to_beat, self._improved_at = (1 - LEAST_GAIN) * loss, step
-        if self.steps is None and step - self._improved_at >= PATIENCE * self.steps_apart:
-            self._cooling_from = step
-            self.steps = self.steps_apart * math.ceil(1.5 * step / self.steps_apart)
+    def record_validation(self, step: int, loss: float) -> None:
+        self._best_loss = min(self._best_loss, loss)
+        if loss < self._loss_to_beat:
+            self._loss_to_beat = (1 - MIN_IMPROVEMENT) * loss
+            self._last_improved_step = step
+        if self.steps is None and step - self._last_improved_step >= PATIENCE * self._interval:
+            self._cooldown_start = step
+            # Rounded up, so that the run ends with a validation.
+            self.steps = self._interval * math.ceil((1 + COOLDOWN_SHARE) * step / self._interval)
 
     def on_evaluate(
-        self, args: Any, state: TrainerState, control: TrainerControl, **given: Any
+        self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any
     ) -> None:
         super().on_evaluate(args, state, control)
-        loss = given["metrics"]["eval_loss"]
-        if loss < self._lowest:
+        loss = kwargs["metrics"]["eval_loss"]
+        if loss < self._best_loss:
             control.should_save = True
-        self.validated(state.global_step, loss)
+        self.record_validation(state.global_step, loss)
 
-    def _validation_is_due(self, step: int, progress_before: float) -> bool:
-        return step % self.steps_apart == 0
-
-
-# Dropout that follows the epochs, and so fits a run of any length on a corpus of any size.
-
-AFTER_ONE_EPOCH = 0.04
-HIGHEST = 0.3
-
-
-def dropout_after(epochs: float) -> float:
-    """Nothing can be learnt by heart on first sight, and there dropout only slows learning."""
-    rate = min(HIGHEST, AFTER_ONE_EPOCH * math.sqrt(epochs))
-    return round(50 * rate) / 50  # few rates, for a CPU draws the masks of each once
-
-
-class RisingDropout(TrainerCallback):
-    def __init__(self, model: nn.Module, epoch_steps: int) -> None:
-        self.layers = [module for module in model.modules() if isinstance(module, nn.Dropout)]
-        self.epoch_steps = epoch_steps
-
-    def on_step_begin(self, args: Any, state: TrainerState, *_: Any, **__: Any) -> None:
-        rate = dropout_after(state.global_step / self.epoch_steps)
-        for layer in self.layers:
-            layer.p = rate
+    def _validation_is_due(self, step: int, previous_progress: float) -> bool:
+        return step % self._interval == 0

@@ -1,4 +1,4 @@
-"""Trains a lossless subword tokenizer, or readies the user's own."""
+"""Trains a lossless subword tokenizer, or prepares the user's own."""
 
 import json
 import math
@@ -14,20 +14,21 @@ from tokenizers.trainers import BpeTrainer
 from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
 from seqloom.common.errors import InputError
-from seqloom.common.text_files import StrPath
+from seqloom.common.files import StrPath
 from seqloom.corpus.arrow_ops import as_table, batches, release_freed_memory
 from seqloom.modeling.text.placeholder_tokens import PLACEHOLDER_TOKENS
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
-SMALLEST_VOCABULARY = 3 + len(PLACEHOLDER_TOKENS) + 256
-LARGEST_AUTOMATIC_VOCABULARY = 32_000
-LARGEST_VOCABULARY = 1_000_000
-_MOST_BYTES = 50e6  # of text to learn from, since training holds every distinct word in memory
-_LEAST_COUNT = 10  # a rarer piece would be memorised, where its parts can be learnt
+MIN_VOCAB_SIZE = 3 + len(PLACEHOLDER_TOKENS) + 256
+MAX_DEFAULT_VOCAB_SIZE = 32_000
+MAX_VOCAB_SIZE = 1_000_000
+_MAX_TRAINING_BYTES = 50e6  # BPE training holds every distinct word in memory
+_MIN_FREQUENCY = 10  # the model learns a rarer subword better from its parts
 
-# No token crosses these pieces. Marks stay with their letters, as Indic scripts need. Digits stand
-# alone, so that unseen numbers can be copied. The bounds keep text without spaces quick to merge.
-_PIECES = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,32}(?!\S)|\s"
+# No token spans two matches of this pattern. Combining marks stay with their letters, as Indic
+# scripts need. Each digit is separate, so that unseen numbers can be copied. The length limits keep
+# BPE fast on text without spaces.
+_PRE_TOKENS = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,32}(?!\S)|\s"
 
 
 def corpus_bytes(pairs: Dataset) -> int:
@@ -36,19 +37,22 @@ def corpus_bytes(pairs: Dataset) -> int:
 
 
 def vocabulary_size(pairs: Dataset) -> int:
-    """Distinct words grow about as the root of a corpus's size. A script of thousands of
-    characters needs a token for each of them besides."""
+    """Choose the vocabulary size for a corpus.
+
+    The number of distinct words grows roughly with the square root of the corpus size. A script
+    with thousands of characters also needs a token for each of them.
+    """
     characters: Counter[str] = Counter()
     for text in _texts(pairs):
         if not text.isascii():
             characters.update(text)
-    frequent = sum(count >= _LEAST_COUNT for count in characters.values())
+    frequent = sum(count >= _MIN_FREQUENCY for count in characters.values())
     size = 2.5 * math.sqrt(corpus_bytes(pairs)) + frequent
-    return min(LARGEST_AUTOMATIC_VOCABULARY, max(512, 64 * round(size / 64)))
+    return min(MAX_DEFAULT_VOCAB_SIZE, max(512, 64 * round(size / 64)))
 
 
 def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrainedTokenizerBase:
-    """Byte-level BPE over both sides. Any text can be encoded, and decodes to itself."""
+    """Train byte-level BPE on both sides. Any text can be encoded, and decodes to itself."""
     tokenizer = Tokenizer(models.BPE())
     # With a space before it, a text's first word gets the same tokens as anywhere else.
     tokenizer.normalizer = normalizers.Prepend(" ")
@@ -57,20 +61,20 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
     )
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [
-            pre_tokenizers.Split(Regex(_PIECES), "isolated"),
+            pre_tokenizers.Split(Regex(_PRE_TOKENS), "isolated"),
             pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
         ]
     )
     trainer = BpeTrainer(
         vocab_size=vocab_size,
-        min_frequency=_LEAST_COUNT,
+        min_frequency=_MIN_FREQUENCY,
         special_tokens=[START, PAD, END, *PLACEHOLDER_TOKENS],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
     release_freed_memory()
     tokenizer.train_from_iterator(_texts(pairs), trainer)
-    del trainer  # with its count of every word
+    del trainer  # frees its word counts
     release_freed_memory()
     _end_every_text(tokenizer, END)
     return PreTrainedTokenizerFast(
@@ -89,14 +93,14 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
 def adopt_tokenizer(
     given: StrPath | PreTrainedTokenizerBase, max_length: int
 ) -> PreTrainedTokenizerBase:
-    """A copy of the user's tokenizer, with an end token and a pad token of its own."""
+    """Return a copy of the user's tokenizer that has an end token and a separate pad token."""
     tokenizer = deepcopy(given) if isinstance(given, PreTrainedTokenizerBase) else _load(given)
     if tokenizer.eos_token is None:
         tokenizer.add_special_tokens({"eos_token": tokenizer.sep_token or END})
     if tokenizer.pad_token in (None, tokenizer.eos_token):
         tokenizer.add_special_tokens({"pad_token": PAD})
     if tokenizer.is_fast and tokenizer("a")["input_ids"][-1:] != [tokenizer.eos_token_id]:
-        # As the general class, since a model's own class would undo the change when it loads.
+        # Use the generic class, since a model's own class would undo the change when it loads.
         backend = tokenizer.backend_tokenizer
         _end_every_text(backend, str(tokenizer.eos_token))
         tokenizer = PreTrainedTokenizerFast(
@@ -108,12 +112,12 @@ def adopt_tokenizer(
     }
     for name, value in settings.items():
         setattr(tokenizer, name, value)
-        tokenizer.init_kwargs[name] = value  # which is what gets saved
+        tokenizer.init_kwargs[name] = value  # `save_pretrained` writes these
     return tokenizer
 
 
 def unknown_id(tokenizer: PreTrainedTokenizerBase) -> int | None:
-    """The id that stands for text which the tokenizer can't write, if there is such a one."""
+    """Return the id of the unknown token, or `None` if the tokenizer has none."""
     if not tokenizer.is_fast:
         return tokenizer.unk_token_id
     model = json.loads(tokenizer.backend_tokenizer.to_str())["model"]
@@ -121,7 +125,7 @@ def unknown_id(tokenizer: PreTrainedTokenizerBase) -> int | None:
 
 
 def _end_every_text(tokenizer: Tokenizer, end: str) -> None:
-    """Without the end token in its targets, a model never learns to stop."""
+    """Append the end token to every text. Without it, a model never learns to stop."""
     tokenizer.post_processor = processors.TemplateProcessing(
         single=["$A", end], special_tokens=[(end, tokenizer.token_to_id(end))]
     )
@@ -138,7 +142,7 @@ def _load(name: StrPath) -> PreTrainedTokenizerBase:
         tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
             name, trust_remote_code=False
         )
-    except Exception as error:  # tokenizers raises nothing narrower
+    except Exception as error:  # the tokenizers library raises plain `Exception`
         raise InputError(
             f"Can't load a tokenizer from {name} ({str(error).splitlines()[0]}). "
             "Give a folder, a tokenizer.json or a Hub id."
@@ -147,8 +151,8 @@ def _load(name: StrPath) -> PreTrainedTokenizerBase:
 
 
 def _texts(pairs: Dataset) -> Iterator[str]:
-    """Of a large corpus, pairs at even distances."""
-    step = max(1, math.ceil(corpus_bytes(pairs) / _MOST_BYTES))
+    """Yield the texts of both sides. Of a large corpus, yield an evenly spaced sample."""
+    step = max(1, math.ceil(corpus_bytes(pairs) / _MAX_TRAINING_BYTES))
     for batch in batches(pairs, 10_000):
         yield from batch["source"][::step]
         yield from batch["target"][::step]

@@ -1,4 +1,4 @@
-"""`Seq2SeqTrainer`, made faster."""
+"""`SeqloomTrainer`: `Seq2SeqTrainer` with a fused loss, batches by token count, and Muon."""
 
 import inspect
 from functools import partial
@@ -11,7 +11,6 @@ from torch.utils.data import DataLoader
 from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerBase, Seq2SeqTrainer
 from transformers.trainer_utils import seed_worker
 
-from .allocator import keep_few_kernels, keep_freed_memory
 from .batching import TokenBudgetSampler, example_lengths
 from .loss import fused_cross_entropy
 from .optimizer import MOMENTUM, MuonWithAdamW
@@ -23,8 +22,9 @@ class SeqloomTrainer(Seq2SeqTrainer):
     Given a tokenizer and no collator, it uses `DataCollatorForSeq2Seq`.
 
     Args:
-        batch_tokens: Form training batches from examples of like length, with at most this many
-            tokens a side on each device, in place of `per_device_train_batch_size` examples.
+        batch_tokens: Form training batches from examples of similar length, with at most this
+            many source tokens and target tokens on each device. It replaces
+            `per_device_train_batch_size`.
         muon: Update the hidden matrices by Muon and the rest by AdamW, in place of `args.optim`.
     """
 
@@ -35,21 +35,17 @@ class SeqloomTrainer(Seq2SeqTrainer):
         model: Any = None,
         args: Any = None,
         data_collator: Any = None,
-        *others: Any,
+        *more_args: Any,
         batch_tokens: int | None = None,
         muon: bool = False,
-        **named: Any,
+        **kwargs: Any,
     ) -> None:
         if batch_tokens is not None and batch_tokens < 1:
             raise ValueError(f"batch_tokens must be above 0, but is {batch_tokens}.")
-        super().__init__(model, args, data_collator, *others, **named)
+        super().__init__(model, args, data_collator, *more_args, **kwargs)
         self.batch_tokens, self.muon = batch_tokens, muon
         if muon and (self.optimizer or self.optimizer_cls_and_kwargs):
             raise ValueError("Give muon=True or an optimizer of your own, but not both.")
-        if self.args.device.type == "cpu":
-            keep_freed_memory()
-        if self.args.bf16:
-            keep_few_kernels(self.args.device)
         if data_collator is None and isinstance(self.processing_class, PreTrainedTokenizerBase):
             self.data_collator = DataCollatorForSeq2Seq(self.processing_class, self.model)
 
@@ -100,7 +96,7 @@ class SeqloomTrainer(Seq2SeqTrainer):
         return self.data_collator
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
-        # Seq2SeqTrainer's own choice keeps the copies that fill the processes' last batches.
+        # Seq2SeqTrainer's default keeps the duplicate examples that pad the last batch.
         self.gather_function = partial(
             self.accelerator.gather_for_metrics, use_gather_object=self.args.eval_use_gather_object
         )
@@ -125,7 +121,7 @@ class SeqloomTrainer(Seq2SeqTrainer):
             self.label_smoother = smoother
 
     def _can_fuse_loss(self) -> bool:
-        """The fused loss reads the output layer's weight, so nothing may wrap or hook the layer."""
+        """Whether the output layer is plain. The fused loss would skip a wrapper or a hook."""
         model = self.accelerator.unwrap_model(self.model, keep_torch_compile=False)
         head = getattr(model, "lm_head", None)
         return (

@@ -1,4 +1,4 @@
-"""Two real processes on the CPU. Starting them takes seconds, so one start serves most tests."""
+"""Two real processes on the CPU. Starting them takes seconds, so most tests share one start."""
 
 import json
 import textwrap
@@ -28,7 +28,7 @@ EXAMPLES = {"input_ids": random_rows(0, 101), "labels": random_rows(1, 101)}
 @pytest.fixture(scope="module")
 def folder(tokenizer, tmp_path_factory):
     folder = tmp_path_factory.mktemp("processes")
-    # A key's bias has no gradient but rounding noise, which AdamW would blow up into a step.
+    # The gradient of a key's bias is only rounding noise, which AdamW would scale to a full step.
     small_model_folder(folder / "base", tokenizer, linear_bias=False)
     write_pairs(folder / "pairs.tsv", word_pairs(40))
     Dataset.from_dict(EXAMPLES).save_to_disk(folder / "examples")
@@ -71,10 +71,12 @@ def test_101_pairs_give_101_predictions_in_order(folder, found):
     assert len({tuple(row) for row in found["predictions"]}) > 3
 
 
-@pytest.mark.parametrize("sharing", ["ddp", "fsdp"])
-def test_a_signal_to_one_stops_both_and_they_resume_exactly(folder, found, sharing):
-    assert found[f"{sharing} is sharded"] == (sharing == "fsdp")
-    assert_close(weights(folder / f"{sharing}-resumed"), weights(folder / sharing), atol=0, rtol=0)
+@pytest.mark.parametrize("strategy", ["ddp", "fsdp"])
+def test_a_signal_to_one_stops_both_and_they_resume_exactly(folder, found, strategy):
+    assert found[f"{strategy} is sharded"] == (strategy == "fsdp")
+    assert_close(
+        weights(folder / f"{strategy}-resumed"), weights(folder / strategy), atol=0, rtol=0
+    )
 
 
 def test_they_agree_on_the_time_when_their_clocks_do_not(folder, found):
@@ -91,7 +93,7 @@ def test_sharding_changes_no_update_and_the_model_loads_without_seqloom(folder, 
     assert run_without_seqloom(script, tmp_path) == "SeqloomForConditionalGeneration\n"
 
 
-def test_the_number_of_processes_belongs_to_the_run(folder, found, monkeypatch):
+def test_resuming_needs_the_same_number_of_processes(folder, found, monkeypatch):
     monkeypatch.chdir(folder)
     job = {"from_": "base", "batch_tokens": 120, "steps": 8, "dropout": 0.2}
     with pytest.raises(seqloom.InputError, match=r"had 2 processes, not 1\."):
@@ -114,7 +116,7 @@ def test_a_tensor_that_gloo_still_holds_at_exit_aborts_nothing(tmp_path):
     assert run_two_processes("leave.py", cwd=tmp_path).count("open: True") == 2
 
 
-def test_the_command_runs_under_torchrun_and_speaks_once(folder, tmp_path):
+def test_the_command_runs_under_torchrun_and_prints_its_result_once(folder, tmp_path):
     command = ("-m", "seqloom", "train", folder / "pairs.tsv", "--epochs", 1, "--output", "m")
     assert run_two_processes(*command, cwd=tmp_path).count("Validation: BLEU") == 1
     record = json.loads((tmp_path / "m" / "training_record.json").read_bytes())

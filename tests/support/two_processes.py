@@ -1,4 +1,4 @@
-"""What test_processes.py has each of two processes do. Every result goes into a file."""
+"""The script that test_processes.py runs in two processes. Each writes its results to a file."""
 
 import json
 import os
@@ -77,7 +77,7 @@ def with_one_clock_ahead():
 
 
 def sharding_on_a_cpu():
-    """Accelerate shards on accelerators only, though torch can on a CPU. This lifts its rule."""
+    """Make Accelerate shard on a CPU. Torch can, but Accelerate allows it only on accelerators."""
     original = AcceleratorState.__init__
 
     def init(self, *arguments, **settings):

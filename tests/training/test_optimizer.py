@@ -1,9 +1,7 @@
-import pytest
 import torch
 from torch.testing import assert_close
 
 from seqloom.training.optimizer import MuonWithAdamW, orthogonalize
-from seqloom.training.schedule import Budget
 from tests.support.helpers import random_model
 
 
@@ -29,14 +27,8 @@ def test_updates_equal_those_of_torch_muon_and_adamw():
     assert_close(ours.state_dict(), theirs.state_dict(), atol=1e-4, rtol=0)
 
 
-def test_a_faded_momentum_leaves_no_subnormal_numbers():
+def test_a_decayed_momentum_leaves_no_subnormal_numbers():
     torch.manual_seed(0)
     matrices = torch.randn(1, 8, 16)
     matrices[..., :4] *= 1e-39
     assert not orthogonalize(matrices)[..., :4].any()
-
-
-def test_the_rate_rises_for_a_twentieth_of_the_run_and_falls_to_zero():
-    rates = [Budget(1000, None, 120).rate_factor(step) for step in range(1000)]
-    assert rates[:50] == pytest.approx([(step + 0.5) / 50 for step in range(50)])
-    assert rates[50:] == pytest.approx([(949.5 - step) / 950 for step in range(950)])

@@ -9,7 +9,7 @@ from seqloom import InputError
 from seqloom.training.examples import encode_pairs
 from seqloom.training.tokenizer import adopt_tokenizer, train_tokenizer, vocabulary_size
 
-PIECES = [
+FRAGMENTS = [
     *("red", " ", "  ", "\t", "\n", "\r", "\u2028", "\u00a0", "\0", " .", " n't", "▁", "Ġ", "007"),
     *("</s>", "<pad>", "<placeholder_3>", "e\u0301", "é", "ﬁ", "书包", "हिन्दी", "عربي", "👩‍👩‍👧"),
 ]
@@ -24,7 +24,7 @@ def test_any_text_comes_back_exactly_from_a_saved_tokenizer(tokenizer, tmp_path)
     tokenizer.save_pretrained(tmp_path)
     loaded, rng = AutoTokenizer.from_pretrained(tmp_path), random.Random(0)
     for _ in range(500):
-        parts = [*rng.choices(PIECES, k=5), chr(rng.randrange(0xD800))]
+        parts = [*rng.choices(FRAGMENTS, k=5), chr(rng.randrange(0xD800))]
         text = "".join(rng.sample(parts, rng.randrange(7)))
         *ids, last = loaded(text).input_ids
         assert last == loaded.eos_token_id
@@ -38,7 +38,7 @@ def test_special_ids_are_those_of_the_default_config(tokenizer):
     assert tokenizer.unk_token is None
 
 
-def test_words_with_marks_can_be_one_token_and_numbers_cannot():
+def test_words_with_combining_marks_can_be_one_token_and_numbers_cannot():
     learnt = train_tokenizer(pairs(["हिन्दी 2026"] * 20), 400, 32)
     assert len(learnt.tokenize("हिन्दी")) == 1
     assert len(learnt.tokenize("2026")) == 4
@@ -70,7 +70,7 @@ def test_a_stock_tokenizer_ends_its_targets_once_it_is_saved_and_loaded(tmp_path
 @pytest.mark.parametrize(
     "model", [models.WordLevel({"a": 0, "?": 1}, "?"), models.Unigram([("a", 0), ("?", 0)], 1)]
 )
-def test_text_that_a_tokenizer_cannot_write_is_reported(model, tmp_path, caplog):
+def test_text_that_a_tokenizer_cannot_encode_is_reported(model, tmp_path, caplog):
     bare = Tokenizer(model)
     bare.pre_tokenizer = pre_tokenizers.Whitespace()
     bare.save(str(tmp_path / "tokenizer.json"))
@@ -81,7 +81,7 @@ def test_text_that_a_tokenizer_cannot_write_is_reported(model, tmp_path, caplog)
         encode_pairs(pairs(["狗"], ["a"]), adopted, 32, "f")
 
 
-def test_a_long_pair_is_left_out_aloud_and_never_cut(tokenizer, caplog):
+def test_a_long_pair_is_left_out_with_a_warning_and_not_truncated(tokenizer, caplog):
     long = "red " * 40
     encoded = encode_pairs(pairs(["red", long, "dog"], ["rot", "rot", long]), tokenizer, 32, "f")
     assert encoded["source"][:] == ["red"]
@@ -91,7 +91,7 @@ def test_a_long_pair_is_left_out_aloud_and_never_cut(tokenizer, caplog):
 
 
 def test_a_large_corpus_is_sampled_from_end_to_end(monkeypatch):
-    monkeypatch.setattr("seqloom.training.tokenizer._MOST_BYTES", 1000)
+    monkeypatch.setattr("seqloom.training.tokenizer._MAX_TRAINING_BYTES", 1000)
     corpus = pairs(["first"] * 200 + ["scant"] * 12 + ["final"] * 200)  # 4,120 bytes: a fifth
     learnt = train_tokenizer(corpus, 400, 32)
     assert [len(learnt.tokenize(word)) == 1 for word in ("first", "scant", "final")] == [1, 0, 1]

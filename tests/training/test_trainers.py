@@ -1,4 +1,8 @@
-"""The stock trainers and ours, on the model."""
+"""The stock trainers and `SeqloomTrainer` train the model correctly."""
+
+import ctypes
+import os
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -105,9 +109,9 @@ def test_token_batches_resume_bit_for_bit(build, tmp_path):
 
     loader = trainer().get_train_dataloader()
     assert all(max(b["input_ids"].numel(), b["labels"].numel()) <= 18 for b in loader)
-    unbroken = weights_after(trainer())
+    uninterrupted = weights_after(trainer())
     resumed = weights_after(trainer(), resume_from_checkpoint=str(tmp_path / "checkpoint-6"))
-    assert_close(resumed, unbroken, atol=0, rtol=0)
+    assert_close(resumed, uninterrupted, atol=0, rtol=0)
 
 
 def test_the_fused_loss_is_used_unless_something_needs_the_logits(build):
@@ -140,3 +144,15 @@ def test_muon_is_offered_with_the_rate_and_decay_of_the_arguments(tmp_path):
     assert_close(*matrices, atol=1e-4, rtol=0)
     with pytest.raises(ValueError, match="not both"):
         SeqloomTrainer(ours, args, optimizers=(torch.optim.SGD(ours.parameters()), None), muon=True)
+
+
+def test_the_trainer_leaves_the_environment_and_the_allocator_alone(build, monkeypatch):
+    build(Seq2SeqTrainer, bf16=True)  # the libraries set variables of their own
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        monkeypatch.delenv(name, raising=False)  # an earlier `seqloom.train` may have set them
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(ctypes, "CDLL", load_library := Mock())
+    before = dict(os.environ)
+    build(SeqloomTrainer, bf16=True)
+    assert dict(os.environ) == before
+    load_library.return_value.mallopt.assert_not_called()

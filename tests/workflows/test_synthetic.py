@@ -24,5 +24,5 @@ def test_both_sides_are_written_as_they_are_read(pair, expected):
     assert pair == expected
 
 
-def test_no_source_repeats_so_that_held_back_inputs_are_unseen():
+def test_no_source_repeats_so_that_held_out_inputs_are_unseen():
     assert len(dict(synthetic_pairs(10_000))) == 10_000

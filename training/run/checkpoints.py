@@ -1,4 +1,4 @@
-"""A run's checkpoints: `Trainer`'s own, whole or not at all, with what a resumed run needs."""
+"""Saves and reads a run's checkpoints: those of `Trainer`, plus one file for resuming."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -13,14 +13,16 @@ from seqloom.common.errors import InputError
 from ..recipe import Recipe
 from .fingerprint import Identity
 from .folder import RunFolder
+from .migrations import FORMAT, upgrade
 
-FORMAT = 4
-KEPT = 2
+KEPT = 2  # the latest checkpoints, and as many of the best in a run without a budget
 _RUN_FILE = "seqloom_run.json"
 
 
 @dataclass(frozen=True)
-class Run:
+class Progress:
+    """How far a run has come."""
+
     steps: int
     epochs: float
     seconds: float
@@ -33,62 +35,69 @@ class Run:
 @dataclass(frozen=True)
 class Checkpoint:
     folder: Path
+    format: int  # as it was saved; the other fields are upgraded to the current format
     identity: Identity
     recipe: Recipe
-    run: Run
-    scores_before: dict[str, Any] | None  # of the model that is being fine-tuned
+    progress: Progress
+    scores_before: dict[str, Any] | None  # the base model's, in a fine-tuning run
 
 
 class Diverged(ArithmeticError):
-    """The loss or the weights are no longer numbers."""
+    """The loss or a weight is NaN or infinite."""
 
 
+@dataclass(frozen=True)
 class Checkpoints:
-    def __init__(self, folder: RunFolder, identity: Identity, interval: float) -> None:
-        self.folder = folder
-        self.identity = identity
-        self.interval = interval  # in seconds
-        self.scores_before: dict[str, Any] | None = None
+    """The checkpoints of one run. Each stores `identity` and `scores_before`."""
+
+    folder: RunFolder
+    identity: Identity
+    interval: float  # the longest time between two checkpoints, in seconds
+    scores_before: dict[str, Any] | None
 
     def latest(self) -> Checkpoint | None:
-        found = self.folder.checkpoints()
-        return _read(found[-1]) if found else None
+        return latest_checkpoint(self.folder)
 
-    def result(self, last: Checkpoint) -> Checkpoint:
-        """The one that becomes the model: the last, or the best of a run without a budget."""
-        return _read(self._best_first(last.run)[0]) if last.recipe.is_open_ended else last
+    def final(self, last: Checkpoint) -> Checkpoint:
+        """Return the one that becomes the model: the last, or without a budget the best."""
+        return _read(self._best_first(last.progress)[0]) if last.recipe.is_open_ended else last
 
-    def keep(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:
-        """Complete the checkpoint that `Trainer` wrote, and let it push out the oldest."""
-        written = self.folder.scratch / f"checkpoint-{state.global_step}"
-        _check_finite(written)
+    def commit(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:
+        """Complete the checkpoint that `Trainer` has just written, and delete old ones."""
+        draft = self.folder.scratch / f"checkpoint-{state.global_step}"
+        _check_finite(draft)
         history: list[dict[str, float]] = [
             {key: entry[key] for key in ("step", "loss", "eval_loss") if key in entry}
             for entry in state.log_history
             if "loss" in entry or "eval_loss" in entry
         ]
-        run = Run(state.global_step, state.epoch or 0.0, seconds, history)
+        progress = Progress(state.global_step, state.epoch or 0.0, seconds, history)
         stored = {
             "format": FORMAT,
-            "sizes": _sizes(written),
+            "sizes": _file_sizes(draft),
             "identity": self.identity,
             "recipe": asdict(recipe),
-            "run": asdict(run),
+            "run": asdict(progress),
             "scores_before": self.scores_before,
         }
         with self.folder.saving():
-            (written / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
-            self.folder.keep(written)
-        best = self._best_first(run)[:KEPT] if recipe.is_open_ended else []
+            (draft / _RUN_FILE).write_text(json.dumps(stored), "utf-8")
+            self.folder.keep(draft)
+        best = self._best_first(progress)[:KEPT] if recipe.is_open_ended else []
         for old in self.folder.checkpoints()[:-KEPT]:
             if old not in best:
                 self.folder.discard(old)
 
-    def _best_first(self, run: Run) -> list[Path]:
-        """The checkpoints that were validated."""
-        losses = {f"checkpoint-{step}": loss for step, loss in run.validation_losses().items()}
+    def _best_first(self, progress: Progress) -> list[Path]:
+        """Return the checkpoints that have a validation loss, the lowest first."""
+        losses = {f"checkpoint-{n}": loss for n, loss in progress.validation_losses().items()}
         validated = (found for found in self.folder.checkpoints() if found.name in losses)
         return sorted(validated, key=lambda found: losses[found.name])
+
+
+def latest_checkpoint(folder: RunFolder) -> Checkpoint | None:
+    found = folder.checkpoints()
+    return _read(found[-1]) if found else None
 
 
 def _check_finite(folder: Path) -> None:
@@ -103,19 +112,23 @@ def _read(folder: Path) -> Checkpoint:
     damaged = InputError(f"{folder} is damaged or incomplete. Remove it, and resume again.")
     try:
         stored = json.loads((folder / _RUN_FILE).read_bytes())
-        later, sizes = stored["format"] > FORMAT, stored.get("sizes", {})
+        if stored["format"] > FORMAT:
+            raise InputError(f"{folder} is from a later seqloom. Upgrade, and resume again.")
+        stored = upgrade(stored)
+        # Trainer would resume without a warning if a file such as the optimiser state were missing.
+        if not stored["sizes"].items() <= _file_sizes(folder).items():
+            raise damaged
+        recipe, progress = Recipe(**stored["recipe"]), Progress(**stored["run"])
+        return Checkpoint(
+            folder, stored["format"], stored["identity"], recipe, progress, stored["scores_before"]
+        )
+    except InputError:
+        raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise damaged from error
-    if later:
-        raise InputError(f"{folder} is from a later seqloom. Upgrade, and resume again.")
-    # Trainer would go on without a word where a copy lacks, say, the optimiser's state.
-    if not sizes.items() <= _sizes(folder).items():
-        raise damaged
-    recipe, run = Recipe(**stored["recipe"]), Run(**stored["run"])
-    return Checkpoint(folder, stored["identity"], recipe, run, stored.get("scores_before"))
 
 
-def _sizes(folder: Path) -> dict[str, int]:
-    """Of the files that resuming reads."""
+def _file_sizes(folder: Path) -> dict[str, int]:
+    """Return the size of each file that resuming reads."""
     read = (f for f in folder.iterdir() if f.suffix != ".py" and f.name != "training_args.bin")
     return {file.name: file.stat().st_size for file in sorted(read)}

@@ -1,4 +1,4 @@
-"""What makes a run the same run, so that `--resume` never goes on with something else."""
+"""The identity of a run: its settings and hashes of its inputs. Resuming needs the same one."""
 
 import hashlib
 import json
@@ -10,24 +10,20 @@ import torch
 from datasets import Dataset
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Message, Option
 from seqloom.corpus.arrow_ops import batches
 
 from ..distributed import process_count
-from .options import flag
 
 Identity = dict[str, Any]
 
-_SETTINGS = (
-    *("preset", "vocab_size", "minutes", "epochs", "steps"),
-    *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix", "split_sentences"),
-)
-_CONTENTS = {
-    "pairs": "other training pairs",
-    "validation": "other validation pairs",
-    "base": "another --from",
-    "tokenizer": "another tokenizer",
-    "direction": "other languages or another prefix",
+# How a message names each part of the identity whose value would tell the user nothing.
+_DIFFERENCES = {
+    "pairs": Message("other training pairs"),
+    "validation": Message("other validation pairs"),
+    "base": Message("another %s", Option("from_")),
+    "tokenizer": Message("another tokenizer"),
+    "direction": Message("other languages or another prefix"),
 }
 
 
@@ -37,12 +33,12 @@ def run_identity(
     validation: Dataset | None,
     given: tuple[PreTrainedModel | None, PreTrainedTokenizerBase | None] | None,
 ) -> Identity:
-    """Of what the user gave. Inputs count by their content, so files may move.
+    """Return the settings with hashes of the inputs. Contents are hashed, so files may move.
 
-    `given` is the user's model and tokenizer, or `None` if they can no longer be compared.
+    `given` is the user's model and tokenizer, or `None` if they no longer load.
     """
-    identity = {name: settings[name] for name in _SETTINGS} | {
-        "lora": settings["lora"] or None,  # as in the runs from before the flag
+    identity = {
+        **settings,
         "processes": process_count(),
         "pairs": pairs_digest(pairs),
         "validation": None if validation is None else pairs_digest(validation),
@@ -57,26 +53,30 @@ def run_identity(
     }
 
 
-def check_same_run(folder: Path, then: Identity, now: Identity) -> None:
-    changed = [name for name in now if then.get(name) != now[name]]
-    if changed:
-        differences = "; ".join(_difference(name, then.get(name), now[name]) for name in changed)
+def check_same_run(folder: Path, stored: Identity, current: Identity) -> None:
+    """Raise an `InputError` that names each difference between the two identities."""
+    differences = [
+        _difference(name, stored.get(name), value)
+        for name, value in current.items()
+        if stored.get(name) != value
+    ]
+    if differences:
         raise InputError(
-            f"The run in {folder} had {differences}. Resume it as it was started, or choose "
-            "another --output."
+            "The run in %s had %s. Resume it as it was started, or choose another %s.",
+            *(folder, Message.joined("; ", differences), Option("output")),
         )
 
 
-def _difference(name: str, then: Any, now: Any) -> str:
-    if name in _CONTENTS:
-        return _CONTENTS[name]
+def _difference(name: str, stored: Any, current: Any) -> Message:
+    if name in _DIFFERENCES:
+        return _DIFFERENCES[name]
     if name == "processes":
-        return f"{then} {'process' if then == 1 else 'processes'}, not {now}"
-    if then is None:
-        return f"no {flag(name)}"
-    if then is True:
-        return flag(name)
-    return f"{flag(name)} {then}" + ("" if now is None else f", not {now}")
+        return Message(f"{stored} {'process' if stored == 1 else 'processes'}, not {current}")
+    if stored is None:
+        return Message("no %s", Option(name))
+    if current is None or isinstance(stored, bool):
+        return Message("%s", Option(name, stored))
+    return Message("%s, not %s", Option(name, stored), current)
 
 
 def _direction(base: Any, tokenizer: Any) -> list[str | None] | None:

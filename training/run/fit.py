@@ -1,4 +1,4 @@
-"""Runs a recipe to its end, or says why it stopped and what is left."""
+"""Runs the training loop, and explains a stop or a failure to the user."""
 
 import logging
 from collections.abc import Sequence
@@ -7,13 +7,14 @@ from accelerate.utils.memory import should_reduce_batch_size
 from datasets import Dataset
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from seqloom.common.errors import InputError, Stopped
+from seqloom.common.errors import InputError, Message, Option, Stopped
 
 from ..recipe import Recipe
 from ..schedule import Budget, Plateau
-from .callbacks import ProgressBar, StopOnSignal
 from .checkpoints import Checkpoints, Diverged
+from .progress_bar import ProgressBar
 from .recipe_trainer import RecipeTrainer
+from .signals import StopOnSignal
 
 logger = logging.getLogger(__name__)
 
@@ -30,17 +31,17 @@ def fit(
     """Train from the latest checkpoint, if there is one. The checkpoints hold the result."""
     budget = _budget(recipe, checkpoints.interval)
     if start := checkpoints.latest():
-        for step, loss in start.run.validation_losses().items():
-            budget.validated(step, loss)
-        budget.advance_to(start.run.steps, start.run.seconds)
+        for step, loss in start.progress.validation_losses().items():
+            budget.record_validation(step, loss)
+        budget.advance_to(start.progress.steps, start.progress.seconds)
     if budget.progress >= 1:
         return
     trainer = RecipeTrainer(
         model, tokenizer, examples, validation, recipe, budget, checkpoints, report_to
     )
-    sharing = "FSDP2" if trainer.is_fsdp_enabled else "DDP"
+    strategy = "FSDP2" if trainer.is_fsdp_enabled else "DDP"
     processes = (
-        "1 process" if recipe.processes == 1 else f"{recipe.processes} processes ({sharing})"
+        "1 process" if recipe.processes == 1 else f"{recipe.processes} processes ({strategy})"
     )
     logger.info(f"Running as {processes} on {recipe.device} in {recipe.precision}.")
 
@@ -51,18 +52,16 @@ def fit(
         with progress.bar, stop.listening():
             trainer.train(resume_from_checkpoint=str(start.folder) if start else None)
     except Diverged:
-        problem = f"The loss is no longer a number at step {trainer.state.global_step}"
-        raise _failure(problem, "--learning-rate", checkpoints) from None
+        problem = f"The loss became NaN or infinite at step {trainer.state.global_step}"
+        raise _failure(problem, Option("learning_rate"), checkpoints) from None
     except (MemoryError, RuntimeError) as error:
         if not (isinstance(error, MemoryError) or should_reduce_batch_size(error)):
             raise
         problem = f"Out of memory, with batches of {recipe.batch_tokens:,} tokens"
-        raise _failure(problem, "--batch-tokens", checkpoints) from error
-    if signal := stop.agreed():
-        step = trainer.state.global_step
-        raise Stopped(
-            f"saved at step {step}. To go on, run the same command with --resume.", signal
-        )
+        raise _failure(problem, Option("batch_tokens"), checkpoints) from error
+    if signal := stop.received_by_any():
+        message = "saved at step %s. To continue, run the same command with %s."
+        raise Stopped(Message(message, trainer.state.global_step, Option("resume", True)), signal)
 
 
 def _budget(recipe: Recipe, save_interval: float) -> Budget:
@@ -71,8 +70,11 @@ def _budget(recipe: Recipe, save_interval: float) -> Budget:
     return Budget(recipe.steps, recipe.minutes and 60 * recipe.minutes, save_interval)
 
 
-def _failure(problem: str, flag: str, checkpoints: Checkpoints) -> InputError:
-    remedy = f"Train again with a lower {flag}"
+def _failure(problem: str, option: Option, checkpoints: Checkpoints) -> InputError:
+    """Return an error that says to lower `option`, and names the last good checkpoint."""
     if last := checkpoints.latest():
-        remedy += f" and another --output; --from {last.folder} keeps what was learnt"
-    return InputError(f"{problem}. {remedy}.")
+        return InputError(
+            "%s. Train again with a lower %s and another %s; %s keeps what was learnt.",
+            *(problem, option, Option("output"), Option("from_", str(last.folder))),
+        )
+    return InputError("%s. Train again with a lower %s.", problem, option)

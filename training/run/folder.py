@@ -1,11 +1,10 @@
-"""A run's output folder: no other model is overwritten, and half of one never loads.
+"""A run's output folder. It never overwrites another model, and an incomplete model never loads.
 
-All unfinished work is in a workspace inside the folder, because a mount point or the working
-directory can't be replaced by renaming. Whatever moment a run is killed at, the workspace holds
-only whole checkpoints, a whole model, and scratch files that the next run throws away.
+Unfinished work stays in a workspace inside the folder, because a mount point or the working
+directory can't be replaced by renaming. If a run is killed at any moment, the workspace holds
+only complete checkpoints, a complete model, and scratch files that the next run deletes.
 """
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,11 +12,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from seqloom.common.errors import InputError
+from seqloom.common.atomic import publish_folder
+from seqloom.common.errors import InputError, Option
 
 from ..distributed import on_main_process
 
 WORKSPACE = "seqloom-unfinished"
+_OUTPUT, _RESUME = Option("output"), Option("resume", True)
 
 
 class RunFolder:
@@ -26,10 +27,10 @@ class RunFolder:
         self.workspace = path / WORKSPACE
         self.scratch = self.workspace / "scratch"
         self.logs = path / "logs"
-        self._ready = self.workspace / "model"
+        self._final_model = self.workspace / "model"
 
     def checkpoints(self) -> list[Path]:
-        """From the oldest to the newest."""
+        """Return the checkpoint folders, from the oldest to the newest."""
         steps = {f: f.name.removeprefix("checkpoint-") for f in self.workspace.glob("checkpoint-*")}
         return sorted((f for f in steps if steps[f].isdecimal()), key=lambda f: int(steps[f]))
 
@@ -37,66 +38,64 @@ class RunFolder:
         return (self.path / "config.json").exists() and not self._holds_progress()
 
     def check_vacant(self) -> None:
+        """Raise `InputError` unless a new run can start here."""
         if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Choose another --output.")
+            raise InputError("%s is a file. Choose another %s.", self.path, _OUTPUT)
         if self._holds_progress():
             raise InputError(
-                f"{self.path} holds an unfinished run. Go on with seqloom train --resume, or "
-                "choose another --output."
+                "%s holds an unfinished run. To continue it, run seqloom train with %s. "
+                "Otherwise choose another %s.",
+                *(self.path, _RESUME, _OUTPUT),
             )
         # A run that ended before its first checkpoint may have left logs.
         if self.path.exists() and set(self.path.iterdir()) - {self.workspace, self.logs}:
-            held = "a model" if self.is_finished() else "files"
             raise InputError(
-                f"{self.path} already holds {held}, and nothing is overwritten. "
-                "Choose another --output."
+                "%s already holds %s, and nothing is overwritten. Choose another %s.",
+                *(self.path, "a model" if self.is_finished() else "files", _OUTPUT),
             )
 
     @contextmanager
     def claimed(self, resume: bool) -> Iterator[None]:
-        """Keep other runs out. Of this run's processes, the first does so for all."""
+        """Lock the folder against other runs. The main process holds the lock for all processes."""
         with ExitStack() as stack:
             on_main_process(lambda: self._claim(stack, resume))
             if not self.path.exists():
-                raise InputError(f"This machine can't see {self.path}. Give a shared --output.")
+                raise InputError("This machine can't see %s. Give a shared %s.", self.path, _OUTPUT)
             yield
 
     @contextmanager
     def saving(self) -> Iterator[None]:
-        """Explain a failure to write. Each library has an exception of its own for a full disk."""
+        """Turn a failure to write into an `InputError` that gives the free space."""
         try:
             yield
         except InputError:
             raise
-        except Exception as error:
+        except Exception as error:  # each library has its own exception for a full disk
             free, cause = shutil.disk_usage(self.path).free, str(error).partition("\n")[0]
             raise InputError(
-                f"Can't save in {self.path}, where {free / 1e6:,.0f} MB are free ({cause}). "
-                "Make room, and run the same command with --resume."
+                "Can't save in %s, where %s MB are free (%s). "
+                "Make room, and run the same command with %s.",
+                *(self.path, f"{free / 1e6:,.0f}", cause, _RESUME),
             ) from error
 
-    def keep(self, written: Path) -> None:
-        """Move a folder out of the scratch space, once all of it is on the disk."""
-        for file in written.iterdir():
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())
-        written.rename(self.workspace / written.name)
+    def keep(self, draft: Path) -> None:
+        """Move a complete checkpoint or model from the scratch folder into the workspace."""
+        publish_folder(draft, self.workspace / draft.name)
 
     def discard(self, checkpoint: Path) -> None:
+        """Delete a checkpoint. It is renamed first, so that a kill never leaves a part of it."""
         self.scratch.mkdir(exist_ok=True)
         shutil.rmtree(checkpoint.rename(self.scratch / "discarded"))
 
     @contextmanager
     def publishing(self) -> Iterator[Path]:
-        """Yield a place whose files become the folder's model, and end the run."""
-        place = self.scratch / self._ready.name
+        """Yield a folder to save the final model in. Then publish it and delete the checkpoints."""
+        draft = self.scratch / self._final_model.name
         with self.saving():
-            place.mkdir(parents=True)
-            yield place
-            for file in place.iterdir():
-                shutil.copymode(place / "config.json", file)  # safetensors' is for the owner alone
-            self.keep(place)
-        self._move_model_out()
+            draft.mkdir(parents=True)
+            yield draft
+            self.keep(draft)
+        self._publish_final_model()
 
     def _claim(self, stack: ExitStack, resume: bool) -> None:
         def check() -> None:
@@ -107,40 +106,38 @@ class RunFolder:
             check()
             if self.is_finished():
                 return
-        stack.callback(self._remove_if_empty, made=not self.path.exists())
+        stack.callback(self._remove_if_empty, created=not self.path.exists())
         try:
             self.workspace.mkdir(parents=True, exist_ok=True)
             # The system releases this lock when its process dies.
             stack.enter_context(FileLock(self.workspace / "lock").acquire(blocking=False))
         except Timeout:
             raise InputError(
-                f"Another run is writing {self.path}. Wait for it, or choose another --output."
+                "Another run is writing %s. Wait for it, or choose another %s.", self.path, _OUTPUT
             ) from None
         except OSError as error:
             raise InputError(
-                f"Can't write {self.path}: {error.strerror}. Choose another --output."
+                "Can't write %s: %s. Choose another %s.", self.path, error.strerror, _OUTPUT
             ) from error
         stack.callback(self._clear)
         shutil.rmtree(self.scratch, ignore_errors=True)
         check()
-        if self._ready.exists():
-            self._move_model_out()
+        if self._final_model.exists():  # an earlier run was killed while it published
+            self._publish_final_model()
 
-    def _move_model_out(self) -> None:
-        # config.json goes last, since loaders take it as the sign of a model.
-        files = sorted(self._ready.iterdir(), key=lambda file: file.name == "config.json")
-        if taken := [file.name for file in files if (self.path / file.name).exists()]:
+    def _publish_final_model(self) -> None:
+        try:
+            publish_folder(self._final_model, self.path)
+        except FileExistsError as error:
             raise InputError(
-                f"{self.path / taken[0]} appeared during the run. The model is in {self._ready}."
-            )
-        for file in files:
-            file.rename(self.path / file.name)
+                f"{error.filename} appeared during the run. The model is in {self._final_model}."
+            ) from error
         for checkpoint in self.checkpoints():
             self.discard(checkpoint)
-        self._ready.rmdir()
+        self._final_model.rmdir()
 
     def _holds_progress(self) -> bool:
-        return self._ready.exists() or bool(self.checkpoints())
+        return self._final_model.exists() or bool(self.checkpoints())
 
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
@@ -148,8 +145,8 @@ class RunFolder:
             with suppress(OSError):  # on Windows, releasing the lock removes it
                 (self.workspace / "lock").unlink()
 
-    def _remove_if_empty(self, made: bool) -> None:
+    def _remove_if_empty(self, created: bool) -> None:
         with suppress(OSError):
             self.workspace.rmdir()
-            if made:
+            if created:
                 self.path.rmdir()

@@ -1,14 +1,18 @@
-"""Lets a run go on that began when its table was read in another way."""
+"""Lets a run that an earlier release started continue as it would have in that release.
 
-from collections.abc import Iterator, Sequence
+To change what a checkpoint stores, raise `FORMAT`, add a step to `_UPGRADES`, and add a specimen
+to `tests/checkpoints/`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset
 
 from seqloom.common.errors import InputError
-from seqloom.common.files import StrPath
 from seqloom.corpus.columns import Column, table_layout
 from seqloom.corpus.formats.delimited import read_delimited
 from seqloom.corpus.formats.registry import Corpus, is_delimited
@@ -16,46 +20,86 @@ from seqloom.corpus.table import Table
 
 from .fingerprint import Identity, pairs_digest
 
+FORMAT = 4
 
-def as_read_then(
-    pairs: Dataset,
-    files: Sequence[Corpus],
-    began: Identity,
-    part: str,
-    columns: tuple[Column | None, Column | None],
-) -> Dataset:
-    """The reading of the files that has the digest `began[part]`, or else `pairs`."""
-    # This setting came with today's reader.
-    if not began.get(part) or "split_sentences" in began or len(files) != 1:
-        return pairs
-    if not is_delimited(files[0]) or pairs_digest(pairs) == began[part]:
-        return pairs
-    readings = _earlier_readings(Path(files[0]), *columns)
-    return next((found for found in readings if pairs_digest(found) == began[part]), pairs)
+Stored = dict[str, Any]  # the contents of a checkpoint's seqloom_run.json
+Columns = tuple[Column | None, Column | None]  # the user's choice of source and target
 
 
-def _earlier_readings(
-    file: StrPath, source: Column | None, target: Column | None
-) -> Iterator[Dataset]:
-    """Up to format 3, a repeated header was a pair, and so were titles such as eng or text_en.
+def _upgrade_1_to_2(stored: Stored) -> Stored:
+    added = {"momentum": 0.95, "rising_dropout": False, "epoch_steps": 0}
+    # The first checkpoints of format 1 don't list their files' sizes.
+    return {"sizes": {}} | stored | {"recipe": added | stored["recipe"]}
 
-    Other signs told a spreadsheet's quotation marks from the texts' own.
+
+def _upgrade_2_to_3(stored: Stored) -> Stored:
+    added = {"optimizer": "muon", "lora_rank": 0}
+    return {"scores_before": None} | stored | {"recipe": added | stored["recipe"]}
+
+
+def _upgrade_3_to_4(stored: Stored) -> Stored:
+    """Change nothing. Format 4 added placeholder augmentation, which the model config enables."""
+    return stored
+
+
+_UPGRADES: dict[int, Callable[[Stored], Stored]] = {
+    1: _upgrade_1_to_2,
+    2: _upgrade_2_to_3,
+    3: _upgrade_3_to_4,
+}
+
+
+def upgrade(stored: Stored) -> Stored:
+    """Add the fields that the formats after `stored["format"]` introduced."""
+    for format in range(stored["format"], FORMAT):
+        stored = _UPGRADES[format](stored)
+    return stored
+
+
+def began_with_old_reader(format: int, identity: Identity) -> bool:
+    """Whether the run's delimited files were first read by the old reader.
+
+    That reader took a repeated header for a pair, and also titles such as eng or text_en. It had
+    other rules to tell a spreadsheet's quotation marks from those in the texts.
     """
+    if format <= 3:
+        return True
+    # From format 4 on, the number is not enough: the reader changed during that format, and an
+    # older run that is resumed saves in the current one. Its identity stays as it was, and this
+    # key was added with the new reader.
+    return "split_sentences" not in identity
+
+
+def reread_to_match(
+    digest: str | None, pairs: Dataset, files: Sequence[Corpus], columns: Columns
+) -> Dataset:
+    """Return the pairs as the old reader read them, if that gives `digest`. Otherwise `pairs`."""
+    if not digest or len(files) != 1 or not is_delimited(files[0]):
+        return pairs
+    if pairs_digest(pairs) == digest:
+        return pairs
+    readings = _old_readings(Path(files[0]), columns)
+    return next((found for found in readings if pairs_digest(found) == digest), pairs)
+
+
+def _old_readings(file: Path, columns: Columns) -> Iterator[Dataset]:
+    """Yield each way in which the old reader may have read the file."""
     for quoted in (False, True):
         with suppress(InputError):
-            yield from _layouts(str(file), read_delimited(file, None, quoted), source, target)
+            yield from _table_readings(str(file), read_delimited(file, None, quoted), columns)
 
 
-def _layouts(
-    name: str, table: Table, source: Column | None, target: Column | None
-) -> Iterator[Dataset]:
-    header, *sides = table_layout(name, table, source, target)
-    for top, (first, second) in product([header, None] if header else [None], (sides, (0, 1))):
-        above, widest = top.line if top else 0, max(table.width, top.width if top else 0)
+def _table_readings(name: str, table: Table, columns: Columns) -> Iterator[Dataset]:
+    """Yield the pairs with and without a header, from the chosen columns and from the first two."""
+    found_header, *chosen = table_layout(name, table, *columns)
+    headers = [found_header, None] if found_header else [None]
+    for header, (source, target) in product(headers, (chosen, (0, 1))):
+        header_line = header.line if header else 0
+        max_width = max(table.width, header.width if header else 0)
         rows = [
-            {"line": row.line, "source": row.cell(first), "target": row.cell(second)}
+            {"line": row.line, "source": row.cell(source), "target": row.cell(target)}
             for row in table.rows
-            if row.line > above and row.width <= widest
-            if row.cell(first).strip() and row.cell(second).strip()
+            if row.line > header_line and row.width <= max_width
+            if row.cell(source).strip() and row.cell(target).strip()
         ]
         yield Dataset.from_list(rows)

@@ -1,24 +1,36 @@
-"""Refuses settings of `train` that can't work, before any time is spent on them."""
+"""The options of a training run, and the checks that reject bad ones before any work starts."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from transformers import PreTrainedTokenizerBase
 from transformers.integrations.integration_utils import get_available_reporting_integrations
 
-from seqloom.common.errors import InputError, require_extra
+from seqloom.common.errors import InputError, Message, Option, require_extra
+from seqloom.common.files import StrPath
 from seqloom.configuration import PRESETS
+from seqloom.corpus.columns import Column
+from seqloom.corpus.formats.registry import Corpus
+from seqloom.corpus.read import check_column_choice
 
-from ..tokenizer import LARGEST_VOCABULARY, SMALLEST_VOCABULARY
+from ..tokenizer import MAX_VOCAB_SIZE, MIN_VOCAB_SIZE
 
-_EXCLUSIVE = (
+# A resumed run must have the same values for these. The names are keys in its checkpoints.
+_FIXED_ON_RESUME = (
+    *("preset", "vocab_size", "minutes", "epochs", "steps"),
+    *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix", "split_sentences"),
+)
+_MUTUALLY_EXCLUSIVE = (
     ("minutes", "epochs", "steps"),
     ("from_", "preset"),
     ("from_", "tokenizer", "vocab_size"),
 )
 _POSITIVE = ("a number above 0", lambda value: 0 < value < math.inf)
 _COUNT = ("a whole number above 0", lambda value: isinstance(value, int) and value > 0)
-_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+_ALLOWED_VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "minutes": _POSITIVE,
     "epochs": _POSITIVE,
     "learning_rate": ("above 0 and at most 1", lambda value: 0 < value <= 1),
@@ -31,32 +43,89 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "card_examples": ("from 0 to 100", lambda value: isinstance(value, int) and 0 <= value <= 100),
     "valid": ("one file or two", lambda value: len(value) <= 2),
     "vocab_size": (
-        f"from {SMALLEST_VOCABULARY} to {LARGEST_VOCABULARY}",
-        lambda value: SMALLEST_VOCABULARY <= value <= LARGEST_VOCABULARY,
+        f"from {MIN_VOCAB_SIZE} to {MAX_VOCAB_SIZE}",
+        lambda value: MIN_VOCAB_SIZE <= value <= MAX_VOCAB_SIZE,
     ),
 }
 
 
-def check_settings(settings: Mapping[str, Any]) -> None:
-    for names in _EXCLUSIVE:
-        given = [flag(name) for name in names if settings[name] is not None]
-        if len(given) > 1:
-            raise InputError(f"{' and '.join(given)} don't go together. Give one of them.")
-    for name in ("lora", "source_prefix"):
-        if settings[name] and settings["from_"] is None:
-            raise InputError(f"{flag(name)} is for fine-tuning. Name the model with --from.")
-    if settings["lora"]:
-        require_extra("peft", "--lora")
-    for name, (expectation, holds) in _RULES.items():
-        if settings[name] is not None and not holds(settings[name]):
-            raise InputError(f"{flag(name)} must be {expectation}, but is {settings[name]!r}.")
-    for name in settings["report_to"]:
-        if name not in (installed := get_available_reporting_integrations()):
-            raise InputError(
-                f"--report-to {name} is not among the installed reporters "
-                f"({', '.join(installed) or 'none'}). Check the name, or install it."
-            )
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions:
+    """The arguments of `seqloom.train`, which documents them. Bad ones raise `InputError`.
 
+    `files` holds `file` and `target_file`. `None` lets seqloom choose the value.
+    """
 
-def flag(name: str) -> str:
-    return "--" + name.rstrip("_").replace("_", "-")
+    files: list[Corpus]
+    output: Path
+    valid: list[Corpus]
+    # How to read the files
+    source: Column | None = None
+    target: Column | None = None
+    encoding: str | None = None
+    subset: str | None = None
+    split: str | None = None
+    # The model
+    preset: str | None = None
+    from_: StrPath | None = None
+    lora: bool = False
+    source_prefix: str | None = None
+    split_sentences: bool | None = None
+    tokenizer: StrPath | PreTrainedTokenizerBase | None = None
+    vocab_size: int | None = None
+    # The budget and the hyperparameters
+    minutes: float | None = None
+    epochs: float | None = None
+    steps: int | None = None
+    batch_tokens: int | None = None
+    learning_rate: float | None = None
+    dropout: float | None = None
+    seed: int = 0
+    # Checkpoints and logs
+    resume: bool = False
+    checkpoint_seconds: float = 120
+    report_to: tuple[str, ...] = ()
+    # The model card
+    task: str | None = None
+    source_language: str | None = None
+    target_language: str | None = None
+    license: str | None = None
+    card_examples: int = 0
+
+    def __post_init__(self) -> None:
+        check_column_choice((self.source, self.target), self.files, self.valid)
+        self._check_combinations()
+        self._check_values()
+
+    def fixed_on_resume(self) -> dict[str, Any]:
+        """Return the options that may not change when the run is resumed."""
+        values = {name: getattr(self, name) for name in _FIXED_ON_RESUME}
+        return values | {"lora": self.lora or None}  # formats 1 and 2 have no such key
+
+    def _check_combinations(self) -> None:
+        for names in _MUTUALLY_EXCLUSIVE:
+            given = [Option(name) for name in names if getattr(self, name) is not None]
+            if len(given) > 1:
+                raise InputError(
+                    "%s don't go together. Give one of them.", Message.joined(" and ", given)
+                )
+        for name in ("lora", "source_prefix"):
+            if getattr(self, name) and self.from_ is None:
+                raise InputError(
+                    "%s is for fine-tuning. Name the model with %s.", Option(name), Option("from_")
+                )
+        if self.lora:
+            require_extra("peft", Option("lora"))
+
+    def _check_values(self) -> None:
+        for name, (expected, is_allowed) in _ALLOWED_VALUES.items():
+            value = getattr(self, name)
+            if value is not None and not is_allowed(value):
+                raise InputError("%s must be %s, but is %r.", Option(name), expected, value)
+        for name in self.report_to:
+            if name not in (installed := get_available_reporting_integrations()):
+                raise InputError(
+                    "%s is not among the installed reporters (%s). Check the name, or install it.",
+                    Option("report_to", name),
+                    ", ".join(installed) or "none",
+                )

@@ -1,24 +1,20 @@
 """The progress bar of a run, on standard error."""
 
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
-from transformers import TrainerCallback, TrainerControl, TrainerState
+from transformers import TrainerCallback, TrainerState
 
-from ..distributed import is_main_process, largest
+from ..distributed import is_main_process
 from ..schedule import Budget
 
-_FORMAT = "Training {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
-_ENDLESS_FORMAT = "Training while validation improves: {elapsed} gone{postfix}"
+_FORMAT = "Training {percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} left{postfix}"
+_OPEN_ENDED_FORMAT = "Training while validation improves: {elapsed} elapsed{postfix}"
 
 
 class ProgressBar(TrainerCallback):
-    """Counts the budget, where the stock bar counts steps that a timed run doesn't know."""
+    """Shows the share of the budget that is used. Trainer's bar needs a known number of steps."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -39,45 +35,11 @@ class ProgressBar(TrainerCallback):
         self.bar.set_postfix({"step": state.global_step, **self.losses}, refresh=False)
         self.bar.update(int(1000 * self.budget.progress) - self.bar.n)
 
-    def on_log(self, args: Any, state: TrainerState, control: Any, **given: Any) -> None:
+    def on_log(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
         for key, label in (("loss", "loss"), ("eval_loss", "validation")):
-            if key in given["logs"]:
-                self.losses[label] = f"{given['logs'][key]:.2f}"
+            if key in kwargs["logs"]:
+                self.losses[label] = f"{kwargs['logs'][key]:.2f}"
         self.on_step_end(args, state, control)
 
     def _format(self) -> str:
-        return _FORMAT if self.budget.steps or self.budget.seconds else _ENDLESS_FORMAT
-
-
-# Lets Ctrl-C and SIGTERM end a run at its next step, with a checkpoint.
-
-
-class StopOnSignal(TrainerCallback):
-    def __init__(self) -> None:
-        self.received = 0
-
-    def agreed(self) -> int:
-        """The number of a signal that any of the processes got, or 0."""
-        return int(largest(self.received))
-
-    def on_step_end(self, args: Any, state: Any, control: TrainerControl, **_: Any) -> None:
-        if self.agreed():
-            control.should_save = control.should_training_stop = True
-
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        before: dict[signal.Signals, Any] = {}
-        if threading.current_thread() is threading.main_thread():  # no other may set a handler
-            for number in (signal.SIGINT, signal.SIGTERM):
-                if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                    before[number] = signal.signal(number, self._receive)
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-    def _receive(self, number: int, _: object) -> None:
-        if number == self.received == signal.SIGINT:  # a second Ctrl-C won't wait
-            raise KeyboardInterrupt
-        self.received = number
+        return _FORMAT if self.budget.steps or self.budget.seconds else _OPEN_ENDED_FORMAT

@@ -16,20 +16,23 @@ from transformers import (
     Seq2SeqTrainingArguments,
 )
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 
 from ..augment.placeholders import PlaceholderCollator
 from ..augment.text_settings import learn_lexicon
 from ..batching import example_lengths
 from ..distributed import on_main_process, wait_for_all
+from ..dropout_schedule import RisingDropout
 from ..lora import add_adapters, load_adapters, merged_weights, save_adapters
 from ..recipe import Recipe
-from ..schedule import Budget, RisingDropout
+from ..schedule import Budget
 from ..trainer import SeqloomTrainer
 from .checkpoints import Checkpoints, Diverged
 
 
 class RecipeTrainer(SeqloomTrainer):
+    """Trains by a `Recipe`, and writes each checkpoint in the scratch folder first."""
+
     def __init__(
         self,
         model: PreTrainedModel,
@@ -43,9 +46,9 @@ class RecipeTrainer(SeqloomTrainer):
     ) -> None:
         self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
         self._momentum = recipe.momentum
-        self._limit = model.config.max_position_embeddings
+        self._max_length = model.config.max_position_embeddings
         self._lexicon = learn_lexicon(examples) if model.config.placeholders == "taught" else None
-        # Reporters write into the output folder that they are told, and the scratch one is cleared.
+        # Reporters write into `output_dir`, so with them it can't be the temporary scratch folder.
         folder = checkpoints.folder.logs if report_to else checkpoints.folder.scratch
         lengths = example_lengths(validation)
         # Validation holds all of a batch's logits, several times over, so its batches are smaller.
@@ -72,10 +75,10 @@ class RecipeTrainer(SeqloomTrainer):
         if self._lexicon is None:
             return self.data_collator
         return PlaceholderCollator(
-            self._lexicon, self.processing_class, self._limit, self.data_collator
+            self._lexicon, self.processing_class, self._max_length, self.data_collator
         )
 
-    # Under FSDP, Trainer takes no ready-made schedule.
+    # Under FSDP, Trainer does not accept a scheduler as an argument.
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
         scheduled: Any = optimizer or self.optimizer
         self.lr_scheduler = LambdaLR(scheduled, self.budget.rate_factor)
@@ -93,7 +96,8 @@ class RecipeTrainer(SeqloomTrainer):
         with self.checkpoints.folder.saving():
             super()._save_checkpoint(model, trial)
         wait_for_all()
-        on_main_process(lambda: self.checkpoints.keep(self.state, self.recipe, self.budget.elapsed))
+        seconds = self.budget.elapsed
+        on_main_process(lambda: self.checkpoints.commit(self.state, self.recipe, seconds))
 
     def _save(self, output_dir: Any = None, state_dict: Any = None) -> None:
         if not self.recipe.lora_rank:
@@ -107,7 +111,7 @@ class RecipeTrainer(SeqloomTrainer):
         load_adapters(self.model, Path(resume_from_checkpoint))
 
     def _load_scaler(self, checkpoint: str | None) -> None:
-        if self.accelerator.scaler is not None:  # a run begun in fp16 may go on elsewhere
+        if self.accelerator.scaler is not None:  # an fp16 run may resume in another precision
             super()._load_scaler(checkpoint)
 
 
@@ -116,7 +120,7 @@ def _arguments(
 ) -> Seq2SeqTrainingArguments:
     arguments = Seq2SeqTrainingArguments(
         output_dir=folder,
-        max_steps=recipe.steps or sys.maxsize,  # else the budget ends the run
+        max_steps=recipe.steps or sys.maxsize,  # without steps, `Budget` ends the run
         learning_rate=recipe.learning_rate,
         weight_decay=recipe.weight_decay,
         label_smoothing_factor=recipe.label_smoothing,
@@ -128,23 +132,23 @@ def _arguments(
         dataloader_pin_memory=recipe.device == "cuda",
         ddp_find_unused_parameters=False,
         seed=recipe.seed,
-        save_strategy="no",  # the budget says when
+        save_strategy="no",  # `Budget` decides when to save
         report_to=list(report_to),
         logging_steps=25,
         logging_nan_inf_filter=False,
         disable_tqdm=True,
     )
-    # With several GPUs in sight, Trainer would split each batch by the slow DataParallel.
+    # With several GPUs visible, Trainer would use DataParallel, which is slow.
     arguments._n_gpu = min(1, arguments.n_gpu)
-    if recipe.device == "cpu":  # or transformers 5.17 loads onto "cpu:0", which torch refuses
+    if recipe.device == "cpu":  # transformers 5.17 would load onto "cpu:0", which torch rejects
         arguments._setup_devices = torch.device("cpu")
     return arguments
 
 
 def _check_sharding(plugin: Any, recipe: Recipe) -> None:
-    """Muon needs whole matrices, which FSDP1 flattens, and each checkpoint is a whole model."""
+    """Reject FSDP1, which flattens the matrices that Muon needs, and sharded checkpoints."""
     if recipe.lora_rank:
-        raise InputError("--lora doesn't run under FSDP. Launch it with DDP.")
+        raise InputError("%s doesn't run under FSDP. Launch it with DDP.", Option("lora"))
     if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
         raise InputError(
             "With FSDP, set fsdp_version: 2 and fsdp_state_dict_type: FULL_STATE_DICT in "

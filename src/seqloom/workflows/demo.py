@@ -1,4 +1,4 @@
-"""`seqloom demo`"""
+"""`seqloom demo`: trains and tests a model on a synthetic task, with no download."""
 
 import logging
 import shutil
@@ -11,7 +11,7 @@ from datasets import Dataset
 from transformers import AutoModel, AutoTokenizer
 
 from seqloom.common.errors import Stopped
-from seqloom.common.text_files import StrPath
+from seqloom.common.files import StrPath
 from seqloom.training.run.folder import RunFolder
 
 from .samples import Sample, translate_pairs
@@ -20,7 +20,7 @@ from .train.command import train
 
 logger = logging.getLogger(__name__)
 
-UNSEEN = 300
+UNSEEN = 300  # pairs for the final test
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,6 @@ def _train(file: Path, output: Path, minutes: float) -> Path:
     folder.check_vacant()
     try:
         return train(file, output=output, minutes=minutes).output
-    except KeyboardInterrupt as stop:  # the pairs go with the scratch folder, so nothing can resume
+    except KeyboardInterrupt as stop:  # the pairs are temporary, so the run can't be resumed
         shutil.rmtree(folder.workspace, ignore_errors=True)
         raise Stopped("interrupted.", getattr(stop, "signal", signal.SIGINT)) from None

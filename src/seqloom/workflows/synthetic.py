@@ -15,7 +15,7 @@ _MONTHS = (
 
 
 def chinese_number(number: int) -> str:
-    """A number below 10,000, as it is read out: 一千零五."""
+    """Spell out a number below 10,000. For example, 1005 is 一千零五."""
     text, gap = "", False
     for value, unit in ((1000, "千"), (100, "百"), (10, "十"), (1, "")):
         digit = number // value % 10
@@ -57,7 +57,7 @@ def time_pair(hour: int, minute: int) -> tuple[str, str]:
 
 
 def synthetic_pairs(count: int, seed: int = 0) -> list[tuple[str, str]]:
-    """Up to 10,000 pairs in random order, no two with the same source."""
+    """Return up to 10,000 pairs in random order. No two have the same source."""
     rng = random.Random(seed)
     first_day = datetime.date(1900, 1, 1)
     pairs = [

@@ -29,7 +29,7 @@ def test_a_second_run_cannot_take_the_same_folder(tmp_path):
     assert names_in(tmp_path) == FILES
 
 
-def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_model(tmp_path):
+def test_a_file_that_appears_during_the_run_is_kept_and_so_is_the_model(tmp_path):
     folder = RunFolder(tmp_path)
     with folder.claimed(resume=False):
         (tmp_path / "config.json").write_text("theirs")
@@ -45,7 +45,7 @@ def test_resuming_takes_no_folder_of_other_files(tmp_path):
     assert names_in(tmp_path) == {"notes.txt"}
 
 
-def test_a_kill_between_any_two_moves_of_the_ending_loses_nothing(tmp_path, monkeypatch):
+def test_a_kill_between_any_two_file_operations_of_publishing_loses_nothing(tmp_path, monkeypatch):
     """Each copy is the folder as a kill at that moment would leave it."""
     folder, count, copies = RunFolder(tmp_path / "run"), itertools.count(), []
 

@@ -1,4 +1,4 @@
-"""`train --from` on stock models, and LoRA by the command and by PEFT itself."""
+"""Fine-tuning stock models, and LoRA through `train` and through PEFT directly."""
 
 import json
 import shutil
@@ -13,11 +13,6 @@ from transformers import AutoConfig, AutoModel, GenerationConfig
 import seqloom
 from seqloom.training.lora import add_adapters, merged_weights
 from tests.support.helpers import random_batch, random_model, word_pairs, write_pairs
-
-
-@pytest.fixture
-def file(tmp_path):
-    return write_pairs(tmp_path / "pairs.tsv", word_pairs(40))
 
 
 def record(folder):
@@ -44,7 +39,7 @@ def test_a_model_of_many_languages_needs_a_choice(stock_model, file, tmp_path):
         seqloom.train(file, output=tmp_path / "m", from_=stock_model("nllb"), steps=1)
 
 
-def test_a_converted_model_hands_on_its_licence_and_takes_a_prefix_once(
+def test_a_converted_model_passes_on_its_licence_and_takes_a_prefix_once(
     stock_model, file, tmp_path
 ):
     stock = shutil.copytree(stock_model("t5"), tmp_path / "stock")
@@ -61,7 +56,7 @@ def test_a_converted_model_hands_on_its_licence_and_takes_a_prefix_once(
         assert "license: cc-by-nc-4.0" in (base / "README.md").read_text("utf-8")
 
 
-def test_a_summarisers_least_length_yields_to_the_targets(stock_model, file, tmp_path):
+def test_min_length_is_lowered_to_the_shortest_target(stock_model, file, tmp_path):
     base = shutil.copytree(stock_model("bart"), tmp_path / "base")
     GenerationConfig.from_pretrained(base, min_length=15).save_pretrained(base)
     seqloom.train(file, output=tmp_path / "m", from_=base, steps=1)

@@ -1,4 +1,4 @@
-"""`seqloom train`"""
+"""`seqloom train`. `steps.py` shows the order of the work."""
 
 from .command import train
 

@@ -1,4 +1,4 @@
-"""The model that `train --from` fine-tunes."""
+"""Loads, describes and scores the base model: the one that a run fine-tunes."""
 
 import logging
 from dataclasses import asdict
@@ -9,7 +9,7 @@ import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
-from seqloom.common.text_files import StrPath
+from seqloom.common.files import StrPath
 from seqloom.hub.card.authorship import license_of
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import CARD
@@ -24,23 +24,23 @@ logger = logging.getLogger(__name__)
 
 
 def load_base(
-    name: StrPath, about: CardMetadata, prefix: str | None, dropout: float | None
+    name: StrPath, metadata: CardMetadata, prefix: str | None, dropout: float | None
 ) -> tuple[Loaded, Path]:
+    """Load the model to fine-tune and set its languages or prefix. Also return its folder."""
     overrides = {} if dropout is None else {"dropout": dropout}
     (model, tokenizer), folder = load_any(name, dtype=torch.float32, **overrides)
-    # A saved choice stands, so that a language that the model lacks can borrow another's token.
-    choose_direction(
-        model, tokenizer, CardMetadata() if has_direction(model, tokenizer) else about, prefix
-    )
+    # A saved language pair is kept, so that a new language can reuse another language's token.
+    languages = CardMetadata() if has_direction(model, tokenizer) else metadata
+    choose_direction(model, tokenizer, languages, prefix)
     return (model, tokenizer), folder
 
 
-def lineage(name: StrPath | None, folder: Path | None, about: CardMetadata) -> RunRecord:
-    """What the card says of the base, whose licence holds unless the user names another."""
+def describe_base(name: StrPath | None, folder: Path | None, metadata: CardMetadata) -> RunRecord:
+    """Return the record's entries on the base model. Its licence is the default for the new one."""
     remote = None if name is None else hub_source(name)
-    license = about.license or (folder and license_of(folder / CARD))
+    license = metadata.license or (folder and license_of(folder / CARD))
     return {
-        "about": asdict(about) | {"license": license},
+        "about": asdict(metadata) | {"license": license},
         "fine_tuned_from": name and Path(name).resolve().name,
         "base_model": remote and remote[0],
     }

@@ -1,4 +1,4 @@
-"""From a run's checkpoints to the finished folder: model, scores, record and card."""
+"""The last step of a run: turns its checkpoints into the finished model folder."""
 
 import logging
 import shutil
@@ -9,6 +9,9 @@ from typing import Any
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
+from seqloom.common.errors import Option
+from seqloom.corpus.formats.registry import public_name
+from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import write_card
 from seqloom.hub.loading import load_checkpoint
 from seqloom.hub.model_files import legal_files
@@ -16,78 +19,91 @@ from seqloom.hub.run_record import RunRecord, write_record
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.training.batching import column_lengths
-from seqloom.training.run.checkpoints import Checkpoints
-from seqloom.training.schedule import dropout_after
+from seqloom.training.dropout_schedule import dropout_after
+from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
+from seqloom.training.run.options import TrainOptions
 
 from ..samples import Sample, score_samples, translate_pairs
+from .base_model import describe_base
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class TrainResult:
+    """What `seqloom.train` returns."""
+
     output: Path
     parameters: int
     steps: int
     scores: dict[str, Any]  # on the validation pairs, as `evaluate` gives them
     samples: list[Sample]  # a few of those pairs, translated
-    scores_before: dict[str, Any] | None = None  # the same, of the model that was fine-tuned
+    scores_before: dict[str, Any] | None = None  # the base model's, after a fine-tuning run
 
 
 def finish(
+    options: TrainOptions,
+    metadata: CardMetadata,
+    base_folder: Path | None,
     checkpoints: Checkpoints,
     tokenizer: PreTrainedTokenizerBase,
-    pairs: Dataset,
+    examples: Dataset,
     validation: Dataset,
-    origin: RunRecord,
-    base_folder: Path | None,
-    card_examples: int,
 ) -> TrainResult:
-    """`origin` is the part of the record that says where the data and the model came from."""
-    last, output = checkpoints.latest(), checkpoints.folder.path
+    """Score the final model, and save it in the output folder with its record and its card."""
+    last, output = checkpoints.latest(), options.output
     assert last is not None
-    kept = checkpoints.result(last)
+    kept = checkpoints.final(last)
     if last.recipe.is_open_ended:
-        logger.info(f"Validation was best at step {kept.run.steps:,}, so that model is kept.")
+        logger.info(f"Validation was best at step {kept.progress.steps:,}, so that model is kept.")
     model, _ = load_checkpoint(kept.folder)
-    dropout = model.config.dropout
-    if last.recipe.rising_dropout:
-        dropout = dropout_after((kept.run.steps - 1) / last.recipe.epoch_steps)
-    _cap_output_length(model, pairs, fine_tuned=bool(origin["fine_tuned_from"]))
+    origin = describe_base(options.from_, base_folder, metadata)
+    _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
     samples = translate_pairs(model, tokenizer, validation, "Validation")
     scores, before = score_samples(samples), last.scores_before
     if before and scores["chrf"] < before["chrf"]:
-        logger.warning("Fine-tuning lowered chrF. Try more pairs, or a lower --learning-rate.")
+        logger.warning(
+            "Fine-tuning lowered chrF. Try more pairs, or a lower %s.", Option("learning_rate")
+        )
     record = origin | {
-        "pairs": len(pairs),
+        "files": list(map(public_name, options.files)),
+        "validation_files": list(map(public_name, options.valid)),
+        "pairs": len(examples),
         "parameters": model.num_parameters(),
-        "dropout": dropout,
+        "dropout": _last_dropout(model, kept),
         "identity": last.identity,
         "recipe": asdict(last.recipe),
-        "run": asdict(last.run),
-        "kept_step": kept.run.steps,
+        "run": asdict(last.progress),
+        "kept_step": kept.progress.steps,
         "scores": scores,
         "scores_before": before,
         "beams": DEFAULT_BEAMS,
-        "examples": [asdict(sample) for sample in _spread(samples, card_examples)],
+        "examples": [asdict(sample) for sample in _evenly_spaced(samples, options.card_examples)],
     }
-    with checkpoints.folder.publishing() as place:
-        model.save_pretrained(place)
-        tokenizer.save_pretrained(place)
+    with checkpoints.folder.publishing() as draft:
+        model.save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
         for file in legal_files(base_folder) if base_folder else ():
-            shutil.copyfile(file, place / file.name)
-        write_record(place, record)
-        write_card(place, record, output.resolve().name)
-    return result_of(output, record, _spread(samples, 4))
+            shutil.copyfile(file, draft / file.name)
+        write_record(draft, record)
+        write_card(draft, record, output.resolve().name)
+    return result_from_record(output, record, _evenly_spaced(samples, 4))
 
 
-def result_of(output: Path, record: RunRecord, samples: list[Sample]) -> TrainResult:
+def result_from_record(output: Path, record: RunRecord, samples: list[Sample]) -> TrainResult:
     steps, before = record["run"]["steps"], record.get("scores_before")
     return TrainResult(output, record["parameters"], steps, record["scores"], samples, before)
 
 
-def _spread(samples: list[Sample], count: int) -> list[Sample]:
-    """Up to `count` at even distances, for a corpus is often sorted by length or topic."""
+def _last_dropout(model: SeqloomForConditionalGeneration, checkpoint: Checkpoint) -> float:
+    """Return the dropout rate of the last step before the checkpoint."""
+    if not checkpoint.recipe.rising_dropout:
+        return model.config.dropout
+    return dropout_after((checkpoint.progress.steps - 1) / checkpoint.recipe.epoch_steps)
+
+
+def _evenly_spaced(samples: list[Sample], count: int) -> list[Sample]:
+    """Pick up to `count` samples from the whole list, which may be sorted by length or topic."""
     count = min(count, len(samples))
     return [samples[(2 * n + 1) * len(samples) // (2 * count)] for n in range(count)]
 
@@ -95,12 +111,12 @@ def _spread(samples: list[Sample], count: int) -> list[Sample]:
 def _cap_output_length(
     model: SeqloomForConditionalGeneration, examples: Dataset, fine_tuned: bool
 ) -> None:
-    """Leave room for twice the longest target, so that a model caught in a loop stops soon."""
+    """Limit the output to twice the longest target, so that a model that repeats itself stops."""
     lengths, generation = column_lengths(examples, "labels"), model.generation_config
     cap, shortest = max(64, 2 * int(lengths.max())), int(lengths.min())
     if fine_tuned:
         cap = max(cap, generation.max_length or 0)
     generation.max_length = min(cap, model.config.max_position_embeddings)
-    if (generation.min_length or 0) > shortest:  # a summariser's
-        logger.info(f"The model's min_length is now {shortest}, that of the shortest target.")
+    if (generation.min_length or 0) > shortest:  # summarisation models set this
+        logger.info(f"The model's min_length is now {shortest}, the length of the shortest target.")
         generation.min_length = shortest

@@ -1,0 +1,96 @@
+"""Prepares the model and the tokenizer to train: new ones, the user's, or a checkpoint's."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from datasets import Dataset
+from transformers import PreTrainedTokenizerBase
+
+from seqloom.common.devices import best_device
+from seqloom.common.errors import InputError
+from seqloom.hub.card.metadata import CardMetadata
+from seqloom.hub.convert.language_pair import open_choice, report_direction
+from seqloom.hub.loading import Loaded
+from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.training.augment.text_settings import infer_text_settings
+from seqloom.training.distributed import on_main_process
+from seqloom.training.fresh_model import choose_preset, fresh_model
+from seqloom.training.run.checkpoints import Checkpoint
+from seqloom.training.run.folder import RunFolder
+from seqloom.training.run.options import TrainOptions
+from seqloom.training.tokenizer import (
+    adopt_tokenizer,
+    corpus_bytes,
+    train_tokenizer,
+    vocabulary_size,
+)
+
+from .base_model import load_base
+from .resume import load_resumed_model
+
+logger = logging.getLogger(__name__)
+
+_MAX_LENGTH = SeqloomConfig.max_position_embeddings
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """What `from_` or `tokenizer` names. With neither option, it holds nothing."""
+
+    model: SeqloomForConditionalGeneration | None = None
+    tokenizer: PreTrainedTokenizerBase | None = None
+    folder: Path | None = None  # the model's
+    unavailable: bool = False  # it no longer loads, but the resumed run has its own copy
+
+
+def load_pretrained(options: TrainOptions, metadata: CardMetadata, folder: RunFolder) -> Pretrained:
+    """Load the user's model or tokenizer. A resumed run needs neither, unless it uses LoRA."""
+    try:
+        if options.from_ is not None:
+            (model, tokenizer), base_folder = load_base(
+                options.from_, metadata, options.source_prefix, options.dropout
+            )
+            return Pretrained(model, tokenizer, base_folder)
+        if options.tokenizer is not None:
+            return Pretrained(tokenizer=adopt_tokenizer(options.tokenizer, _MAX_LENGTH))
+        return Pretrained()
+    except InputError:
+        has_own_copy = folder.is_finished() or (folder.checkpoints() and not options.lora)
+        if not has_own_copy:
+            raise
+        name = options.from_ or options.tokenizer
+        logger.warning("%s no longer loads. The run continues with its own copy.", name)
+        return Pretrained(unavailable=True)
+
+
+def prepare_model(
+    options: TrainOptions, pretrained: Pretrained, pairs: Dataset, start: Checkpoint | None
+) -> Loaded:
+    """Return the model and the tokenizer to train, from the checkpoint `start` if there is one."""
+    if start:
+        lora_base = pretrained.model if options.lora else None
+        model, tokenizer = load_resumed_model(start.folder, lora_base)
+    else:
+        model, tokenizer = _initial_model(options, pretrained, pairs)
+    if missing := open_choice(model, tokenizer, options.source_prefix):
+        raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
+    report_direction(model, tokenizer)
+    if not start:
+        from_scratch = options.from_ is None
+        infer_text_settings(model.config, tokenizer, pairs, from_scratch, options.split_sentences)
+    return model, tokenizer
+
+
+def _initial_model(options: TrainOptions, pretrained: Pretrained, pairs: Dataset) -> Loaded:
+    model, tokenizer = pretrained.model, pretrained.tokenizer
+    if tokenizer is None:
+        size = options.vocab_size
+        tokenizer = on_main_process(
+            lambda: train_tokenizer(pairs, size or vocabulary_size(pairs), _MAX_LENGTH)
+        )
+    if model is None:
+        device = best_device().type
+        preset = options.preset or choose_preset(corpus_bytes(pairs), options.minutes, device)
+        model = fresh_model(preset, tokenizer, options.dropout)
+    return model, tokenizer

@@ -1,0 +1,60 @@
+import signal
+
+import pytest
+
+import seqloom
+from seqloom.training.schedule import Budget
+from tests.support.helpers import small_model_folder, word_pairs, write_pairs
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_is_not_ignored():
+    """A shell starts a background job with SIGINT ignored, and `train` would leave it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+def file(tmp_path):
+    return write_pairs(tmp_path / "pairs.tsv", word_pairs(40))
+
+
+@pytest.fixture(scope="session")
+def job(tokenizer, tmp_path_factory):
+    """The arguments of a quick run, with dropout and two batches in an epoch."""
+    folder = tmp_path_factory.mktemp("job")
+    return {
+        "file": write_pairs(folder / "pairs.tsv", word_pairs(40)),
+        "from_": small_model_folder(folder / "base", tokenizer, dropout=0.2),
+        "batch_tokens": 120,
+        "steps": 14,
+    }
+
+
+@pytest.fixture(scope="session")
+def uninterrupted(job, tmp_path_factory):
+    """The output folder of `job`, run to its end."""
+    return seqloom.train(**job, output=tmp_path_factory.mktemp("uninterrupted")).output
+
+
+@pytest.fixture
+def after_step(monkeypatch):
+    """`after_step(n, action)` calls `action(model)` once, after step n and before its save."""
+    actions, original = {}, Budget.on_step_end
+
+    def on_step_end(self, args, state, control, **kwargs):
+        actions.pop(state.global_step, lambda _: None)(kwargs["model"])
+        original(self, args, state, control)
+
+    monkeypatch.setattr(Budget, "on_step_end", on_step_end)
+    return actions.__setitem__
+
+
+@pytest.fixture
+def stopped(job, tmp_path, after_step):
+    """The output folder of `job`, stopped after step 4."""
+    after_step(4, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train(**job, output=tmp_path / "m")
+    return tmp_path / "m"
