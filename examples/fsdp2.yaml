@@ -7,5 +7,5 @@ fsdp_config:
   fsdp_version: 2
   fsdp_auto_wrap_policy: TRANSFORMER_BASED_WRAP
   fsdp_reshard_after_forward: true
-  fsdp_state_dict_type: FULL_STATE_DICT # so that each checkpoint is a whole model
+  fsdp_state_dict_type: FULL_STATE_DICT # so that each checkpoint is a complete model
   fsdp_cpu_ram_efficient_loading: false
