@@ -40,7 +40,7 @@ def test_overrides_given_when_loading_are_checked_too(tmp_path):
         AutoModel.from_pretrained(tmp_path, num_attention_heads=3)
 
 
-def test_head_dim_frees_the_heads_from_the_width():
+def test_with_head_dim_the_heads_need_not_divide_the_width():
     model = random_model(num_attention_heads=3, head_dim=5)
     assert model.encoder.layers[0].self_attention.q_proj.weight.shape == (15, 16)
     assert model(**random_batch()).loss.isfinite()

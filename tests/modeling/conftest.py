@@ -13,6 +13,7 @@ def model():
 
 @pytest.fixture(params=["plain", "packed"])
 def kernels(request, monkeypatch):
+    """With "packed", small matrices get the oneDNN kernels that are meant for large ones."""
     if request.param == "packed":
-        fewest = dict.fromkeys(linear._MIN_WEIGHTS_FOR_ONEDNN, 0)
-        monkeypatch.setattr(linear, "_MIN_WEIGHTS_FOR_ONEDNN", fewest)
+        minimum = dict.fromkeys(linear._MIN_WEIGHTS_FOR_ONEDNN, 0)
+        monkeypatch.setattr(linear, "_MIN_WEIGHTS_FOR_ONEDNN", minimum)

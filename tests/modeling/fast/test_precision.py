@@ -1,5 +1,6 @@
 import copy
 import pickle
+import platform
 
 import pytest
 import torch
@@ -8,10 +9,17 @@ from torch.testing import assert_close
 from transformers import GenerationMixin, Trainer, TrainingArguments
 
 from seqloom.modeling.fast import linear, prepare
+from tests.support.fast_loop import fast_generate, generate_both_ways
 from tests.support.helpers import FORMS, names_in, pad, random_batch, random_model, random_rows
 
 # The mean error of the logits, as a share of their spread.
 ERRORS = {"fp32": (0, 1e-5), "bf16": (1e-4, 0.02), "int8": (1e-4, 0.04)}
+
+# Only the hardware may skip a test. If a failed self-test did, a wrong kernel would go unnoticed.
+CPU = torch.cpu.get_capabilities()
+X86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs x86")
+VNNI = pytest.mark.skipif(not CPU.get("avx512_vnni"), reason="needs AVX-512 VNNI")
+BF16 = pytest.mark.skipif(not CPU.get("avx512_bf16"), reason="needs AVX-512 BF16")
 
 
 @pytest.mark.parametrize("name", ERRORS)
@@ -32,8 +40,45 @@ def test_prepared_fp32_generates_the_same_in_both_loops(form, beams, kernels):
     settings = {"attention_mask": mask, "num_beams": beams, "max_length": 10}
     expected = model.generate(ids, **settings)
     prepared = copy.deepcopy(model.for_inference("fp32"))
-    assert_close(prepared.generate(ids, **settings), expected)
+    assert_close(fast_generate(prepared, ids, **settings), expected)
     assert_close(GenerationMixin.generate(prepared, ids, **settings), expected)
+
+
+@pytest.mark.parametrize("name", ERRORS)
+@pytest.mark.parametrize("form", FORMS)
+def test_the_fast_loop_is_as_near_as_its_precision_allows(form, name):
+    original, (ids, mask) = random_model(**FORMS[form]), pad(random_rows(0, 4))
+    prepared = copy.deepcopy(original).for_inference(name)
+    asked = {"return_dict_in_generate": True, "output_logits": True}
+    output = fast_generate(prepared, ids, attention_mask=mask, min_length=6, max_length=6, **asked)
+    expected = original(ids, mask, output.sequences[:, :-1]).logits
+    least, most = ERRORS[name]
+    assert least <= (torch.stack(output.logits, 1) - expected).abs().mean() / expected.std() < most
+
+
+@X86
+def test_an_unprepared_model_is_right_with_onednn(model, monkeypatch):
+    monkeypatch.setattr(linear, "_MIN_WEIGHTS_UNPACKED", 0)
+    ids, mask = pad(random_rows(0, 4))
+    asked = {"return_dict_in_generate": True, "output_logits": True, "max_length": 4}
+    with torch.profiler.profile() as profiler:
+        ours, stock, _ = generate_both_ways(model, input_ids=ids, attention_mask=mask, **asked)
+    assert "mkldnn::_linear_pointwise" in {event.name for event in profiler.events()}
+    assert_close(ours.logits, stock.logits, atol=2e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("precision", "kind"),
+    [
+        pytest.param("fp32", linear.PackedFloatLinear, marks=X86),
+        pytest.param("bf16", linear.PackedFloatLinear, marks=BF16),
+        pytest.param("int8", linear.PackedInt8Linear, marks=VNNI),
+    ],
+)
+@pytest.mark.parametrize("kernels", ["packed"], indirect=True)
+def test_large_matrices_get_the_packed_kernel(precision, kind, kernels):
+    model = random_model().for_inference(precision)
+    assert type(model.decoder.layers[0].self_attention.qkv_proj) is kind
 
 
 @pytest.mark.parametrize(
@@ -41,13 +86,12 @@ def test_prepared_fp32_generates_the_same_in_both_loops(form, beams, kernels):
     [
         linear.Int8Linear,
         linear.NativeInt8Linear,
-        linear.PackedInt8Linear,
-        linear.PackedInt7Linear,
+        pytest.param(linear.PackedInt8Linear, marks=VNNI),
+        pytest.param(linear.PackedInt7Linear, marks=X86),
     ],
 )
-def test_integer_products_keep_small_rows_beside_large_ones(kind):
-    if not linear.passes_self_test(kind, "int8"):
-        pytest.skip("This processor lacks the kernel.")
+def test_int8_layers_are_accurate_on_small_and_large_rows(kind):
+    assert linear.passes_self_test(kind, "int8")
     torch.manual_seed(0)
     weight, size = torch.randn(24, 64), torch.tensor([[1e-4], [1.0], [1e4], [0.0]])
     weight[3] = 0
@@ -57,7 +101,7 @@ def test_integer_products_keep_small_rows_beside_large_ones(kind):
 
 
 @pytest.mark.parametrize("fault", [AttributeError, None], ids=["missing", "wrong"])
-def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, kernels):
+def test_a_private_kernel_that_fails_its_self_test_is_not_used(fault, monkeypatch, kernels):
     def broken(self, x):
         if fault:
             raise fault
@@ -73,7 +117,7 @@ def test_a_private_kernel_that_fails_its_check_is_not_used(fault, monkeypatch, k
         assert (found - logits).abs().mean() / logits.std() < ERRORS[name][1]
 
 
-def test_int8_stands_a_final_norm_with_a_huge_gain():
+def test_int8_tolerates_a_final_norm_with_a_huge_gain():
     model, batch = random_model(d_model=64, tie_word_embeddings=False), random_batch()
     expected = model(**batch).logits
     with torch.no_grad():  # the same function
@@ -145,3 +189,9 @@ def test_auto_follows_the_width_and_the_processor(width, capabilities, expected,
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     monkeypatch.setattr(prepare, "passes_self_test", lambda *_: True)
     assert prepare.fastest_precision(width, torch.device("cpu")) == expected
+
+
+def test_auto_avoids_an_int8_kernel_that_fails_its_self_test(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_vnni": True})
+    monkeypatch.setattr(prepare, "passes_self_test", lambda *_: False)
+    assert prepare.fastest_precision(512, torch.device("cpu")) == "fp32"

@@ -129,10 +129,12 @@ def test_generation_returns_all_three_kinds_of_attention(model, batch):
     assert output.cross_attentions[2][2].shape == (4, 2, 1, sources)
 
 
-def test_a_compiled_model_generates_the_same(model, batch):
-    expected = model.generate(**batch, max_length=4)
-    model.compile(backend="eager")
+def test_a_compiled_model_generates_the_same(batch):
+    model = random_model(1, tie_word_embeddings=False, encoder_layers=1, decoder_layers=1)
+    expected, graphs = model.generate(**batch, max_length=4), []
+    model.compile(backend=lambda graph, _: graphs.append(graph) or graph, dynamic=True)
     assert_close(model.generate(**batch, max_length=4), expected)
+    assert graphs
 
 
 def test_an_empty_batch_is_refused(model):

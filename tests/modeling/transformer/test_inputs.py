@@ -21,7 +21,7 @@ from tests.support.helpers import (
 def test_padding_and_other_rows_change_no_logit(seed, side, attention):
     model = random_model(seed, **list(FORMS.values())[seed], attn_implementation=attention)
     sources, targets = random_rows(seed, 5), random_rows(seed + 50, 5)
-    target, target_mask = pad(targets, side, value=7)  # what lies under the mask is no matter
+    target, target_mask = pad(targets, side, value=7)  # masked ids must not matter
     logits = model(*pad(sources, side, value=9), target, target_mask).logits
     for row in range(5):
         alone = model(torch.tensor([sources[row]]), None, torch.tensor([targets[row]])).logits[0]
@@ -64,7 +64,7 @@ def test_a_batch_without_real_labels_has_no_loss():
     assert random_model()(**batch | {"labels": torch.full((4, 3), -100)}).loss == 0
 
 
-def test_embeddings_and_encoder_outputs_stand_in_for_ids():
+def test_embeddings_and_encoder_outputs_can_replace_ids():
     model, (ids, mask), (target, _) = random_model(), pad(random_rows(0, 3)), pad(random_rows(1, 3))
     embed, encoded = model.get_input_embeddings(), model.get_encoder()(ids, mask)
     for given in (

@@ -1,11 +1,11 @@
-"""What the comparisons with the stock classes leave open: rotary positions, and great lengths."""
+"""What the comparisons with the stock classes don't cover: rotary positions, and long inputs."""
 
 import pytest
 import torch
 from torch.testing import assert_close
 
 from seqloom.modeling.transformer.positions import RotaryPositions
-from tests.support.helpers import random_batch, random_model
+from tests.support.helpers import gradients, random_batch, random_model
 
 
 def test_rotary_positions_multiply_by_a_complex_unit():
@@ -17,7 +17,7 @@ def test_rotary_positions_multiply_by_a_complex_unit():
 
 
 @pytest.mark.parametrize("positions", ["fairseq", "learned", "relative", "rotary"])
-def test_each_kind_tells_the_order_of_words(positions):
+def test_each_kind_of_position_depends_on_word_order(positions):
     encoder, ids = random_model(positions=positions).encoder, torch.tensor([[5, 6, 7]])
     forward, backward = (encoder(x).last_hidden_state for x in (ids, ids.flip(1)))
     assert not torch.allclose(forward, backward.flip(1), atol=0.01)
@@ -26,7 +26,10 @@ def test_each_kind_tells_the_order_of_words(positions):
 def test_relative_positions_train_in_bf16():
     model, batch = random_model(positions="relative"), random_batch()
     exact = model(**batch).loss.item()
-    assert model.bfloat16()(**batch).loss.item() == pytest.approx(exact, rel=0.05)
+    loss = model.bfloat16()(**batch).loss
+    assert loss.item() == pytest.approx(exact, rel=0.05)
+    gradient = gradients(model, loss)["encoder.position_bias.table.weight"]
+    assert 0 < gradient.abs().sum() < torch.inf
 
 
 def test_relative_positions_have_no_length_limit():
