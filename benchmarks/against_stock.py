@@ -2,8 +2,8 @@
 
     python benchmarks/against_stock.py DATA [--minutes 2 10] [--seeds 3] [--plot FILE.png]
 
-Each point is a whole run, with a schedule that fits its minutes. seqloom's longest is repeated
-with each seed.
+Each point is a whole run, with a schedule that fits its minutes. seqloom's longest run is
+repeated with each seed.
 """
 
 import argparse
@@ -12,12 +12,11 @@ import statistics
 import tempfile
 from pathlib import Path
 
-import stock
 from matplotlib.figure import Figure
 from quality import train_and_test
 from sacrebleu import corpus_bleu
+from support import stock
 from support.corpora import multi30k, multi30k_files
-from support.stock import generate_texts
 from torch.optim.lr_scheduler import LambdaLR
 from transformers import AutoTokenizer, set_seed
 
@@ -43,14 +42,14 @@ def run_stock(data: Path, like: Path, minutes: float) -> tuple[float, float, flo
     def bleu(part: str) -> float:
         sources, targets = (f.read_text("utf-8").splitlines() for f in multi30k_files(data, part))
         ids = tokenizer(sources)["input_ids"]
-        texts = generate_texts(model.eval(), tokenizer, ids, max_length=100, use_cache=True)
+        texts = stock.generate_texts(model.eval(), tokenizer, ids, max_length=100, use_cache=True)
         return corpus_bleu(texts, [targets], tokenize="none", force=True).score
 
     return trainer.state.epoch, bleu("val"), bleu("test2016")
 
 
 class _StockBudget(Budget):
-    """seqloom's clock, with a longer warm-up and no time spent on validating."""
+    """seqloom's time budget, with a longer warm-up and no time spent on validating."""
 
     def rate_factor(self, steps_done: int) -> float:
         return min(self.progress / stock.WARM_UP, (1 - self.progress) / (1 - stock.WARM_UP))
@@ -104,7 +103,7 @@ def main() -> None:
                 figures = found.record["run"]["epochs"], found.record["scores"]["bleu"]
                 memory = f"{found.gigabytes:.2f} GB"
                 row(f"seqloom, seed {seed}", minutes, *figures, found.test["bleu"], memory=memory)
-            # In a process of its own, for a later child would inherit its peak memory.
+            # In a process of its own, because a later child would inherit its peak memory.
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 *figures, test = pool.apply(run_stock, (options.data, model, minutes))
             theirs[minutes] = [test]

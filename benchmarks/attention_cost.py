@@ -1,5 +1,6 @@
 """Prints the table in docs/architecture.md: one self-attention's time and memory, by length."""
 
+import argparse
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
@@ -18,7 +19,7 @@ Call = Callable[[], object]
 
 
 def fastest_milliseconds(calls: dict[str, Call]) -> dict[str, float]:
-    """The calls take turns, so that a slow spell of the machine falls on all of them."""
+    """The best time of each call. They take turns, so that a busy machine affects all alike."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(ROUNDS):
         for name, call in calls.items():
@@ -38,6 +39,7 @@ def peak_megabytes(call: Call) -> float:
 
 @torch.inference_mode()
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     fused, eager = (
         SelfAttention(SeqloomConfig.from_preset("base", attn_implementation=name)).eval()
         for name in ("sdpa", "eager")

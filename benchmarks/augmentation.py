@@ -1,8 +1,8 @@
-"""Trains with and without the lessons on placeholders, to show what they cost on plain text.
+"""Trains with and without placeholder augmentation, to measure its effect on plain text.
 
     python benchmarks/augmentation.py DATA FOLDER [--epochs 6] [--seeds 0 1]
 
-FOLDER keeps the models, as taught-0 and so on, for placeholders.py. A second call goes on.
+FOLDER keeps the models, as taught-0 and so on, for placeholders.py. A second call resumes.
 """
 
 import argparse
@@ -26,12 +26,12 @@ def main() -> None:
         for part in ("train", "val")
     )
     settings = {"valid": valid, "preset": "mini", "epochs": options.epochs, "resume": True}
-    no_lessons = patch("seqloom.training.augment.text_settings._has_links", return_value=False)
+    no_augmentation = patch("seqloom.training.augment.text_settings._has_links", return_value=False)
 
     print("| seed | placeholders | validation BLEU | chrF | loss | minutes |")
     print("|---|---|---|---|---|---|")
     for seed in options.seeds:
-        for name, context in (("taught", nullcontext()), ("checked", no_lessons)):
+        for name, context in (("taught", nullcontext()), ("checked", no_augmentation)):
             model = options.folder / f"{name}-{seed}"
             with context:
                 seqloom.train(*training, output=model, seed=seed, **settings)

@@ -33,7 +33,7 @@ def logit_error(ours: Any, stock: Any, batch: Any, labels: torch.Tensor) -> floa
 
 
 def generated(model: Any, batches: list[Any], **settings: Any) -> list[list[int]]:
-    """Without the start token, and from the end token on."""
+    """The generated tokens between the start token and the end token."""
     end = model.generation_config.eos_token_id
     rows = [row[1:] for b in batches for row in model.generate(**b, **settings).tolist()]
     return [row[: row.index(end)] if end in row else row for row in rows]
@@ -97,7 +97,7 @@ def main() -> None:
     print("| model | weights | peak memory | logits | greedy | 4 beams | CTranslate2 |")
     print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as root:
-        # All conversions come first, for a child would inherit the comparisons' peak memory.
+        # All conversions come first, because a child would inherit the comparisons' peak memory.
         jobs = []
         for number, name in enumerate(options.only):
             scratch, source = Path(root, str(number)), name

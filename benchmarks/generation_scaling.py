@@ -83,7 +83,7 @@ def lines(data: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    # In this order, for a child inherits the peak memory of its parent.
+    # In this order, because a child inherits the peak memory of its parent.
     jobs = {"memory": memory, "lines": lines, "length": length}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)

@@ -27,8 +27,8 @@ from seqloom import SeqloomForConditionalGeneration
 from seqloom.modeling.fast.prepare import has_bf16
 
 Rows = list[list[int]]
-Runner = Callable[[Rows, int], Rows]  # from a batch and the beams to the tokens before the end
-SetUp = Callable[[list[Rows], int], tuple[float, Rows]]  # the same for many, with their seconds
+Runner = Callable[[Rows, int], Rows]  # takes a batch and the beams; omits the end token
+SetUp = Callable[[list[Rows], int], tuple[float, Rows]]  # runs many batches, and times them
 
 MOST_TOKENS = 64
 FLOATS = ("fp32", "bf16") if has_bf16(torch.device("cpu")) else ("fp32",)
@@ -108,7 +108,7 @@ def set_ups_for(folder: Path, stack: ExitStack) -> dict[str, SetUp]:
 
 
 def batches_of(data: Path, folder: Path, config: Any, size: int) -> list[Rows]:
-    """Sorted by length, as anyone would who cares for speed. A small model gets more sentences."""
+    """Batches of sentences, sorted by length. A small model gets more sentences."""
     name = "test2016.en" if config.converted_from else "test2016.tok.en"
     count = (6 if size == 1 else 2 * size) * (1 if config.converted_from else 8)
     texts = (data / "multi30k" / name).read_text("utf-8").splitlines()[:count]
@@ -127,7 +127,7 @@ def measure(
         set_up(batches[:1], beams)
     for _ in range(rounds):
         for name, set_up in set_ups.items():
-            time.sleep(0.25)  # the last one's idle threads spin for a moment
+            time.sleep(0.25)  # the previous set-up's idle threads keep running for a moment
             taken, outputs[name] = set_up(batches, beams)
             seconds[name].append(taken)
     return seconds, outputs

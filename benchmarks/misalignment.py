@@ -1,4 +1,4 @@
-"""How well `seqloom check` finds lost lines, and how often it cries wolf.
+"""How well `seqloom check` finds lost lines, and how often it gives a false alarm.
 
     python benchmarks/misalignment.py DATA [--trials 20]
 
@@ -52,7 +52,7 @@ def excerpt(pairs: Pairs, lines: int, rng: random.Random) -> list[list[str]]:
 
 
 def miss(pairs: Pairs, losses: list[int], even: bool, rng: random.Random) -> float:
-    """How many lines the worst report is from its loss; infinite if one is missing or spare."""
+    """How many lines the worst report is from its loss; infinite if one is missing or extra."""
     sides = excerpt(pairs, LINES, rng)
     share = (len(sides[0]) - sum(losses)) // len(losses)
     places = [n * share + rng.randrange(share) for n in range(len(losses))]

@@ -63,7 +63,7 @@ def crowded(source: str, rng: random.Random) -> str:
 
 
 def translate(model: Loaded, texts: list[str], terms: dict[str, str]) -> tuple[list[str], str]:
-    """The translations, and the shares that are whole after one search with marks, and at last."""
+    """The translations, and the shares that keep all spans: after one search, and after retries."""
     translator = TextTranslator(model[0].config, Tokens(model[1]), glossary=Glossary(terms))
     engine, options = TorchEngine(model[0]), SearchOptions()
     plans = [translator.plan(text) for text in texts]
@@ -94,8 +94,8 @@ def replaced(found: list[str], things: list[str], chosen: list[Case]) -> tuple[s
     return share(hits), plain
 
 
-def adorned(found: list[str], form: str, chosen: list[Case]) -> tuple[str, list[str]]:
-    """Of the translations that have the word, the share with the marks at it; and plain texts."""
+def tagged(found: list[str], form: str, chosen: list[Case]) -> tuple[str, list[str]]:
+    """Of the translations that have the word, the share with the span at it; and plain texts."""
     plain = [re.sub("</?b>|🎉", "", text) for text in found]
     rows = zip(found, plain, chosen, strict=True)
     return share([form.replace("WORD", w) in t for t, p, (*_, w) in rows if count(w, p)]), plain
@@ -120,7 +120,7 @@ def rows(model: Loaded, chosen: list[Case], rng: random.Random) -> Iterator[tupl
     yield "an unseen term", kept, *scored(*replaced(found, ["Asdfg"] * len(chosen), chosen))
     for title, form in (("a pair of tags", "<b>WORD</b>"), ("an emoji", "WORD🎉")):
         found, kept = translate(model, edited([form] * len(chosen)), {})
-        yield title, kept, *scored(*adorned(found, form, chosen))
+        yield title, kept, *scored(*tagged(found, form, chosen))
     _, kept = translate(model, [crowded(source, rng) for source in sources], {})
     yield "up to five, at random", kept, "", ""
 

@@ -2,7 +2,7 @@
 
     python benchmarks/training_speed.py DATA [--rounds 3] [--steps 25]
 
-The set-ups take turns, each in a new process, and the median of their rounds counts.
+The set-ups take turns, each in a new process, and the table gives the median of the rounds.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-import stock
+from support import stock
 from support.corpora import multi30k_files
 from transformers import PrinterCallback, Trainer, set_seed
 
@@ -31,7 +31,7 @@ STOCK = {
 }
 
 
-def tokens_a_second(trainer: Trainer) -> float:
+def tokens_per_second(trainer: Trainer) -> float:
     """Real target tokens, from the start of one step to the start of a later one."""
     starts, step = [], trainer.training_step
 
@@ -59,7 +59,7 @@ def measure(name: str, tokenizer: Any, pairs: Any, steps: int, seed: int) -> flo
             shape: SeqloomConfig = model.config
             attention, run["label_smoothing_factor"] = STOCK[name]
             trainer = stock.trainer(stock.marian(shape, attention), tokenizer, pairs, folder, **run)
-        return tokens_a_second(trainer)
+        return tokens_per_second(trainer)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The time that a generation's matrix products would take if the machine did nothing else."""
+"""The hardware's limit for generation: the time of its matrix multiplications alone."""
 
 import timeit
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from seqloom.modeling.fast.model import FastModel
 
 @dataclass(frozen=True)
 class Limit:
-    bytes_a_second: float
-    products_a_second: dict[str, float]
+    bytes_per_second: float
+    multiplications_per_second: dict[str, float]
 
     @classmethod
     def measure(cls) -> Self:
@@ -35,26 +35,30 @@ class Limit:
 
     def __str__(self) -> str:
         rates = (
-            f"{2e-9 * rate:.0f} GFLOP/s in {name}" for name, rate in self.products_a_second.items()
+            f"{2e-9 * rate:.0f} GFLOP/s in {name}"
+            for name, rate in self.multiplications_per_second.items()
         )
-        return f"This machine: {self.bytes_a_second / 1e9:.0f} GB/s, {', '.join(rates)}."
+        return f"This machine: {self.bytes_per_second / 1e9:.0f} GB/s, {', '.join(rates)}."
 
     def seconds(self, work: Callable[[], Any], config: Any, precision: str, batch: int) -> float:
         """At batch 1, to read the weights once for each pass. Otherwise, to multiply them."""
         passes = _passes(work, config)
         if batch == 1:
             size = 4 if precision == "fp32" else 1
-            return sum(size * weights for weights, _ in passes) / self.bytes_a_second
-        return sum(weights * rows for weights, rows in passes) / self.products_a_second[precision]
+            return sum(size * weights for weights, _ in passes) / self.bytes_per_second
+        return (
+            sum(weights * rows for weights, rows in passes)
+            / self.multiplications_per_second[precision]
+        )
 
 
 def _passes(work: Callable[[], Any], config: Any) -> list[tuple[int, int]]:
     """The weights and the rows of each pass through the encoder or the decoder."""
     projection = config.d_model * config.num_attention_heads * config.head_width
     network = (3 if config.gated_ffn else 2) * config.d_model * config.ffn_dim
-    reading = config.encoder_layers * (4 * projection + network)
-    reading += config.decoder_layers * 2 * projection
-    writing = (
+    encoding = config.encoder_layers * (4 * projection + network)
+    encoding += config.decoder_layers * 2 * projection
+    decoding = (
         config.decoder_layers * (6 * projection + network) + config.vocab_size * config.d_model
     )
 
@@ -64,5 +68,5 @@ def _passes(work: Callable[[], Any], config: Any) -> list[tuple[int, int]]:
     with spy(FastModel, "encode") as encode, spy(DecoderState, "step") as step:
         work()
     masks = [call.args[2] for call in encode.call_args_list]
-    passes = [(reading, int(mask.sum())) for mask in masks] + [(writing, len(m)) for m in masks]
-    return passes + [(writing, call.args[1].numel()) for call in step.call_args_list]
+    passes = [(encoding, int(mask.sum())) for mask in masks] + [(decoding, len(m)) for m in masks]
+    return passes + [(decoding, call.args[1].numel()) for call in step.call_args_list]

@@ -1,6 +1,6 @@
 """Stock models with random weights, and tokenizers of their own classes trained on given texts.
 
-They stand in for the families whose published weights are not at hand, here and in the tests.
+The benchmarks and the tests use them in place of published models.
 """
 
 import json

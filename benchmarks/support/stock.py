@@ -1,4 +1,4 @@
-"""The peer: transformers' Marian in the shape of a seqloom model, with `Seq2SeqTrainer`."""
+"""The baseline: transformers' Marian in the shape of a seqloom model, with `Seq2SeqTrainer`."""
 
 import sys
 from pathlib import Path
@@ -31,7 +31,7 @@ def examples(tokenizer: PreTrainedTokenizerBase, sources: Path, targets: Path) -
 
 
 def arguments(folder: str, **overrides: Any) -> Seq2SeqTrainingArguments:
-    """For a run that a callback ends."""
+    """Training arguments with no step limit, for a run that a callback ends."""
     device = best_device()
     precision = training_precision(device)
     settings = {
