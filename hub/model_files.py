@@ -1,4 +1,4 @@
-"""Which of a folder's files make up the model. Only what is named here can leave the machine."""
+"""Lists the files that belong to a model. No other file is ever uploaded."""
 
 from html.parser import HTMLParser
 from pathlib import Path
@@ -49,7 +49,7 @@ def needs_sentencepiece(folder: Path) -> bool:
 
 
 def pictures(folder: Path, card: str) -> set[Path]:
-    """Those in the folder that the card shows."""
+    """The pictures in the folder that the card shows."""
     images = _Images()
     images.feed(MarkdownIt().render(card))
     found = (file for file in folder.rglob("*") if file.suffix.lower() in _PICTURES)
@@ -67,13 +67,13 @@ class _Images(HTMLParser):
 
 
 def is_loaded_if_present(name: str) -> bool:
-    """Whether a file of this name, left over in a repository, would spoil the next model."""
+    """Whether transformers would load this file, so that an old one would break a new model."""
     path = Path(name)
     return path.name == name and (name in _SETTINGS or path.match("model*.safetensors*"))
 
 
 def _code(folder: Path, config: Any) -> set[Path]:
-    """The files that the config points to, and their imports: not a user's other scripts."""
+    """The files that the config points to, and their imports. A user's scripts are left out."""
     classes = [
         *getattr(config, "auto_map", {}).values(),
         *(task["impl"] for task in getattr(config, "custom_pipelines", {}).values()),

@@ -1,12 +1,14 @@
-"""A branch on the Hub, and the one commit that puts a model on it."""
+"""Uploads a model to a branch on the Hub, in one commit."""
 
 import logging
 import tempfile
 from pathlib import Path
 
 from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub.errors import BadRequestError
 
 from seqloom.common.errors import InputError
+from seqloom.modeling.remote_code import code_files, stale_code
 
 from .card.curve import CURVE
 from .card.write import CARD
@@ -17,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 class Branch:
     def __init__(self, repo_id: str, revision: str | None, private: bool) -> None:
-        """Create the repository and the branch, unless they are there."""
+        """Create the repository and the branch, unless they exist."""
         self.api = HfApi()
         self.repo_id = self.api.create_repo(repo_id, private=private or None, exist_ok=True).repo_id
         # create_repo leaves a repository that exists as it is.
@@ -31,23 +33,27 @@ class Branch:
             self.api.create_branch(self.repo_id, branch=str(revision), exist_ok=True)
         self.files = self.api.list_repo_files(self.repo_id, revision=revision)
 
-    def card(self) -> str:
-        """The one that is there; empty if there is none."""
-        if CARD not in self.files:
-            return ""
+    def read(self, name: str) -> str | None:
+        """Download a file's text. Return `None` if the branch has no such file."""
+        if name not in self.files:
+            return None
         with tempfile.TemporaryDirectory() as scratch:
             file = self.api.hf_hub_download(
-                self.repo_id, CARD, revision=self.revision, local_dir=scratch
+                self.repo_id, name, revision=self.revision, local_dir=scratch
             )
             return Path(file).read_text("utf-8", "replace")
 
     def commit(self, folder: Path) -> CommitInfo:
+        """Upload all of `folder`, and delete what is left of an older model."""
         files = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
-        reports = {CURVE} if CARD in files else set()  # a card that stays may show it
+        # Today's code is left over too, if the folder was saved by an earlier release.
+        replaceable = {*stale_code(self.read), *code_files()}
+        if CARD in files:  # otherwise the old card stays, and may show the curve
+            replaceable.add(CURVE)
         outdated = [
             name
             for name in self.files
-            if name not in files and (is_loaded_if_present(name) or name in reports)
+            if name not in files and (name in replaceable or is_loaded_if_present(name))
         ]
         if "config.json" in self.files:
             logger.info("Replacing the model in %s, whose history keeps the old one.", self.repo_id)
@@ -61,8 +67,9 @@ class Branch:
             return self.api.create_commit(
                 self.repo_id, operations, commit_message="Upload the model", revision=self.revision
             )
-        except ValueError as error:  # how the client reports metadata that the Hub rejects
-            if "Invalid metadata" not in str(error):
+        except ValueError as error:
+            # The client wraps the Hub's "400 Bad Request" only when it validates the card.
+            if not isinstance(error.__cause__, BadRequestError):
                 raise
             cause = " ".join(str(error).split())
             raise InputError(f"The Hub refused the card ({cause}). Edit {CARD}.") from error

@@ -1,4 +1,4 @@
-"""Proves, before a push, that the files work for someone who has no seqloom."""
+"""Checks, before a push, that a model's files work without seqloom."""
 
 import json
 import os
@@ -14,8 +14,11 @@ from seqloom.modeling.pipeline_seqloom import SeqloomPipeline
 from . import verify_script
 
 
-def prove(files: Path, model: Any, tokenizer: Any, name: Path) -> None:
-    """Load `files` by their own code in a fresh process, and compare with the installed model."""
+def verify(files: Path, model: Any, tokenizer: Any, name: Path) -> None:
+    """Load the folder `files` with its own code in a new process, and compare with `model`.
+
+    `name` is the folder that an error message names.
+    """
     installed = SeqloomPipeline(model=model, tokenizer=tokenizer, device="cpu")
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
@@ -31,7 +34,7 @@ def prove(files: Path, model: Any, tokenizer: Any, name: Path) -> None:
             cause = done.stderr.strip().rpartition("\n")[2].replace(str(files), str(name))
             problem = f"doesn't load without seqloom ({cause})"
         elif json.loads(report.read_bytes()) != verify_script.probe(model, installed):
-            problem = "generates other text by its own code than by seqloom's"
+            problem = "generates other text with its own code than with seqloom's"
         else:
             return
     raise InputError(

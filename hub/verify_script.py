@@ -1,4 +1,4 @@
-"""What a model makes of a few texts. As a script, it loads a folder the way a stranger would."""
+"""Runs a model on a few texts. As a script, it loads the model without seqloom."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from typing import Any
 
 
 def probe(model: Any, pipeline: Any) -> list[Any]:
+    """Return the outputs of the tokenizer, `generate()`, a forward pass and the pipeline."""
     tokenizer = pipeline.tokenizer
     size, limit = min(len(tokenizer), model.config.vocab_size), model.config.max_position_embeddings
     # Tokens from across the vocabulary make texts in the model's own languages.
@@ -17,7 +18,7 @@ def probe(model: Any, pipeline: Any) -> list[Any]:
     greedy = {"do_sample": False, "num_beams": 1, "num_return_sequences": 1}
     greedy["max_length"] = min(limit, 32)
     ids = model.generate(**batch, **greedy, return_dict_in_generate=False)
-    # generate() has layers of its own, so those that training uses need a pass too.
+    # generate() uses the fast layers, so the ordinary ones need their own check.
     forced = model(**batch, decoder_input_ids=ids).logits.argmax(-1)
     with warnings.catch_warnings(action="ignore"):  # that translations reach the length cap
         translations = pipeline(texts, truncation=True, **greedy)

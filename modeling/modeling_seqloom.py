@@ -4,7 +4,9 @@ Start here, and then read `transformer`, which has the layers. `fast` makes `gen
 `text` prepares text for the pipeline. Neither is needed to understand the model.
 """
 
+import logging
 import os
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,13 +15,14 @@ import torch
 from torch import Tensor, nn
 from transformers import EncoderDecoderCache, GenerationMixin, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
+from transformers.utils import hub
 from transformers.utils.generic import can_return_tuple
 
 from seqloom.configuration import SeqloomConfig
 
 from .fast.generate import FastGeneration
 from .fast.prepare import Preparable
-from .remote_code import code_files, copy_code, declare_code
+from .remote_code import code_files, copy_code, declare_code, stale_code
 from .transformer.cache import check_cache, new_cache
 from .transformer.input_checks import check_ids, check_shape, token_vectors
 from .transformer.labels import (
@@ -32,6 +35,8 @@ from .transformer.labels import (
 from .transformer.masks import last_positions
 from .transformer.outputs import CACHE_FIELD, Trace, as_tuple
 from .transformer.stacks import Decoder, Encoder
+
+logger = logging.getLogger(__name__)
 
 
 class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedModel, GenerationMixin):
@@ -220,6 +225,21 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         found, code = super()._get_files_timestamps(working_dir), code_files()
         return {name: time for name, time in found.items() if name not in code}
 
+    def _upload_modified_files(
+        self, working_dir: str | os.PathLike[str], repo_id: str, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Upload as any model does. A second commit removes an older model's leftover code."""
+        # The Hub's client is not public in transformers, so a later release may lack it.
+        client, revision = getattr(hub, "HfApi", None), kwargs.get("revision")
+        api: Any = client and client(token=kwargs.get("token"))
+        stale = _stale_code_on_hub(api, repo_id, revision) if api else []
+        commit = super()._upload_modified_files(working_dir, repo_id, *args, **kwargs)
+        if stale:
+            logger.warning("Removing the old model's code from %s: %s.", repo_id, ", ".join(stale))
+            branch, message = commit.pr_revision or revision, "Remove the old model's code"
+            api.delete_files(repo_id, stale, revision=branch, commit_message=message)
+        return commit
+
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = "AutoModel") -> None:
         """Do nothing, because `save_pretrained` always saves the code.
@@ -227,3 +247,18 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         Registering would make transformers copy the code of the object's class too. FSDP2 and
         subclasses replace that class, and `auto_map` would then point to their files.
         """
+
+
+def _stale_code_on_hub(api: Any, repo_id: str, revision: str | None) -> list[str]:
+    if revision is not None and not api.revision_exists(repo_id, revision):
+        revision = None  # the branch will be created from main
+    files = api.list_repo_files(repo_id, revision=revision)
+    with tempfile.TemporaryDirectory() as folder:
+
+        def read(name: str) -> str | None:
+            if name not in files:
+                return None
+            api.hf_hub_download(repo_id, name, revision=revision, local_dir=folder)
+            return Path(folder, name).read_text("utf-8", "replace")
+
+        return stale_code(read)

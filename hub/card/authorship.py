@@ -1,4 +1,4 @@
-"""Who wrote a card, which decides whether a push may replace it."""
+"""Finds out who wrote a card. That decides whether a push may replace it."""
 
 import hashlib
 from functools import cache
@@ -9,7 +9,7 @@ from huggingface_hub import ModelCard, ModelCardData
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
 from yaml import YAMLError, safe_load
 
-_SEAL = "<!-- Written by seqloom, which leaves the card alone once it is edited. {} -->"
+_CHECKSUM_LINE = "<!-- Written by seqloom, which leaves the card alone once it is edited. {} -->"
 _TRAINER_SECTIONS = (
     "Model description",
     "Intended uses & limitations",
@@ -20,16 +20,20 @@ _BLANK = "[More Information Needed]"
 Author = Literal["seqloom", "template", "nobody", "person"]
 
 
-def seal(text: str) -> str:
-    """The last line of a card that seqloom wrote."""
-    return _SEAL.format(hashlib.sha256(text.encode()).hexdigest()[:16])
+def checksum_line(text: str) -> str:
+    """The last line of a card that seqloom wrote. It shows whether `text` was edited later."""
+    return _CHECKSUM_LINE.format(hashlib.sha256(text.encode()).hexdigest()[:16])
 
 
 def author_of(card: str) -> Author:
-    """A template is transformers' own, with no blank filled in. Bare metadata is by nobody."""
+    """Return who wrote the card.
+
+    "template" is one of transformers' templates with no blank filled in. "nobody" is a card that
+    is empty or has only metadata.
+    """
     card = card.replace("\r\n", "\n")
     text, _, last_line = card.rstrip().rpartition("\n")
-    if last_line == seal(text + "\n"):
+    if last_line == checksum_line(text + "\n"):
         return "seqloom"
     if not REGEX_YAML_BLOCK.sub("", card).strip():
         return "nobody"
@@ -40,7 +44,7 @@ def author_of(card: str) -> Author:
 
 
 def lasting_metadata(card: str) -> dict[str, Any]:
-    """What still holds when the weights change, such as the licence and the languages."""
+    """The metadata that stays true when the weights change, such as the licence and languages."""
     block = REGEX_YAML_BLOCK.search(card)
     try:
         fields = safe_load(block[2]) if block else None

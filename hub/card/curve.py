@@ -1,4 +1,4 @@
-"""The picture of the learning curve."""
+"""Draws the learning curve for the card."""
 
 from pathlib import Path
 

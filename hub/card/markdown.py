@@ -1,4 +1,4 @@
-"""Puts users' text into Markdown so that it stays text."""
+"""Escapes users' text, so that it is never read as Markdown."""
 
 import re
 
@@ -13,7 +13,7 @@ def one_line(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """For use after the start of a line."""
+    """Escape `text`. The result is not safe at the start of a line."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 

@@ -1,4 +1,4 @@
-"""The model card: a folder's README.md, written from its config and its record."""
+"""Writes the model card, README.md, from a folder's config and its training record."""
 
 import json
 import math
@@ -12,7 +12,7 @@ from safetensors import safe_open
 
 from ..model_files import needs_sentencepiece
 from ..run_record import RunRecord, weight_files
-from .authorship import seal
+from .authorship import checksum_line
 from .curve import CURVE, draw_curve
 from .markdown import code, one_line, plain
 from .metadata import CardMetadata, language_name
@@ -29,8 +29,13 @@ def write_card(
     revision: str | None = None,
     earlier: Mapping[str, Any] | None = None,
 ) -> None:
-    """`name` is what the snippet loads: the folder's name, or the repository's id. The `earlier`
-    card's metadata fills in what the record doesn't say."""
+    """Write the card and the picture of the learning curve into `folder`.
+
+    Args:
+        name: What the card's snippet loads: the folder's name, or the repository's id.
+        revision: The branch that the snippet loads.
+        earlier: An earlier card's metadata. It fills in the fields that the record lacks.
+    """
     about, title = CardMetadata(**record.get("about", {})), one_line(name.rpartition("/")[2])
     sections = [
         f"# {plain(title)}",
@@ -51,11 +56,11 @@ def write_card(
     text = str(ModelCard(f"---\n{metadata.to_yaml()}\n---\n\n{body}\n\n"))
     if "run" in record:
         draw_curve(record["run"]["history"], folder / CURVE)
-    (folder / CARD).write_text(f"{text}{seal(text)}\n", "utf-8", newline="\n")
+    (folder / CARD).write_text(f"{text}{checksum_line(text)}\n", "utf-8", newline="\n")
 
 
 def loaded_name(card: str) -> str | None:
-    """What the snippet loads, if the card still has it."""
+    """The model name in the card's snippet, or `None` if the snippet was removed."""
     found = re.search(r'^translate = pipeline\("translation", model="(.*?)",', card, re.MULTILINE)
     return found and found[1]
 

@@ -1,6 +1,6 @@
-"""The stock classes that seqloom converts from and to: for each, its config and its weights' names.
+"""The stock classes that seqloom converts from and to, with their config fields and weight names.
 
-One table serves both directions, and is always written from our side to theirs.
+One table serves both directions. Its keys are seqloom's names, and its values the stock names.
 """
 
 import re
@@ -11,10 +11,10 @@ from typing import Any
 from seqloom.common.errors import InputError
 
 Settings = dict[str, Any]
-# No stock class reads these, but its config keeps them for the way back.
+# No stock class reads these. Its config keeps them, so that converting back restores them.
 TEXT_SETTINGS = ("source_prefix", "split_sentences", "placeholders", "translatable")
 
-# Where several of their names mean one thing, the last is the one we write.
+# If several stock names mean the same, the last one is written.
 _ACTIVATIONS = {"swish": "silu", "gelu_pytorch_tanh": "gelu_tanh", "gelu_new": "gelu_tanh"}
 
 
@@ -22,14 +22,14 @@ _ACTIVATIONS = {"swish": "silu", "gelu_pytorch_tanh": "gelu_tanh", "gelu_new": "
 class Family:
     title: str
     model_type: str
-    fields: Mapping[str, str]  # from our field to theirs; with a space, two that must agree
+    fields: Mapping[str, str]  # ours to theirs; "a b" names two stock fields that must be equal
     built_in: Settings  # our options that the class has no field for
     names: Mapping[str, str]  # substitutions that turn a weight's name into theirs
-    needs: Settings = field(default_factory=dict)  # their fields that we run with one value only
+    needs: Settings = field(default_factory=dict)  # stock fields of which we support one value
     derived: Callable[[Settings], Settings] = lambda stock: {}  # further fields to write
 
     def read(self, stock: Any) -> Settings:
-        """Our settings for a stock config."""
+        """Translate a stock config into seqloom's settings."""
         for name, value in self.needs.items():
             if getattr(stock, name) != value:
                 raise InputError(f"seqloom has no equivalent of {name}={getattr(stock, name)!r}")
@@ -44,7 +44,7 @@ class Family:
         return settings | {"activation": _ACTIVATIONS.get(activation, activation)}
 
     def write(self, settings: Settings) -> Settings:
-        """A stock config's arguments for our settings, as far as it has fields for them."""
+        """Translate seqloom's settings into the fields that the stock config has."""
         names = {ours: theirs for theirs, ours in _ACTIVATIONS.items()}
         activation = settings["activation"]
         settings = settings | {"activation": names.get(activation, activation)}
@@ -136,7 +136,7 @@ T5 = Family(
     | dict.fromkeys(("dropout", "attention_dropout", "activation_dropout"), "dropout_rate"),
     built_in={
         "positions": "relative",
-        "max_position_embeddings": 8192,  # for the commands: attention's memory is its square
+        "max_position_embeddings": 8192,  # limits only the commands; memory grows with its square
         "norm_type": "rms",
         "linear_bias": False,
         "scale_embedding": False,

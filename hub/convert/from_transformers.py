@@ -1,4 +1,4 @@
-"""From a stock encoder-decoder to a seqloom model that shares its tensors."""
+"""Converts a stock encoder-decoder to a seqloom model, without copying its tensors."""
 
 from copy import deepcopy
 from typing import Any
@@ -12,11 +12,11 @@ from seqloom.modeling.transformer.positions import SinusoidalPositions
 
 from .families import TEXT_SETTINGS, Settings, family_of
 
-USUAL_OUTPUT_LENGTH = 512  # for a model that names none, and would stop after 20 tokens
+USUAL_OUTPUT_LENGTH = 512  # for a model that sets no length, and would stop after 20 tokens
 
 
 def from_stock(stock: Any, **overrides: Any) -> SeqloomForConditionalGeneration:
-    """An `InputError` from here says what stands in the way, as a part of a sentence."""
+    """Convert `stock`. An `InputError` gives the obstacle as a clause, for the caller's message."""
     family, weights = family_of(stock.config), stock.state_dict()
     tokens = _pop_token_table(weights)
     settings: Settings = family.read(stock.config) | {
@@ -50,7 +50,7 @@ def from_stock(stock: Any, **overrides: Any) -> SeqloomForConditionalGeneration:
 
 
 def _pop_token_table(weights: dict[str, Tensor]) -> Tensor:
-    """They list it under each stack, and once more for both."""
+    """Remove and return the token embeddings, which a stock model lists three times."""
     names = [name for name in weights if name.endswith("embed_tokens.weight")]
     encoder, decoder = (weights.pop(name) for name in names)
     if not encoder.equal(decoder):
@@ -60,7 +60,7 @@ def _pop_token_table(weights: dict[str, Tensor]) -> Tensor:
 
 
 def _pop_sinusoids(weights: dict[str, Tensor], config: SeqloomConfig) -> None:
-    """They keep a table of what we compute."""
+    """Remove the stock model's tables of sinusoids, after checking that ours are the same."""
     for name in [name for name in weights if "embed_positions" in name]:
         table = weights.pop(name).float()
         ours = SinusoidalPositions(config)(torch.zeros_like(table), torch.arange(len(table)))

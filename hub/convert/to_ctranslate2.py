@@ -13,14 +13,14 @@ from seqloom.common.errors import InputError
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
-_NEVER = -1e4  # an output bias; fp16 holds it
+_BANNED_BIAS = -1e4  # the output bias of a token that must not be generated; it fits in fp16
 
 
 @torch.no_grad()
 def save_ctranslate2(
     model: SeqloomForConditionalGeneration, tokenizer: PreTrainedTokenizerBase, folder: Path
 ) -> None:
-    """An `InputError` from here says what stands in the way, as a part of a sentence."""
+    """Export `model`. An `InputError` gives the obstacle as a clause, for the caller's message."""
     config = model.config
     if config.positions == "rotary":
         raise InputError("positions='rotary' is not written in that format")
@@ -70,7 +70,7 @@ def _stack(spec: Any, stack: Any, config: SeqloomConfig) -> None:
 
 
 def _attention(spec: Any, attention: Any, residual: Any) -> None:
-    """Projections that read the same input are one matrix there."""
+    """Copy an attention. CTranslate2 fuses the projections that have the same input."""
     q, k, v, out = attention.q_proj, attention.k_proj, attention.v_proj, attention.out_proj
     groups = [(q, k, v), (out,)] if len(spec.linear) == 2 else [(q,), (k, v), (out,)]
     for linear, group in zip(spec.linear, groups, strict=True):
@@ -97,7 +97,7 @@ def _output_layer(spec: Any, model: Any) -> None:
     if banned := [ids[0] for ids in model.generation_config.bad_words_ids or [] if len(ids) == 1]:
         head = model.lm_head
         bias = head.weight.new_zeros(head.out_features) if head.bias is None else head.bias
-        spec.projection.bias = bias.index_fill(0, torch.tensor(banned), _NEVER)
+        spec.projection.bias = bias.index_fill(0, torch.tensor(banned), _BANNED_BIAS)
 
 
 def _linear(spec: Any, *layers: nn.Linear) -> None:
@@ -113,9 +113,11 @@ def _norm(spec: Any, norm: Any) -> None:
 
 
 def _vocabulary(spec: Any, tokenizer: PreTrainedTokenizerBase, config: SeqloomConfig) -> None:
-    """It speaks in tokens, and needs one for each row of a table that may have rows to spare."""
+    """Give each embedding row a token, even unused rows. CTranslate2 takes tokens, not ids."""
     known = {index: token for token, index in tokenizer.get_vocab().items()}
-    languages = getattr(tokenizer, "id_to_lang_token", {})  # M2M100 may keep them apart
+    languages = getattr(
+        tokenizer, "id_to_lang_token", {}
+    )  # M2M100 may keep them outside its vocabulary
     tokens = [known.get(i, languages.get(i, f"<unused_{i}>")) for i in range(config.vocab_size)]
     spec.register_source_vocabulary(tokens)
     spec.register_target_vocabulary(tokens)

@@ -1,4 +1,4 @@
-"""From a seqloom model to the stock class that computes the same, and needs no remote code."""
+"""Converts a seqloom model to an equivalent stock class, which needs no remote code."""
 
 import logging
 from copy import deepcopy
@@ -15,22 +15,27 @@ from .families import FAMILIES, TEXT_SETTINGS, Family, Settings
 
 logger = logging.getLogger(__name__)
 
-_OURS = {f.name for f in fields(SeqloomConfig)} - {f.name for f in fields(PreTrainedConfig)}
+_OWN_FIELDS = {f.name for f in fields(SeqloomConfig)} - {f.name for f in fields(PreTrainedConfig)}
 _CARRIED = ("tie_word_embeddings", "converted_from", *TEXT_SETTINGS)  # under the same names
 
 
 def to_stock(model: SeqloomForConditionalGeneration) -> Any:
-    """An `InputError` from here says what stands in the way, as a part of a sentence."""
+    """Convert `model`. An `InputError` gives the obstacle as a clause, for the caller's message."""
     settings = _settings(model.config)
-    losses = [(family, _losses(family, settings)) for family in FAMILIES]
-    family, lost = min(losses, key=lambda pair: len(_blocking(pair[1])))
+    candidates = [(family, _lost_settings(family, settings)) for family in FAMILIES]
+    family, lost = min(candidates, key=lambda pair: len(_blocking(pair[1])))
+
+    def spelled(names: list[str]) -> list[str]:
+        return [f"{name}={settings[name]!r}" for name in names]
+
     if blocking := _blocking(lost):
         raise InputError(
-            f"no stock class has its options. The nearest, {family.title}, lacks {blocking[0]}"
-            + "".join(f" and {option}" for option in blocking[1:])
+            f"no stock class has its options. The nearest, {family.title}, lacks "
+            + " and ".join(spelled(blocking))
         )
     if lost:
-        logger.warning("%s can't keep %s, which only training uses.", family.title, ", ".join(lost))
+        rates = ", ".join(spelled(lost))
+        logger.warning("%s can't keep %s, which only training uses.", family.title, rates)
 
     config = _stock_config(family, settings)
     config.update({name: settings[name] for name in _CARRIED})
@@ -43,8 +48,8 @@ def to_stock(model: SeqloomForConditionalGeneration) -> Any:
 
 
 def _settings(config: SeqloomConfig) -> Settings:
-    """With each `None` that stands for another field's value spelt out."""
-    settings = {name: getattr(config, name) for name in sorted(_OURS)}
+    """The config's fields. A `None` that refers to another field is replaced by its value."""
+    settings = {name: getattr(config, name) for name in sorted(_OWN_FIELDS)}
     rate = config.dropout if config.embedding_dropout is None else config.embedding_dropout
     return settings | {"head_dim": config.head_width, "embedding_dropout": rate}
 
@@ -53,8 +58,8 @@ def _stock_config(family: Family, settings: Settings) -> Any:
     return AutoConfig.for_model(family.model_type, **family.write(settings))
 
 
-def _losses(family: Family, settings: Settings) -> list[str]:
-    """The options that would come back changed from a trip through the family's config."""
+def _lost_settings(family: Family, settings: Settings) -> list[str]:
+    """The settings that would change in a round trip through the family's config."""
     back = SeqloomConfig()
     back.update(family.read(_stock_config(family, settings)))
     returned = _settings(back)
@@ -66,11 +71,12 @@ def _losses(family: Family, settings: Settings) -> list[str]:
     else:
         harmless |= {"relative_buckets", "relative_max_distance"}
     changed = (name for name in settings if returned[name] != settings[name])
-    return [f"{name}={settings[name]!r}" for name in changed if name not in harmless]
+    return [name for name in changed if name not in harmless]
 
 
-def _blocking(losses: list[str]) -> list[str]:
-    return [option for option in losses if "dropout=" not in option]
+def _blocking(lost: list[str]) -> list[str]:
+    """The lost settings that would change the model's output: all but the dropout rates."""
+    return [name for name in lost if not name.endswith("dropout")]
 
 
 def _stock_weights(model: Any, family: Family, stock: Any) -> dict[str, torch.Tensor]:
@@ -79,7 +85,9 @@ def _stock_weights(model: Any, family: Family, stock: Any) -> dict[str, torch.Te
     for name, blank in stock.state_dict().items():
         if name.endswith(("shared.weight", "embed_tokens.weight")):
             tensor = model.get_input_embeddings().weight
-            if not model.config.tie_word_embeddings:  # and then they tie none of the three
+            if (
+                not model.config.tie_word_embeddings
+            ):  # the stock class then has three separate copies
                 tensor = tensor.clone() if family.model_type != "t5" else tensor
         elif name in ours:
             tensor = ours[name]

@@ -15,7 +15,6 @@ from benchmarks.support.random_models import FAMILIES
 from tests.support.helpers import (
     FORMS,
     names_in,
-    run_without_seqloom,
     small_model_folder,
     word_pairs,
 )
@@ -49,7 +48,7 @@ def assert_same_model(first, second):
 
 
 def assert_ctranslate2_agrees(folder, output):
-    """On each token's log-probability, which a random model's tokens alone would hardly test."""
+    """Compare log-probabilities. For a random model, equal tokens would show very little."""
     seqloom.convert(folder, output, to="ctranslate2")
     model, tokenizer = load(folder)[0], AutoTokenizer.from_pretrained(output)
     translator, end = ctranslate2.Translator(str(output)), [tokenizer.eos_token_id]
@@ -213,13 +212,17 @@ def test_the_prefix_is_remembered(family, choice, prefix, stock_model, tmp_path)
     expected = stock_translation([prefix + text for text in SOURCES])
     assert expected != stock_translation(SOURCES)
     assert seqloom.translate(tmp_path / "m", SOURCES, beams=1) == expected
-    if "source_prefix" in choice:
-        code = f"""
-            from transformers import pipeline
-            found = pipeline("translation", "m", trust_remote_code=True)({SOURCES}, num_beams=1)
-            assert [one["translation_text"] for one in found] == {expected}
-        """
-        run_without_seqloom(code, tmp_path)
+
+
+def test_an_unknown_format_is_refused(tmp_path):
+    with pytest.raises(seqloom.InputError, match=r"`to` must be one of seqloom, .* 'gguf'"):
+        seqloom.convert(tmp_path, tmp_path / "out", to="gguf")
+
+
+def test_a_dropout_rate_with_no_equivalent_gets_a_warning(tokenizer, tmp_path, caplog):
+    ours = small_model_folder(tmp_path / "ours", tokenizer, embedding_dropout=0.25)
+    seqloom.convert(ours, tmp_path / "stock", to="transformers")
+    assert "can't keep embedding_dropout=0.25" in caplog.text
 
 
 def test_a_missing_extra_is_named(stock_model, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import yaml
 
@@ -179,8 +179,12 @@ class Handler(BaseHTTPRequestHandler):
                 files[change["path"]] = self.hub.large_files[change["oid"]]
             elif kind == "deletedFile":
                 del files[change["path"]]
+        reply, url = {}, f"{self.hub.url}/{name}"
+        if "create_pr" in parse_qs(urlsplit(self.path).query):
+            number = 1 + sum(ref.startswith("refs/pr/") for ref in self.repo(name).branches)
+            branch, reply["pullRequestUrl"] = f"refs/pr/{number}", f"{url}/discussions/{number}"
         commit = self.repo(name).add_commit(files, branch)
-        return {"commitUrl": f"{self.hub.url}/{name}/commit/{commit}", "commitOid": commit}
+        return reply | {"commitUrl": f"{url}/commit/{commit}", "commitOid": commit}
 
     def describe(self, name, revision="main"):
         repo = self.repo(name)

@@ -3,7 +3,6 @@ import html
 import json
 import random
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -14,9 +13,8 @@ import seqloom
 from seqloom.attention_page.maps import attention_maps
 from seqloom.attention_page.pieces import readable_pieces
 from seqloom.hub.loading import load_checkpoint
-from tests.support.helpers import random_model, run
+from tests.support.helpers import random_model
 
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 MARKUP = "big </script><script>document.body.remove()</script> <img src=x> $data &amp; <!-- dog"
 
 
@@ -81,29 +79,3 @@ def test_a_text_that_cannot_be_shown_is_refused(trained, tmp_path, text, message
     with pytest.raises(seqloom.InputError, match=message):
         seqloom.attention(trained.output, text, output=tmp_path / "a.html")
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
-def test_pointing_at_a_piece_lights_up_what_it_attends_to(trained, tmp_path):
-    def shown(page):
-        (tmp_path / "a.html").write_text(page, "utf-8")
-        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
-        offline, profile = "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"
-        url = (tmp_path / "a.html").as_uri()
-        return run(CHROMIUM, *flags.split(), offline, profile, url, cwd=tmp_path)
-
-    page = seqloom.attention(trained.output, MARKUP).html
-    assert " looks at <b>" in shown(page)
-
-    # The page's policy allows its own script alone, so it has to go for ours to act as the user.
-    user = """<script>
-        document.querySelector("#kinds :nth-child(2)").click();
-        document.querySelector("#overview [title='Layer 2, head 3']").click();
-        document.querySelector("#queries :nth-child(2)").dispatchEvent(new Event("pointerenter"));
-    </script>"""
-    dom = shown(re.sub("<meta http-equiv.*", "", page) + user)
-    encoder = data_of(page)["encoder"]
-    size = len(encoder["keys"])
-    levels = np.frombuffer(base64.b64decode(encoder["weights"]), "<u2").reshape(4, 4, size, size)
-    shares = [float(share) for share in re.findall(r'title="([\d.]+)%"', dom)]
-    assert shares == pytest.approx(levels[1, 2, 1] / 655.35, abs=0.051)

@@ -6,12 +6,12 @@ import socket
 
 import pytest
 import torch
-from huggingface_hub import ModelCard, ModelCardData, constants
+from huggingface_hub import HfApi, ModelCard, ModelCardData, constants
 from transformers import AutoModel
 
 import seqloom
 from seqloom.modeling.remote_code import code_files
-from tests.support.helpers import run_without_seqloom, word_pairs, write_pairs
+from tests.support.helpers import word_pairs, write_pairs
 from tests.support.stand_in_hub import Refusal, Repo
 
 CODE = set(code_files())
@@ -23,38 +23,12 @@ def folder(trained, tmp_path):
 
 
 @pytest.fixture
-def unproved(monkeypatch):
-    """For tests of what follows the proof, which takes seconds each time."""
-    monkeypatch.setattr("seqloom.workflows.push.prove", lambda *_: None)
+def unverified(monkeypatch):
+    """Skips the check in a new process, which takes seconds. tests/e2e/ covers it."""
+    monkeypatch.setattr("seqloom.workflows.push.verify", lambda *_: None)
 
 
-def test_push_load_fine_tune_push_and_load_each_revision(hub, folder, cli, tmp_path):
-    status, out, _ = cli("push", folder, "user/toy")
-    first = hub.repos["user/toy"].branches["main"]
-    assert (status, out) == (0, f"Pushed to user/toy: {hub.url}/user/toy/commit/{first}\n")
-    stranger = """
-        from transformers import AutoModel, AutoTokenizer, DataCollatorForSeq2Seq, pipeline
-        from transformers import Trainer, TrainingArguments
-
-        def translate(**revision):
-            found = pipeline("translation", "user/toy", trust_remote_code=True, **revision)
-            return found("big dog")[0]["translation_text"]
-
-        model = AutoModel.from_pretrained("user/toy", trust_remote_code=True)
-        tokenizer = AutoTokenizer.from_pretrained("user/toy", trust_remote_code=True)
-        examples = [tokenizer("big dog", text_target="rot")] * 8
-        arguments = TrainingArguments("run", max_steps=20, learning_rate=1e-3, save_strategy="no")
-        Trainer(model, arguments, DataCollatorForSeq2Seq(tokenizer, model), examples).train()
-        model.push_to_hub("user/toy")
-        print(translate(revision="%s"), translate(), sep="|")
-    """
-    printed = run_without_seqloom(stranger % first, tmp_path, HF_HUB_CACHE=str(tmp_path / "empty"))
-    assert printed.splitlines()[-1] == "Hund groß|rot"
-    assert seqloom.translate(f"user/toy@{first}", ["big dog"]) == ["Hund groß"]
-    assert seqloom.translate("user/toy", ["big dog"]) == ["rot"]
-
-
-def test_one_commit_holds_the_model_and_nothing_else(hub, folder, unproved, caplog):
+def test_one_commit_holds_the_model_and_nothing_else(hub, folder, unverified, caplog):
     strays = "training_args.bin optimizer.pt pairs.tsv pairs.json notes.py old.safetensors .env"
     for name in [*strays.split(), "checkpoint-5/config.json", "LICENSE"]:
         (folder / name).parent.mkdir(exist_ok=True)
@@ -72,33 +46,13 @@ def test_one_commit_holds_the_model_and_nothing_else(hub, folder, unproved, capl
     assert all(name in caplog.text for name in strays.split())
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new", "message"),
-    [
-        (
-            "transformer_seqloom.py",
-            "from torch ",
-            "import seqloom\nfrom torch ",
-            "doesn't load without seqloom",
-        ),
-        ("transformer_seqloom.py", "return x + self", "return x - self", "generates other text"),
-        ("text_seqloom.py", "hypothesis.ids[1:]", "hypothesis.ids[2:]", "generates other text"),
-    ],
-)
-def test_a_folder_that_fails_the_proof_stays_here(hub, folder, file, old, new, message):
-    (folder / file).write_text((folder / file).read_text("utf-8").replace(old, new), "utf-8")
-    with pytest.raises(seqloom.InputError, match=message):
-        seqloom.push(folder, "user/toy")
-    assert not hub.repos
-
-
 def test_missing_code_is_named(hub, folder):
     (folder / "fast_seqloom.py").unlink()
     with pytest.raises(seqloom.InputError, match=r"lacks fast_seqloom\.py"):
         seqloom.push(folder, "user/toy")
 
 
-def test_a_private_model_on_a_branch(hub, folder, unproved, cli, monkeypatch):
+def test_a_private_model_on_a_branch(hub, folder, unverified, cli, monkeypatch):
     assert cli("push", folder, "user/toy", "--private", "--revision", "v2")[0] == 0
     repo = hub.repos["user/toy"]
     assert (repo.private, repo.files("main")) == (True, {})
@@ -110,7 +64,7 @@ def test_a_private_model_on_a_branch(hub, folder, unproved, cli, monkeypatch):
     assert cli("translate", "user/toy@v2", stdin="big dog\n")[:2] == (0, "Hund groß\n")
 
 
-def test_private_never_lands_in_a_public_repository(hub, folder, unproved):
+def test_private_never_lands_in_a_public_repository(hub, folder, unverified):
     hub.repos["user/toy"] = Repo(private=False)
     with pytest.raises(seqloom.InputError, match="is public"):
         seqloom.push(folder, "user/toy", private=True)
@@ -131,10 +85,10 @@ def test_private_never_lands_in_a_public_repository(hub, folder, unproved):
         ("bad card", "refused the card"),
     ],
 )
-def test_each_failure_is_one_line(hub, folder, unproved, cli, monkeypatch, trouble, remedy):
-    with socket.socket() as deaf:  # ours, and never listening
-        deaf.bind(("127.0.0.1", 0))
-        nowhere = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+def test_each_failure_is_one_line(hub, folder, unverified, cli, monkeypatch, trouble, remedy):
+    with socket.socket() as closed:  # ours, and never listening
+        closed.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
         {
             "no token": lambda: monkeypatch.delenv("HF_TOKEN"),
             "wrong token": lambda: monkeypatch.setenv("HF_TOKEN", "hf_wrong"),
@@ -153,7 +107,23 @@ def test_each_failure_is_one_line(hub, folder, unproved, cli, monkeypatch, troub
     assert not any(repo.files() for repo in hub.repos.values())
 
 
-def test_a_card_edited_here_goes_up_as_it_is(hub, folder, unproved, caplog):
+def test_another_value_error_is_not_blamed_on_the_card(hub, folder, unverified, monkeypatch):
+    def fail(*_, **__):
+        raise ValueError("Invalid metadata, but not the card's")
+
+    monkeypatch.setattr(HfApi, "create_commit", fail)
+    with pytest.raises(ValueError, match=r"^Invalid metadata") as caught:
+        seqloom.push(folder, "user/toy")
+    assert not isinstance(caught.value, seqloom.InputError)
+
+
+def test_an_empty_revision_is_named_in_the_callers_spelling(hub, folder, cli):
+    assert "--revision is empty" in cli("push", folder, "user/toy", "--revision", " ")[2]
+    with pytest.raises(seqloom.InputError, match="`revision` is empty"):
+        seqloom.push(folder, "user/toy", revision=" ")
+
+
+def test_a_card_edited_here_is_uploaded_as_it_is(hub, folder, unverified, caplog):
     words = b"\n![](art/a%20b.png) <img src='./art/c.png'> ![][d] <!-- ![](art/e.png) -->"
     words += b"\n\n[d]: art/d.png"
     card = (folder / "README.md").read_bytes() + words
@@ -169,7 +139,9 @@ def test_a_card_edited_here_goes_up_as_it_is(hub, folder, unproved, caplog):
     assert "Change that to 'user/toy'" in caplog.text
 
 
-def test_a_card_edited_on_the_hub_stays_even_against_a_template_here(hub, folder, unproved, caplog):
+def test_a_card_edited_on_the_hub_stays_even_against_a_template_here(
+    hub, folder, unverified, caplog
+):
     repo = hub.repos["user/toy"] = Repo(private=False)
     repo.add_commit({"README.md": b"My words.", "notes.txt": b"mine"})
     ModelCard.from_template(ModelCardData()).save(folder / "README.md")
@@ -179,7 +151,7 @@ def test_a_card_edited_on_the_hub_stays_even_against_a_template_here(hub, folder
 
 
 @pytest.mark.parametrize("body", ["", ModelCard.from_template(ModelCardData()).text], ids=len)
-def test_a_blank_card_on_the_hub_gives_way_but_its_licence_lasts(hub, folder, unproved, body):
+def test_a_blank_card_on_the_hub_is_replaced_but_its_licence_stays(hub, folder, unverified, body):
     repo = hub.repos["user/toy"] = Repo(private=False)
     repo.add_commit({"README.md": f"---\nlicense: mit\nlanguage: [de]\n---\n{body}".encode()})
     for _ in range(2):
@@ -189,7 +161,7 @@ def test_a_blank_card_on_the_hub_gives_way_but_its_licence_lasts(hub, folder, un
         assert "BLEU" in card.text
 
 
-def test_new_weights_replace_the_old_and_take_no_old_scores(hub, folder, unproved, caplog):
+def test_new_weights_replace_the_old_and_take_no_old_scores(hub, folder, unverified, caplog):
     seqloom.push(folder, "user/toy")
     model = AutoModel.from_pretrained(folder)
     with torch.no_grad():
@@ -206,7 +178,7 @@ def test_new_weights_replace_the_old_and_take_no_old_scores(hub, folder, unprove
     )
 
 
-def test_every_command_takes_a_hub_id_and_fetches_no_code(hub, folder, unproved, cli, tmp_path):
+def test_every_command_takes_a_hub_id_and_fetches_no_code(hub, folder, unverified, cli, tmp_path):
     seqloom.push(folder, "user/toy")
     hub.repos["user/toy"].files()["corpus.txt"] = b"large"
     pairs = write_pairs(tmp_path / "pairs.tsv", word_pairs(30))

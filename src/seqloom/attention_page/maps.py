@@ -1,4 +1,4 @@
-"""The three kinds of attention, as weights between readable pieces."""
+"""Computes the three kinds of attention, as weights between readable pieces of text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,11 @@ class AttentionMap:
 def attention_maps(
     model: Any, tokenizer: PreTrainedTokenizerBase, source_ids: list[int], target_ids: list[int]
 ) -> dict[str, AttentionMap]:
-    """`target_ids` begin with the start token. A decoder's row is named for the piece it writes."""
+    """Return the maps "cross", "encoder" and "decoder".
+
+    `target_ids` begin with the start token. A row of the decoder is labelled with the piece that
+    it predicts.
+    """
     output = model(
         input_ids=torch.tensor([source_ids], device=model.device),
         decoder_input_ids=torch.tensor([target_ids[:-1]], device=model.device),
@@ -39,7 +43,7 @@ def attention_maps(
 
 
 def _merged(layers: Sequence[Tensor], queries: list[Piece], keys: list[Piece]) -> AttentionMap:
-    """A piece gives the mean of what its tokens give, and gets the sum of what they get."""
+    """Merge the tokens of each piece: average them as queries, and sum them as keys."""
     weights = torch.cat(list(layers)).float().cpu()
     weights = torch.stack([weights[..., piece.positions].sum(-1) for piece in keys], -1)
     weights = torch.stack([weights[..., piece.positions, :].mean(-2) for piece in queries], -2)

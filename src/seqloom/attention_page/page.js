@@ -47,7 +47,7 @@ function weights(layer, head) {
   return map.queries.map((_, query) => cells.subarray(query * width, (query + 1) * width));
 }
 
-// Most weights are small, and a straight scale would leave them all but invisible.
+// Most weights are small, and would be almost invisible on a linear scale.
 const shade = (weight) => weight ** 0.7;
 
 function paint(canvas, rows) {
@@ -102,7 +102,7 @@ function showKind(kind) {
 const wraps = (list) => list.lastChild.offsetTop > list.firstChild.offsetTop + 8;
 const anyWraps = () => wraps(byId("queries")) || wraps(byId("keys"));
 
-// Threads are clearest between two single lines, which is worth a smaller type.
+// The connecting curves are clearest if each text fits on one line, so shrink the font for that.
 function fitPieces() {
   const fits = (size) => {
     byId("loom").style.fontSize = `${size}px`;
@@ -183,7 +183,7 @@ function drawThreads() {
       .map((node) => node.getBoundingClientRect())
       .map((box) => [box.left + box.width / 2 - frame.left, box[edge] - frame.top]);
   const [from, to] = [anchors(queries, "bottom"), anchors(keys, "top")];
-  // The other pieces' threads show faintly, unless wrapped lines would tangle them.
+  // The other pieces' curves are drawn faintly, but only if the texts are not wrapped.
   const shown = anyWraps() ? [view.query] : range(from.length);
 
   const threads = [];

@@ -10,11 +10,11 @@ from transformers import PreTrainedTokenizerBase
 class Piece:
     text: str
     positions: range  # of its tokens
-    marker: bool = False  # a token such as the end token, which stands for no text
+    marker: bool = False  # true for a special token, such as the end token
 
 
 def readable_pieces(tokenizer: PreTrainedTokenizerBase, ids: list[int]) -> list[Piece]:
-    """The shortest runs of tokens that are whole characters. Joined, they give the text."""
+    """Split `ids` into the shortest runs that are whole characters. Joined, they give the text."""
 
     def decode(count: int) -> str:
         return str(tokenizer.decode(ids[:count], skip_special_tokens=True))
@@ -39,7 +39,7 @@ def readable_pieces(tokenizer: PreTrainedTokenizerBase, ids: list[int]) -> list[
 
 
 def decoder_inputs(outputs: list[Piece]) -> list[Piece]:
-    """What the decoder reads while it writes `outputs`: a start token, and all but their last."""
+    """The decoder's input for `outputs`: a start token, and then all their tokens but the last."""
     length = outputs[-1].positions.stop
     shifted = (
         Piece(p.text, range(p.positions.start + 1, min(length, p.positions.stop + 1)), p.marker)

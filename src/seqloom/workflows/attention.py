@@ -1,4 +1,4 @@
-"""`seqloom attention`"""
+"""`seqloom attention`: translates a text, and shows the attention weights as an HTML page."""
 
 import logging
 
@@ -19,7 +19,7 @@ from .whole_texts import encode_source
 logger = logging.getLogger(__name__)
 
 # The page holds every weight, so it grows with the square of the length.
-MOST_TOKENS = 256
+MAX_TOKENS = 256
 
 
 def attention(
@@ -40,13 +40,13 @@ def attention(
         check_output(output, model)
     loaded, tokenizer = load_checkpoint(model)
     loaded.to(best_device())
-    limit = min(MOST_TOKENS, loaded.config.max_position_embeddings)
+    limit = min(MAX_TOKENS, loaded.config.max_position_embeddings)
     tokens = Tokens(tokenizer)
     source = encode_source(tokens, text, loaded.config.source_prefix, limit, "The text")
     ((_, (translation,)),) = TorchEngine(loaded).search([source], options)
-    if (length := len(translation.ids) - 1) > 2 * MOST_TOKENS:
+    if (length := len(translation.ids) - 1) > 2 * MAX_TOKENS:
         raise InputError(
-            f"The translation has {length} tokens, over the page's limit of {2 * MOST_TOKENS}. "
+            f"The translation has {length} tokens, over the page's limit of {2 * MAX_TOKENS}. "
             "Give a shorter text."
         )
     if not translation.finished:

@@ -1,4 +1,4 @@
-"""`seqloom convert`"""
+"""`seqloom convert`: imports a stock model, or exports a model to another format."""
 
 import logging
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from seqloom.common.atomic import whole_folder
-from seqloom.common.errors import InputError, require_extra
+from seqloom.common.errors import InputError, Option, require_extra
 from seqloom.common.text_files import StrPath
 from seqloom.hub.card.authorship import license_of
 from seqloom.hub.card.metadata import CardMetadata
@@ -44,28 +44,28 @@ def convert(
     Args:
         source: A folder or Hub id: of a seqloom model, or of Marian, BART, Pegasus, T5, Flan-T5,
             M2M100 or NLLB.
-        output: A new or empty folder. It is filled whole or not at all.
+        output: A new or empty folder. Nothing is left in it if the conversion fails.
         to: "seqloom", "transformers" for a stock class, or "ctranslate2".
-        source_language: What a model of many languages is to read: a code or an English name.
-        target_language: What it is to write.
+        source_language: For a multilingual model, the language to read: a code or a name.
+        target_language: The language to write.
         source_prefix: Text to put before each source, such as "summarize: ".
     """
     if to not in FORMATS:
-        raise InputError(f"--to must be one of {', '.join(FORMATS)}, but is {to!r}.")
+        raise InputError("%s must be one of %s, but is %r.", Option("to"), ", ".join(FORMATS), to)
     if to == "ctranslate2":
-        require_extra("ctranslate2", "--to ctranslate2")
+        require_extra("ctranslate2", Option("to", "ctranslate2"))
     about, output = CardMetadata.checked(None, source_language, target_language, None), Path(output)
 
     with whole_folder(output) as place:
         (model, tokenizer), origin = load_any(source)
         choose_direction(model, tokenizer, about, source_prefix)
-        if flags := open_choice(model, tokenizer, source_prefix):
-            logger.warning("%s knows many languages, and none is chosen. Give %s.", source, flags)
+        if options := open_choice(model, tokenizer, source_prefix):
+            logger.warning("%s knows many languages, and none is chosen. Give %s.", source, options)
         report_direction(model, tokenizer)
         try:
             _save(model, tokenizer, place, to)
         except InputError as error:
-            raise InputError(f"Can't convert {source} to {to}: {error}.") from error
+            raise InputError("Can't convert %s to %s: %s.", source, to, error) from error
         for file in legal_files(origin):
             shutil.copyfile(file, place / file.name)
         if to == "seqloom":
