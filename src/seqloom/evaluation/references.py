@@ -55,9 +55,9 @@ def read_references(
 
 def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
     pairs = read_or_locate_misalignment(files, **reading)
-    if slips := alignment_by_line(pairs).slips:
+    if found := alignment_by_line(pairs).slips:
         logger.warning(
-            "%s: %s That lowers the scores.", corpus_name(files), describe_misalignments(slips)
+            "%s: %s That lowers the scores.", corpus_name(files), describe_misalignments(found)
         )
     return pairs
 
