@@ -31,7 +31,7 @@ _SHIFTS = np.arange(-4, 5)  # offsets to try, since the sample itself may be mis
 _MIN_ASSOCIATION = 14  # nats; among a million pairs of words, chance seldom gives more
 _NEIGHBOURS = 31  # lines that a length is compared with, since a corpus may be sorted by length
 
-# In a script without spaces each character is a word. Tibetan marks its syllables, so they are.
+# In a script without spaces each character is a word. In Tibetan, each syllable is.
 _LETTER = rf"[\w--[[{UNSPACED}]--[\p{{Tibetan}}\p{{Common}}\p{{Inherited}}]]]"
 
 

@@ -113,9 +113,8 @@ class _Scan:
         if len(accepted := np.flatnonzero(rises.max(1) > _THRESHOLD)):
             best = rises[accepted[0]].argmax()
             return self._jump(first + _last_lowest(totals[: accepted[0], best]), jumps[best])
-        if (
-            evidence[step - first :, jumps == 0].sum() > _THRESHOLD
-        ):  # aligned, with similar neighbours
+        # No jump was needed. The quick test can fail where neighbouring lines are alike.
+        if evidence[step - first :, jumps == 0].sum() > _THRESHOLD:
             self.linked_rows.append(self.source_row + step)
         return None
 
