@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import lru_cache
 
 import ctranslate2
 import pytest
@@ -23,6 +24,7 @@ SOURCES, TARGETS = map(list, zip(*word_pairs(6), strict=True))
 GERMAN = {"source_language": "en", "target_language": "German"}
 
 
+@lru_cache(maxsize=4)  # loading is most of these tests' time, and none changes what it has loaded
 def load(folder):
     model, report = AutoModelForSeq2SeqLM.from_pretrained(folder, output_loading_info=True)
     assert not any(report.values()), report
