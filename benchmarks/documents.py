@@ -15,6 +15,7 @@ from sacrebleu import corpus_bleu
 
 import seqloom
 from seqloom.corpus.glossary_file import read_glossary
+from seqloom.modeling.text.glossary import Glossary
 
 
 def paragraphs(data: Path, model: str, count: int) -> None:
@@ -44,7 +45,7 @@ def paragraphs(data: Path, model: str, count: int) -> None:
 
 def terms(data: Path, model: str, count: int) -> None:
     file = data / "tico19" / "tico19_terms_en_de.csv"
-    glossary = read_glossary(file)
+    glossary = Glossary(read_glossary(file) or {})
     sources = seqloom.read_pairs(data / "tico19" / "tico19.en-zh.tmx")["source"]
     wanted = {text: found for text in sources if (found := [t for *_, t in glossary.find(text)])}
     texts = list(wanted)[:: max(1, len(wanted) // count)][:count]

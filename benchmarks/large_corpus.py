@@ -12,7 +12,6 @@ import random
 import resource
 import string
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -85,7 +84,7 @@ def measure(files: list[Path]) -> dict[str, tuple[float, float]]:
     with stage("audit"):
         audit(pairs, "corpus")
     with stage("hash and split"):
-        run_identity(defaultdict(lambda: None), pairs, None, None)
+        run_identity({}, pairs, None, None)
         pairs, _ = hold_out(pairs, seed=0)
     with stage("training the tokenizer"):
         tokenizer = train_tokenizer(pairs, vocabulary_size(pairs), 512)
