@@ -51,4 +51,5 @@ def test_a_bad_setting_is_refused_and_leaves_no_folder(file, tmp_path, settings,
     with pytest.raises(seqloom.InputError) as refused:
         seqloom.train(file, output=tmp_path / "m", **settings)
     assert re.search(message, with_flags(refused.value))
+    assert "--" not in str(refused.value)
     assert not (tmp_path / "m").exists()

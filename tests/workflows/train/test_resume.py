@@ -146,7 +146,8 @@ def test_a_run_resumes_when_its_base_model_is_gone(job, stopped, uninterrupted, 
     )
 
 
-def test_an_interrupted_demo_leaves_nothing_to_resume(tmp_path, after_step, cli):
+def test_an_interrupted_demo_leaves_nothing_to_resume(tmp_path, after_step, cli, monkeypatch):
+    monkeypatch.setattr("seqloom.workflows.demo.synthetic_pairs", lambda _: word_pairs(340))
     after_step(1, lambda _: signal.raise_signal(signal.SIGTERM))
     status, _, err = cli("demo", "--output", tmp_path)
     assert (status, err.splitlines()[-1], names_in(tmp_path)) == (

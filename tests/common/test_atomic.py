@@ -1,0 +1,55 @@
+"""A folder is published completely or not at all."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from seqloom import InputError
+from seqloom.common.atomic import publish_folder, whole_folder
+from tests.support.helpers import names_in
+
+FILES = {"a.py", "config.json", "model.safetensors"}
+
+
+def fill(folder):
+    folder.mkdir(exist_ok=True)
+    for name in FILES:
+        (folder / name).write_text("ours")
+    (folder / "config.json").chmod(0o640)
+    (folder / "model.safetensors").chmod(0o600)
+    return folder
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_every_file_is_flushed_and_gets_the_mode_of_the_config(exists, tmp_path, monkeypatch):
+    output, flushed = tmp_path / "output", set()
+    if exists:
+        output.mkdir()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.add(os.fstat(descriptor).st_ino))
+    with whole_folder(output) as draft:
+        fill(draft)
+    assert (names_in(tmp_path), names_in(output)) == ({"output"}, FILES)
+    assert flushed == {file.stat().st_ino for file in output.iterdir()}
+    assert {file.stat().st_mode & 0o777 for file in output.iterdir()} == {0o640}
+
+
+def test_the_config_moves_last(tmp_path, monkeypatch):
+    moved = []
+    monkeypatch.setattr(Path, "rename", lambda file, _: moved.append(file.name))
+    publish_folder(fill(tmp_path / "draft"), tmp_path)
+    assert (set(moved), moved[-1]) == (FILES, "config.json")
+
+
+def test_nothing_moves_if_one_name_is_taken(tmp_path):
+    (tmp_path / "config.json").write_text("theirs")
+    with pytest.raises(FileExistsError):
+        publish_folder(fill(tmp_path / "draft"), tmp_path)
+    assert names_in(tmp_path / "draft") == FILES
+    assert (tmp_path / "config.json").read_text() == "theirs"
+
+
+def test_a_failure_to_write_leaves_nothing(tmp_path):
+    with pytest.raises(InputError, match="Can't write"), whole_folder(tmp_path / "output") as draft:
+        (fill(draft) / "missing" / "file").write_text("")
+    assert names_in(tmp_path) == set()
