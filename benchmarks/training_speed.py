@@ -19,6 +19,7 @@ from transformers import PrinterCallback, Trainer, set_seed
 
 from seqloom import SeqloomConfig, SeqloomTrainer
 from seqloom.corpus.read import read_pairs
+from seqloom.training.allocator import keep_freed_memory, limit_kernel_caches
 from seqloom.training.fresh_model import fresh_model
 from seqloom.training.tokenizer import train_tokenizer, vocabulary_size
 
@@ -51,7 +52,9 @@ def measure(name: str, tokenizer: Any, pairs: Any, steps: int, seed: int) -> flo
     model = fresh_model("mini", tokenizer, 0.1)
     run = {"max_steps": WARM_UP_STEPS + steps + 1, "seed": seed}
     with tempfile.TemporaryDirectory() as folder:
-        if name == OURS:
+        if name == OURS:  # with the memory settings of `seqloom train`
+            limit_kernel_caches(model.device)
+            keep_freed_memory(model.device)
             arguments = stock.arguments(folder, **run)
             given = {"train_dataset": pairs, "processing_class": tokenizer}
             trainer = SeqloomTrainer(model, arguments, **given, batch_tokens=2000, muon=True)

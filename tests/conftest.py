@@ -17,6 +17,7 @@ os.environ |= {
     "no_proxy": "127.0.0.1",
 }
 
+import gc
 import io
 import logging
 import sys
@@ -31,6 +32,12 @@ from benchmarks.support.random_models import save_random_model
 from seqloom.cli import main
 from seqloom.training.tokenizer import train_tokenizer
 from tests.support.helpers import word_pairs, write_pairs
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_garbage_collection():
+    """Training starts with a full collection, which is slow if it visits all imported modules."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

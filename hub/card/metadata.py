@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from seqloom.common.errors import InputError, Option
-from seqloom.common.languages import language_name as language_name
 from seqloom.common.languages import language_tag, subtags
 
 LONGEST_TEXT = 200

@@ -10,12 +10,14 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from safetensors import safe_open
 
+from seqloom.common.languages import language_name
+
 from ..model_files import needs_sentencepiece
 from ..run_record import RunRecord, weight_files
 from .authorship import checksum_line
 from .curve import CURVE, draw_curve
 from .markdown import code, one_line, plain
-from .metadata import CardMetadata, language_name
+from .metadata import CardMetadata
 
 CARD = "README.md"
 _PARAGRAPHS = {True: "the pipeline takes them sentence by sentence", False: "taken whole"}

@@ -1,11 +1,13 @@
+import ast
 import inspect
 import json
+import re
 
 import pytest
 
 import seqloom
 from seqloom.cli.arguments import build_parser
-from tests.support.helpers import word_pairs, write_pairs
+from tests.support.helpers import ROOT, word_pairs, write_pairs
 
 
 def test_each_flag_is_a_keyword_of_the_commands_function():
@@ -52,3 +54,18 @@ def test_an_error_names_a_flag_here_and_a_keyword_in_python(cli, trained):
     )
     with pytest.raises(seqloom.InputError, match=r"`top_p` and `seed` .* Add `sample=True`"):
         seqloom.translate(trained.output, "big dog", seed=1)
+
+
+def test_no_message_below_the_command_line_spells_a_flag():
+    commands = build_parser()._subparsers._group_actions[0].choices.values()
+    flags = {flag for parser in commands for flag in parser._option_string_actions} - {"-h"}
+    spelled = re.compile(rf"(?<![\w-])({'|'.join(flags)})(?![\w-])")
+    folders = ("src/seqloom", "configuration", "modeling", "training", "hub")
+    found = []
+    for file in {file for folder in folders for file in (ROOT / folder).rglob("*.py")}:
+        nodes = list(ast.walk(ast.parse(file.read_text("utf-8"))))
+        docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+        texts = [n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in docstrings]
+        if file.parent.name != "cli":
+            found += [(file.name, text) for text in texts if spelled.search(str(text))]
+    assert found == []

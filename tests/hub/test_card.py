@@ -128,5 +128,5 @@ def test_languages_and_licences_take_the_hubs_spelling(given, fields):
 
 
 def test_what_is_no_language_is_refused():
-    with pytest.raises(seqloom.InputError, match=r"--target-language must be .* 'my own'"):
+    with pytest.raises(seqloom.InputError, match=r"`target_language` must be .* 'my own'"):
         CardMetadata.checked(None, "en", "my own", None)

@@ -13,7 +13,7 @@ from typing import Any
 from datasets import Dataset
 
 from seqloom.common.errors import InputError
-from seqloom.corpus.columns import Column, table_layout
+from seqloom.corpus.columns import Column, choose_columns
 from seqloom.corpus.formats.delimited import read_delimited
 from seqloom.corpus.formats.registry import Corpus, is_delimited
 from seqloom.corpus.table import Table
@@ -91,7 +91,7 @@ def _old_readings(file: Path, columns: Columns) -> Iterator[Dataset]:
 
 def _table_readings(name: str, table: Table, columns: Columns) -> Iterator[Dataset]:
     """Yield the pairs with and without a header, from the chosen columns and from the first two."""
-    found_header, *chosen = table_layout(name, table, *columns)
+    found_header, *chosen = choose_columns(name, table, *columns)
     headers = [found_header, None] if found_header else [None]
     for header, (source, target) in product(headers, (chosen, (0, 1))):
         header_line = header.line if header else 0

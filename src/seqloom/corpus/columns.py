@@ -7,8 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from seqloom.common.errors import InputError, Message, Option
-from seqloom.common.languages import are_different_variants, is_bare_three_letter_code
-from seqloom.common.languages import language_code as language_code
+from seqloom.common.languages import (
+    are_different_variants,
+    is_bare_three_letter_code,
+    language_code,
+)
 
 from .column_names import (
     canonical_title,
@@ -70,9 +73,6 @@ def choose_columns(
     if source is None and table.source is not None and table.source != columns.index(target):
         source = table.source + 1
     return columns.choose(source, target)
-
-
-table_layout = choose_columns
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import gc
 import signal
 
 import pytest
@@ -6,12 +5,6 @@ import pytest
 import seqloom
 from seqloom.training.schedule import Budget
 from tests.support.helpers import small_model_folder, word_pairs, write_pairs
-
-
-@pytest.fixture(autouse=True, scope="module")
-def quick_garbage_collection():
-    """Each run starts with a full collection, which is slow if it visits all imported modules."""
-    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

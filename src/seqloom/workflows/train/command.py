@@ -83,8 +83,8 @@ def train(
         checkpoint_seconds: The longest time between checkpoints.
         report_to: Where `Trainer` also logs, such as "tensorboard" or "wandb".
         task: For the card: what the model is for, such as "restoring punctuation".
-        source_language: For the card, and for a stock model of many languages: a code or an
-            English name; by default, `source` if it is one.
+        source_language: For the card, and for a stock model of many languages: a code or a
+            name; by default, `source` if it is one.
         target_language: The same for the target language.
         license: For the card, such as "apache-2.0"; by default, that of `from_`.
         card_examples: How many validation pairs to show in the card, with their translations.

@@ -6,7 +6,7 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, set_seed
 
 from seqloom.common.devices import best_device
-from seqloom.corpus.columns import language_code
+from seqloom.common.languages import language_code
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.training.allocator import keep_freed_memory, limit_kernel_caches
