@@ -24,7 +24,7 @@ DAMAGE = {
     "1 line, even": ([1], True),
     "3 lines, even": ([3], True),
     "40 lines": ([40], False),
-    "3 slips, even": ([1, 1, 1], True),
+    "3 deletions, even": ([1, 1, 1], True),
 }
 
 

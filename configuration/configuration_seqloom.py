@@ -8,7 +8,7 @@ from transformers import PreTrainedConfig
 _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", "ffn_dim")
 _OPTIONAL = (
     *("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id"),
-    *("split_sentences", "placeholders"),
+    *("split_sentences", "placeholders", "source_language", "target_language"),
 )
 _SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
@@ -77,6 +77,8 @@ class SeqloomConfig(PreTrainedConfig):
         embedding_dropout: Dropout on embeddings plus positions. `None` means `dropout`.
         attention_dropout: Dropout on the attention weights.
         activation_dropout: Dropout inside the feed-forward networks.
+        source_language: The code of the language that the model was made to read, if it is known.
+        target_language: The same for the language that it writes.
         source_prefix: What the pipeline and the commands put before each source, such as T5's
             "translate English to German: ".
         split_sentences: Whether they translate a text sentence by sentence. `None` means yes for
@@ -128,6 +130,8 @@ class SeqloomConfig(PreTrainedConfig):
     embedding_dropout: float | None = None
     attention_dropout: float = 0.0
     activation_dropout: float = 0.0
+    source_language: str | None = None
+    target_language: str | None = None
     source_prefix: str = ""
     split_sentences: bool | None = None
     placeholders: str | None = None
@@ -169,7 +173,8 @@ class SeqloomConfig(PreTrainedConfig):
             self._require(name, f"an id below vocab_size={self.vocab_size}", self._in_vocabulary)
         for name, choices in _CHOICES.items():
             self._require(name, " or ".join(map(repr, choices)), choices.__contains__)
-        self._require("source_prefix", "a string", lambda v: isinstance(v, str))
+        for name in ("source_language", "target_language", "source_prefix"):
+            self._require(name, "a string", lambda v: isinstance(v, str))
         self._require("d_model", "even, half for sines and half for cosines", lambda v: v % 2 == 0)
         if self.head_dim is None and self.d_model % self.num_attention_heads:
             raise ValueError(

@@ -15,6 +15,7 @@ from transformers import (
     GenerationConfig,
     PreTrainedTokenizerBase,
 )
+from transformers.utils.logging import set_tqdm_hook
 
 from seqloom.common.errors import InputError, require_extra
 from seqloom.common.files import first_line
@@ -37,7 +38,7 @@ _LOADING = threading.Lock()
 def load_checkpoint(name: Name, **overrides: Any) -> Loaded:
     """Load a seqloom model and its tokenizer. `overrides` go to `from_pretrained`."""
     folder = _locate(name, [_OURS])
-    with _LOADING:
+    with _loading():
         return _load_ours(folder, name, overrides)
 
 
@@ -45,8 +46,19 @@ def load_any(name: Name, **overrides: Any) -> tuple[Loaded, Path]:
     """Load a seqloom model, or convert a stock transformers model. Also return its folder."""
     folder = _locate(name, [_OURS, *MODEL_TYPES], "README.md", *LEGAL_FILES)
     load = _load_stock if _is_stock(folder) else _load_ours
-    with _LOADING:
+    with _loading():
         return load(folder, name, overrides), folder
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """One load at a time, and without transformers' progress bar."""
+    with _LOADING:
+        own_hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+        try:
+            yield
+        finally:
+            set_tqdm_hook(own_hook)
 
 
 def _is_stock(folder: Path) -> bool:

@@ -6,6 +6,8 @@ from transformers import AutoModel, AutoTokenizer
 
 import seqloom
 from seqloom import Translator
+from seqloom.hub.convert.language_pair import Languages
+from tests.support.helpers import random_model
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +15,8 @@ def translator(trained):
     return Translator(trained.output)
 
 
-def test_each_text_gets_a_result_with_its_warnings_as_data(translator, capsys, caplog):
+def test_each_text_gets_a_result_with_its_warnings_as_data(trained, capsys, caplog):
+    translator = Translator(trained.output)
     plain, blank, reordered = translator.translate(["big dog", " ", "%s sees %d"])
     assert (plain.text, plain.warnings, plain.origin) == ("Hund groß", (), "model")
     assert (blank.text, blank.warnings) == (" ", ())
@@ -44,6 +47,16 @@ def test_a_bad_text_is_named_by_its_index(translator):
 def test_a_bad_setting_is_named(trained, option):
     with pytest.raises(seqloom.InputError, match=f"`{option}"):
         Translator(trained.output, **{option: "abacus"})
+
+
+@pytest.mark.parametrize(
+    "setting", [{"beams": 2.5}, {"n_best": 0}, {"seed": 2**70, "sample": True}]
+)
+def test_a_bad_search_setting_is_named(translator, setting):
+    with pytest.raises(seqloom.InputError, match=f"`{next(iter(setting))}` must") as caught:
+        translator.translate("big dog", **setting)
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.args, copy.message.arguments) == ((str(copy),), caught.value.message.arguments)
 
 
 def test_threads_get_what_they_would_get_alone(translator, unseen):
@@ -92,6 +105,36 @@ def test_a_language_that_the_model_lacks_is_refused(stock_model, tmp_path):
     folder = seqloom.convert(stock_model("marian"), tmp_path / "m", target_language="de").output
     with pytest.raises(seqloom.InputError, match="not among the model's languages"):
         Translator(folder).translate("big dog", target_language="Polish")
+
+
+def kinds(translator, **languages):
+    (result,) = translator.translate("big dog", **languages)
+    return [warning.kind for warning in result.warnings]
+
+
+def test_a_model_knows_its_languages_without_its_record(translator, trained, tmp_path):
+    assert kinds(translator, target_language="fr") == ["unchecked_language"]
+    folder = seqloom.convert(trained.output, tmp_path / "m", target_language="Deutsch").output
+    (folder / "training_record.json").unlink()  # which a model on the Hub lacks
+    german = Translator(folder)
+    assert kinds(german, target_language="de-AT") == []
+    with pytest.raises(seqloom.InputError, match="is French, but the model was made for German"):
+        german.translate("big dog", target_language="fr")
+
+
+@pytest.mark.parametrize(
+    ("prefix", "source", "target", "expected", "checked"),
+    [
+        ("translate French to German: ", None, "de", None, True),
+        ("translate French to German: ", "en", None, "translate English to German: ", True),
+        ("translate English to German: ", None, "ja", "translate English to Japanese: ", False),
+        ("translate my way: ", "en", "de", None, False),
+    ],
+)
+def test_t5s_prefix_changes_only_as_asked(prefix, source, target, expected, checked, tokenizer):
+    model = random_model(converted_from="t5", source_prefix=prefix)
+    pair = Languages(model, tokenizer, (None, None)).pair(source, target)
+    assert (pair.prefix, pair.checked) == (expected, checked)
 
 
 def test_a_model_in_memory_and_its_tokenizer_stay_as_they_are(trained):

@@ -12,7 +12,10 @@ from seqloom.common.errors import InputError
 
 Settings = dict[str, Any]
 # No stock class reads these. Its config keeps them, so that converting back restores them.
-TEXT_SETTINGS = ("source_prefix", "split_sentences", "placeholders", "translatable")
+TEXT_SETTINGS = (
+    *("source_language", "target_language", "source_prefix"),
+    *("split_sentences", "placeholders", "translatable"),
+)
 
 # If several stock names mean the same, the last one is written.
 _ACTIVATIONS = {"swish": "silu", "gelu_pytorch_tanh": "gelu_tanh", "gelu_new": "gelu_tanh"}

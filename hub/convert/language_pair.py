@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from seqloom.common.errors import InputError, Message, Option
-from seqloom.common.languages import language_name, standard_subtags
+from seqloom.common.languages import language_code, language_name, standard_subtags
 from seqloom.modeling.text.tokens import LanguagePair
 
 from ..card.metadata import CardMetadata
@@ -14,52 +14,68 @@ from ..card.metadata import CardMetadata
 logger = logging.getLogger(__name__)
 
 _NLLB_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+_T5_PREFIX = re.compile(r"translate (.+) to (.+): ")
+_T5_PAIRS = (("en", "de"), ("en", "fr"), ("en", "ro"))  # those that the published T5 learnt
 
 
 class Languages:
     """Finds the tokens or the prefix for a call's languages. It changes no model or tokenizer.
 
-    `recorded` is the pair that the model was made for, as far as that is known.
+    `recorded` is the pair that the model was made for, for a config that doesn't name it.
     """
 
     def __init__(self, model: Any, tokenizer: Any, recorded: tuple[str | None, str | None]) -> None:
-        self._recorded = recorded
-        tokens = _language_tokens(model, tokenizer)
+        config, tokens = model.config, _language_tokens(model, tokenizer)
         self._ids = {code: tokenizer.convert_tokens_to_ids(tokens[code]) for code in tokens}
         self._marian_targets = _marian_targets(model, tokenizer)
-        prefix = model.config.source_prefix.lower() or "translate"
-        self._is_t5 = model.config.converted_from == "t5" and prefix.startswith("translate")
+        named = _T5_PREFIX.fullmatch(config.source_prefix)
+        self._is_t5 = config.converted_from == "t5" and bool(named or not config.source_prefix)
+        in_prefix = [language_code(name) for name in named.groups()] if named else (None, None)
+        self._source = config.source_language or recorded[0] or in_prefix[0]
+        self._target = config.target_language or recorded[1] or in_prefix[1]
 
     def pair(self, source: str | None, target: str | None) -> LanguagePair:
         asked = CardMetadata.checked(None, source, target, None)
-        source, target = asked.source_language, asked.target_language
-        own_source, own_target = self._recorded
-        if source in (None, own_source) and target in (None, own_target):
-            return LanguagePair()
-        if self._ids:
+        source = None if asked.source_language == self._source else asked.source_language
+        target = None if asked.target_language == self._target else asked.target_language
+        if self._ids:  # a fine-tuned model may have another language's token saved for its own
             return LanguagePair(
-                source_token=self._token(source, own_source, "source_language"),
-                target_token=self._token(target, own_target, "target_language"),
+                source_token=self._token(source, "source_language"),
+                target_token=self._token(target, "target_language"),
             )
-        if self._is_t5 and (wanted := target or own_target):
-            return LanguagePair(prefix=_t5_prefix(source or own_source, wanted))
-        _check_recorded(source, own_source, "source_language")
-        if self._marian_targets and target not in (None, own_target):
-            return LanguagePair(prefix=_marian_prefix(str(target), self._marian_targets))
-        _check_recorded(target, own_target, "target_language")
-        return LanguagePair()
+        if target and self._marian_targets:
+            checked = _is_known(source, self._source, "source_language")
+            return LanguagePair(_marian_prefix(target, self._marian_targets), checked=checked)
+        is_other = _differs(source, self._source) or _differs(target, self._target)
+        if self._is_t5 and is_other and (wanted := target or self._target):
+            pair = [standard_subtags(tag)[0] for tag in (source or self._source or "en", wanted)]
+            return LanguagePair(_t5_prefix(*pair), checked=tuple(pair) in _T5_PAIRS)
+        checks = (
+            _is_known(source, self._source, "source_language"),
+            _is_known(target, self._target, "target_language"),
+        )
+        return LanguagePair(checked=all(checks))
 
-    def _token(self, tag: str | None, recorded: str | None, option: str) -> int | None:
-        # A fine-tuned model may use another language's token, which is saved with it.
-        return None if tag is None or tag == recorded else self._ids[_find(tag, self._ids, option)]
+    def _token(self, tag: str | None, option: str) -> int | None:
+        return None if tag is None else self._ids[_find(tag, self._ids, option)]
 
 
-def _check_recorded(tag: str | None, recorded: str | None, option: str) -> None:
-    if tag and recorded and standard_subtags(tag)[0] != standard_subtags(recorded)[0]:
+def _differs(tag: str | None, own: str | None) -> bool:
+    return tag is not None and (not own or standard_subtags(tag)[0] != standard_subtags(own)[0])
+
+
+def _is_known(tag: str | None, own: str | None, option: str) -> bool:
+    """Whether the model is known to have this language. Raises if it is known to have another."""
+    if tag and own and _differs(tag, own):
         raise InputError(
             "%s is %s, but the model was made for %s. Leave it out, or use another model.",
-            *(Option(option), language_name(tag), language_name(recorded)),
+            *(Option(option), language_name(tag), language_name(own)),
         )
+    return not tag or bool(own)
+
+
+def record_languages(config: Any, about: CardMetadata) -> None:
+    config.source_language, config.target_language = about.source_language, about.target_language
 
 
 def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: str | None) -> None:

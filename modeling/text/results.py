@@ -22,6 +22,10 @@ _WARNINGS = {
         "The model's tokenizer has no token for a character, so the character is missing.",
         "lack a character for which the model's tokenizer has no token",
     ),
+    "unchecked_language": (
+        "Nothing shows that the model knows the languages that were asked for.",
+        "may be in another language than was asked for",
+    ),
     "lost_span": ("The model lost or misplaced {}. Check where it stands.", None),
 }
 _NUMBERS_SHOWN = 5

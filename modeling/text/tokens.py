@@ -19,6 +19,7 @@ class LanguagePair:
     prefix: str | None = None  # goes before each source: Marian and T5
     source_token: int | None = None  # M2M100 and NLLB
     target_token: int | None = None
+    checked: bool = True  # false if nothing shows that the model knows the languages asked for
 
 
 class BadText(ValueError):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from .modeling.engine_seqloom import TorchEngine
 from .modeling.fast.prepare import PRECISIONS
 from .modeling.text.engine import DEFAULT_BEAMS, Engine, SearchOptions
 from .modeling.text.glossary import Glossary
-from .modeling.text.results import Translation
+from .modeling.text.results import Translation, TranslationWarning
 from .modeling.text.tokens import BadText, Tokens
 from .modeling.text.translator import Plan, TextTranslator
 
@@ -73,7 +74,7 @@ class Translator:
         glossary: Terms | None = None,
         split_sentences: bool | None = None,
     ) -> Self:
-        """For a model in memory. It is put in evaluation mode, and otherwise left as it is."""
+        """Wrap a model in memory. It is put in evaluation mode, and otherwise left as it is."""
         translator = cls.__new__(cls)
         translator._set_up(
             model.eval(), tokenizer, (None, None), _glossary(glossary), split_sentences
@@ -124,9 +125,12 @@ class Translator:
         options = search_options(beams, n_best, sample, temperature, top_p, seed)
         translator = self._text_translator(source_language, target_language)
         plans, results = _plans(translator, texts), {}
+        if seed is not None and not -(2**63) <= seed < 2**64:
+            raise InputError("%s must fit in 64 bits, but is %s.", Option("seed"), seed)
         with self._engine.sampling(seed) if sample else nullcontext():
             for row, candidates in translator.translate(self._engine, plans, options):
-                results[row] = _best(candidates, by_losses=not translator.monitors)
+                best = _best(candidates, by_losses=not translator.monitors)
+                results[row] = best if translator.languages.checked else _unchecked(best)
                 if on_done is not None:
                     on_done()
         return [results[row] for row in range(len(plans))]
@@ -178,7 +182,7 @@ def search_options(
 ) -> SearchOptions:
     """Check a caller's settings, and fill in the defaults."""
     for name, value in (("n_best", n_best), ("beams", beams)):
-        if value is not None and not 1 <= value <= MOST_BEAMS:
+        if value is not None and not (isinstance(value, Integral) and 1 <= value <= MOST_BEAMS):
             raise InputError("%s must be from 1 to %s, but is %s.", Option(name), MOST_BEAMS, value)
     count, scored = n_best or 1, n_best is not None
     if not sample:
@@ -226,6 +230,10 @@ def _plans(translator: TextTranslator, texts: str | Iterable[str]) -> list[Plan]
         except BadText as error:
             raise TextError(index, error) from None
     return plans
+
+
+def _unchecked(result: Translation) -> Translation:
+    return replace(result, warnings=(*result.warnings, TranslationWarning.of("unchecked_language")))
 
 
 def _best(candidates: list[Translation], by_losses: bool) -> Translation:

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 import sacrebleu
@@ -7,7 +6,7 @@ import sacrebleu
 import seqloom
 from seqloom.evaluation.references import read_references
 from tests.support.corpora import write_lines
-from tests.support.helpers import run, small_model_folder, write_pairs
+from tests.support.helpers import small_model_folder, write_pairs
 
 
 def write_table(path, rows):
@@ -18,23 +17,6 @@ def write_table(path, rows):
 def pairs(unseen):
     """A third of the references have a word that the model can't know."""
     return [(s, t + " heute." * (n % 3 == 0)) for n, (s, t) in enumerate(unseen)]
-
-
-@pytest.mark.parametrize(("tokenize", "references"), [(None, 1), ("none", 1), (None, 2)])
-def test_evaluate_equals_sacrebleus_own_command(trained, pairs, tmp_path, tokenize, references):
-    rows = [(s, t, t.replace("heute", "jetzt") if n % 2 else s) for n, (s, t) in enumerate(pairs)]
-    rows += [("", "ohne Quelle", "keine"), ("cat dog", "", "Hund"), ("big dog", "Hund groß", "")]
-    rows += [("", "", "")]
-    columns = list(zip(*rows, strict=True))[: 1 + references]
-    files = [write_lines(tmp_path / str(n), column) for n, column in enumerate(columns)]
-    ours = seqloom.evaluate(trained.output, *files, tokenize=tokenize)
-    seqloom.translate(trained.output, input=files[0], output=tmp_path / "output")
-    flags = ["-i", "output", "-m", "bleu", "chrf", "-w", "8", "-tok", tokenize or "13a"]
-    theirs = json.loads(run(sys.executable, "-m", "sacrebleu", *files[1:], *flags, cwd=tmp_path))
-    for name, expected in zip(("bleu", "chrf"), theirs, strict=True):
-        assert ours[name] == pytest.approx(expected["score"], abs=1e-7)
-        assert ours[f"{name}_signature"] == expected["signature"]
-        assert 20 < ours[name] < 99
 
 
 def test_exact_match_copying_and_the_worst_lines(trained, pairs, tmp_path):

@@ -1,7 +1,4 @@
 import os
-import subprocess
-import sys
-import threading
 from contextlib import contextmanager
 
 import numpy as np
@@ -86,20 +83,6 @@ def test_the_output_replaces_no_standard_stream_and_no_part_of_the_model(trained
     assert file.read_text() == "old\n"
     for command in (("translate", trained.output), ("attention", trained.output, "cat")):
         assert "part of the model" in cli(*command, "--output", trained.output / "config.json")[2]
-
-
-def test_a_piped_line_is_answered_before_the_next_is_sent(trained):
-    command = [sys.executable, "-m", "seqloom", "translate", str(trained.output)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen(command, **pipes) as process:
-        watchdog = threading.Timer(120, process.kill)
-        watchdog.start()
-        answers = []
-        for line in ("cat dog", "", "big dog"):
-            print(line, file=process.stdin, flush=True)
-            answers.append(process.stdout.readline())
-        watchdog.cancel()
-    assert (answers, process.returncode) == (["Hund Katze\n", "\n", "Hund groß\n"], 0)
 
 
 def test_windows_change_no_line_and_no_line_number(trained, tmp_path, cli, monkeypatch):

@@ -13,7 +13,9 @@ def best_device() -> torch.device:
 def named_device(name: str) -> torch.device:
     """Return the device with this name, or raise `InputError` if it can't be used."""
     try:
-        return torch.empty(1, device=name).device
+        probe = torch.zeros(1, device=name)
+        probe.item()  # "meta" holds no values
+        return probe.device
     except (RuntimeError, AssertionError, ImportError) as error:  # each backend has its own type
         usable = sorted({"cpu", best_device().type})
         raise InputError(

@@ -54,10 +54,18 @@ class InputError(ValueError):
 
     @property
     def message(self) -> Message:
-        return Message(*self.args)
+        return Message(*super().args)
+
+    @property
+    def args(self) -> tuple[str]:  # type: ignore[override]
+        """The message as text, as in any `ValueError`."""
+        return (str(self),)
 
     def __str__(self) -> str:
         return str(self.message)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
 
 
 class Stopped(KeyboardInterrupt):

@@ -78,7 +78,7 @@ def _decode(decoder: codecs.IncrementalDecoder, chunk: bytes) -> str:
 def undecodable(place: str, encoding: str | None) -> InputError:
     return InputError(
         "%s is not %s text. Name the file's encoding with %s, such as cp1252, utf-16 or utf-16-le, "
-        "or save it as UTF-8 without NUL characters.",
+        "or save it as UTF-8 without NUL characters. A gzipped file's name must end in .gz.",
         *(place, encoding or "UTF-8", Option("encoding")),
     )
 

@@ -12,7 +12,12 @@ from seqloom.common.text_files import StrPath
 from seqloom.hub.card.authorship import license_of
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import CARD, write_card
-from seqloom.hub.convert.language_pair import choose_direction, open_choice, report_direction
+from seqloom.hub.convert.language_pair import (
+    choose_direction,
+    open_choice,
+    record_languages,
+    report_direction,
+)
 from seqloom.hub.convert.to_transformers import to_stock
 from seqloom.hub.loading import hub_source, load_any
 from seqloom.hub.model_files import legal_files
@@ -59,6 +64,8 @@ def convert(
     with whole_folder(output) as place:
         (model, tokenizer), origin = load_any(source)
         choose_direction(model, tokenizer, about, source_prefix)
+        if about.source_language or about.target_language or source_prefix is not None:
+            record_languages(model.config, about)
         if options := open_choice(model, tokenizer, source_prefix):
             logger.warning("%s knows many languages, and none is chosen. Give %s.", source, options)
         report_direction(model, tokenizer)

@@ -44,6 +44,6 @@ def errors_by_line(name: str, lines: Sequence[int]) -> Iterator[None]:
 
 
 def progress_bar(total: int | None) -> "tqdm[Any]":
-    """Hidden for a stream of unknown length, whose results may be going to the same terminal."""
+    """Make a bar. It is hidden for a stream, whose results may go to the same terminal."""
     hidden = True if total is None else None
     return tqdm(desc="Translating", total=total, delay=3, leave=False, disable=hidden)

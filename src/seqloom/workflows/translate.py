@@ -99,7 +99,7 @@ def stream_translations(
     seed: int | None = None,
     **search: Any,
 ) -> Iterator[Translation]:
-    """`translate`, on as many lines at a time as have arrived. They are written, then yielded."""
+    """Translate as many lines at a time as have arrived. Each is written, then yielded."""
     search_options(n_best=n_best, seed=seed, **search)  # a mistake is refused before any work
     if (texts is None) == (input is None):
         raise InputError("Give either texts or an input file.")
@@ -140,7 +140,7 @@ def stream_translations(
 def _lines(
     texts: Texts, input: StrPath | None, name: str, encoding: str | None, translator: Translator
 ) -> tuple[Windows, int | None]:
-    """Their number too, if that can be known."""
+    """Return the lines in windows, and their number if it can be known."""
     if texts is not None:
         lines = [texts] if isinstance(texts, str) else list(texts)
         return _numbered([lines]), len(lines)

@@ -19,6 +19,7 @@ MAX_VALUE_CHARACTERS = 100_000_000
 _FIRST_CHARACTERS = 100_000  # enough to see how the text begins
 _SPACE = re.compile(r"[\s\ufeff]*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[\[{\]]")
+_OVERLONG_STRING = re.compile(rf'"(?:[^"\\]|\\.){{{MAX_CHARACTERS}}}+')
 # A number keeps its spelling. pandas writes NaN for a missing text.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
@@ -103,7 +104,7 @@ class JsonValues:
         return f"{self._name}, line {line}"
 
     def _invalid(self, problem: str, position: int) -> InputError:
-        if problem.startswith("Unterminated") and len(self._text) - position > MAX_CHARACTERS:
+        if _OVERLONG_STRING.match(self._text, position):
             problem = f"A text is over the limit of {MAX_CHARACTERS:,} characters"
         problem = re.sub("( starting)? at$", "", problem)
         excerpt = self._text[position : position + 30].partition("\n")[0]

@@ -13,6 +13,7 @@ from seqloom.common.errors import Option
 from seqloom.corpus.formats.registry import public_name
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import write_card
+from seqloom.hub.convert.language_pair import record_languages
 from seqloom.hub.loading import load_checkpoint
 from seqloom.hub.model_files import legal_files
 from seqloom.hub.run_record import RunRecord, write_record
@@ -58,6 +59,7 @@ def finish(
         logger.info(f"Validation was best at step {kept.progress.steps:,}, so that model is kept.")
     model, _ = load_checkpoint(kept.folder)
     origin = describe_base(options.from_, base_folder, metadata)
+    record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
     samples = translate_pairs(model, tokenizer, validation, "Validation")
     scores, before = score_samples(samples), last.scores_before
