@@ -1,5 +1,5 @@
 """The model's configuration and its presets."""
 
-from .configuration_seqloom import PRESETS, SeqloomConfig
+from .configuration_seqloom import PRESETS, TEXT_RULES, SeqloomConfig
 
-__all__ = ["PRESETS", "SeqloomConfig"]
+__all__ = ["PRESETS", "TEXT_RULES", "SeqloomConfig"]

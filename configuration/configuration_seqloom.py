@@ -9,6 +9,7 @@ _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", 
 _OPTIONAL = (
     *("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id"),
     *("split_sentences", "placeholders", "source_language", "target_language"),
+    *("text_rules", "calibration"),
 )
 _SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
@@ -24,6 +25,12 @@ _CHOICES = {
     "placeholders": ("taught", "checked", "off"),
     "translatable": ("letters", "digits", "symbols"),
 }
+
+# What `text_rules` may name. docs/real-text.md describes them.
+TEXT_RULES = (
+    *("unicode", "case", "punctuation", "identifiers", "numbers", "names", "scripts"),
+    "completeness",
+)
 
 
 def _preset(*shape: int, **rest: Any) -> dict[str, Any]:
@@ -90,6 +97,10 @@ class SeqloomConfig(PreTrainedConfig):
         translatable: Which texts they give to the model. "letters": those with a letter.
             "digits": also those with a digit. "symbols": also those with only symbols. Any other
             text is returned unchanged.
+        text_rules: Which of `TEXT_RULES` they apply to a text and its translation. `None` means
+            all for a converted translation model, and none for any other.
+        calibration: The weights of a translation's confidence and the limits of its warnings, as
+            `seqloom train` fitted them. `None` means general ones.
         converted_from: The original `model_type` of a converted model.
     """
 
@@ -136,6 +147,8 @@ class SeqloomConfig(PreTrainedConfig):
     split_sentences: bool | None = None
     placeholders: str | None = None
     translatable: str = "digits"
+    text_rules: list[str] | None = None
+    calibration: dict[str, Any] | None = None
     converted_from: str | None = None
 
     is_encoder_decoder: bool = True
@@ -175,6 +188,8 @@ class SeqloomConfig(PreTrainedConfig):
             self._require(name, " or ".join(map(repr, choices)), choices.__contains__)
         for name in ("source_language", "target_language", "source_prefix"):
             self._require(name, "a string", lambda v: isinstance(v, str))
+        self._require("text_rules", f"a list of some of {', '.join(TEXT_RULES)}", _are_rules)
+        self._require("calibration", "a dict", lambda v: isinstance(v, dict))
         self._require("d_model", "even, half for sines and half for cosines", lambda v: v % 2 == 0)
         if self.head_dim is None and self.d_model % self.num_attention_heads:
             raise ValueError(
@@ -204,6 +219,10 @@ class SeqloomConfig(PreTrainedConfig):
     def _in_vocabulary(self, value: Any) -> bool:
         ids = value if isinstance(value, list) else [value]
         return all(type(token) is int and 0 <= token < self.vocab_size for token in ids)
+
+
+def _are_rules(value: Any) -> bool:
+    return isinstance(value, list) and all(rule in TEXT_RULES for rule in value)
 
 
 def _is_number(value: Any) -> bool:

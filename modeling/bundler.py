@@ -31,10 +31,10 @@ class _Module:
     imports: list[ast.Import | ast.ImportFrom]
     body: str
 
-    @property
-    def siblings(self) -> list[str]:
-        relative = (each for each in self.imports if isinstance(each, ast.ImportFrom))
-        return [str(each.module) for each in relative if each.level == 1]
+    def imported_from(self, package: str) -> list[str]:
+        """The modules of a subpackage that it imports, by their names within `modeling`."""
+        names = (str(each.module) for each in self.imports if isinstance(each, ast.ImportFrom))
+        return [name[1:] for name in names if name.startswith(f".{package}.")]
 
 
 @cache
@@ -43,25 +43,37 @@ def bundled_code() -> dict[str, str]:
     files = {"configuration_seqloom.py": Path(inspect.getfile(SeqloomConfig)).read_text("utf-8")}
     for name in _TOP_LEVEL:
         module = _parse(_ROOT / f"{name}.py")
-        files[f"{name}.py"] = _source(module.docstring, module.imports, module.body, depth=1)
+        files[f"{name}.py"] = _source(module.docstring, module.imports, module.body)
     return files | {f"{name}_seqloom.py": _bundle(name) for name in SUBPACKAGES}
 
 
 def _bundle(package: str) -> str:
-    modules = {file.stem: _parse(file) for file in sorted((_ROOT / package).glob("[a-z]*.py"))}
-    order = list(TopologicalSorter({n: m.siblings for n, m in modules.items()}).static_order())
-    contents = f"This file joins the modules of seqloom's modeling/{package}/: {', '.join(order)}."
+    files = sorted((_ROOT / package).rglob("[a-z]*.py"))
+    modules = {_name(file): _parse(file) for file in files}
+    needs = {name: module.imported_from(package) for name, module in modules.items()}
+    order = list(TopologicalSorter(needs).static_order())
+    listed = ", ".join(name.partition(".")[2] for name in order)
+    contents = f"This file joins the modules of seqloom's modeling/{package}/: {listed}."
     docstring = _parse(_ROOT / package / "__init__.py").docstring
     docstring = f"{docstring}\n\n{textwrap.fill(contents, _WIDTH)}"
     imports = [statement for module in modules.values() for statement in module.imports]
-    sections = (_section(f"{package}/{name}.py", modules[name]) for name in order)
-    return _source(docstring, imports, "\n\n\n".join(sections), depth=2)
+    imports = [each for each in imports if not ast.unparse(each).startswith(f"from .{package}.")]
+    sections = (_section(name.replace(".", "/") + ".py", modules[name]) for name in order)
+    return _source(docstring, imports, "\n\n\n".join(sections))
+
+
+def _name(file: Path) -> str:
+    return ".".join(file.relative_to(_ROOT).with_suffix("").parts)
 
 
 def _parse(file: Path) -> _Module:
     text = file.read_text("utf-8")
     tree = ast.parse(text)
     imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    for node in imports:
+        if isinstance(node, ast.ImportFrom) and node.level:  # made relative to `modeling`
+            node.module = ".".join(["", *_name(file).split(".")[: -node.level], str(node.module)])
+            node.level = 0
     body = text.split("\n")[[tree.body[0], *imports][-1].end_lineno :]
     return _Module(ast.get_docstring(tree) or "", imports, "\n".join(body).strip())
 
@@ -72,15 +84,13 @@ def _section(title: str, module: _Module) -> str:
     return "\n".join([rule, *comment, rule, "", module.body])
 
 
-def _source(
-    docstring: str, imports: Iterable[ast.Import | ast.ImportFrom], body: str, depth: int
-) -> str:
-    """A whole file. `depth` is 1 for a module in `modeling/`, and 2 for one in a subpackage."""
+def _source(docstring: str, imports: Iterable[ast.Import | ast.ImportFrom], body: str) -> str:
+    """A whole file, with its imports merged and sorted."""
     plain, names = set(), defaultdict[str, set[str]](set)
     for statement in imports:
         if isinstance(statement, ast.Import):
             plain |= set(map(ast.unparse, statement.names))
-        elif statement.level in (0, depth):  # as opposed to a sibling in the same bundle
+        else:
             names[_flat_name(statement)] |= set(map(ast.unparse, statement.names))
     lines = [(module, f"import {module}") for module in sorted(plain)]
     lines += [(module, _from_import(module, sorted(names[module]))) for module in sorted(names)]
@@ -98,9 +108,9 @@ def _flat_name(statement: ast.ImportFrom) -> str:
     module = str(statement.module)
     if module == "seqloom.configuration":
         return ".configuration_seqloom"
-    if not statement.level:
+    if not module.startswith("."):
         return module
-    first = module.partition(".")[0]
+    first = module.split(".")[1]
     return f".{first}_seqloom" if first in SUBPACKAGES else f".{first}"
 
 

@@ -109,13 +109,12 @@ class TorchEngine:
     def _search_batch(self, sources: list[list[int]], options: SearchOptions) -> list[Hypothesis]:
         settings = self._settings(options)
         output = self.model.generate(**self._inputs(sources), **settings)
-        has_scores = settings["return_dict_in_generate"]
-        found = self._hypotheses(output.sequences if has_scores else output, settings)
+        found = self._hypotheses(output.sequences if options.scored else output, settings)
         if not options.scored:
             return found
-        if has_scores:
+        if "sequences_scores" in output:
             scores = output.sequences_scores.tolist()
-        else:  # greedy search and sampling keep no score
+        else:  # transformers' own greedy search and sampling keep no score
             targets = [hypothesis.ids[1:] for hypothesis in found]
             repeated = [ids for ids in sources for _ in range(options.count)]
             totals = self.log_probabilities(repeated, targets)
@@ -135,18 +134,17 @@ class TorchEngine:
             "forced_bos_token_id": options.first_token,
         }
         settings |= {name: value for name, value in optional.items() if value is not None}
-        beam_scores = options.scored and options.beams > 1
         processors = [*(settings.get("logits_processor") or [])]
         if options.constraint:
             processors.append(EachPlaceholderOnce(options.constraint))
-        if beam_scores:
+        if options.scored:
             processors.append(FinalScoresOnly())
-            settings["output_scores"] = True
+            settings["output_scores"] = options.beams > 1
         return settings | {
             "num_beams": options.beams,
             "num_return_sequences": options.count,
             "logits_processor": LogitsProcessorList(processors),
-            "return_dict_in_generate": beam_scores,
+            "return_dict_in_generate": options.scored,
         }
 
     def _hypotheses(self, sequences: Tensor, settings: dict[str, Any]) -> list[Hypothesis]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .engine_seqloom import TorchEngine
-from .text.glossary import Glossary
+from .text.glossary import Glossary, compile_patterns
 from .text.results import Translation, summarize_warnings
 from .text.segments import Segmenter
 from .text.tokens import BadText, Tokens
@@ -20,7 +20,7 @@ from .text.translator import Plan, TextTranslator
 # transformers looks "translation" up in a saved config only, so a model object needs this name.
 OBJECT_TASK = "seqloom-translation"
 _WINDOW = 512  # texts of a stream that are read ahead, to batch them by length
-_TEXT_SETTINGS = ("truncation", "split_sentences", "glossary")
+_TEXT_SETTINGS = ("truncation", "split_sentences", "normalize", "glossary", "keep")
 
 Result = list[dict[str, Any]]
 
@@ -37,6 +37,9 @@ class SeqloomPipeline(Pipeline):
         precision: For `pipeline()` itself: prepare the model with `for_inference(precision)`.
         split_sentences: Translate sentence by sentence, or not. By default the config says.
         glossary: A dict from terms to what they must become.
+        keep: Regular expressions for text that must stay as it is.
+        normalize: Apply the text rules, or not. By default the config says.
+        return_confidence: Add `confidence`, `doubtful`, `warnings` and `untranslated` to results.
         batch_size: Sentences in a batch. By default a token budget decides.
         return_tensors: Give `translation_token_ids` in place of `translation_text`.
         truncation: Cut a sentence that is over the model's limit, in place of refusing it.
@@ -98,6 +101,10 @@ class SeqloomPipeline(Pipeline):
         after = {name: given.pop(name) for name in ("return_tensors",) if name in given}
         if before.get("glossary") is not None:
             before["glossary"] = Glossary(before["glossary"])
+        if "keep" in before:
+            before["keep"] = compile_patterns(before["keep"])
+        if "return_confidence" in given:  # the search needs to know it too
+            after["return_confidence"] = given["return_confidence"]
         generation = given.pop("generate_kwargs", {})
         generation = given | generation
         if "streamer" in generation:
@@ -111,8 +118,10 @@ class SeqloomPipeline(Pipeline):
         streamed: bool = False,
         **settings: Any,
     ) -> "_Job":
+        # A streamer takes one search, and shows its tokens as they are.
+        settings |= {"normalize": False} if streamed else {}
         translator = TextTranslator(self.model.config, self._private_tokens(), **settings)
-        if streamed:  # a streamer takes one search, and shows its tokens as they are
+        if streamed:
             translator.segmenter = Segmenter(False, False, "symbols")
         plans = {}
         for number, item in numbered:
@@ -135,21 +144,29 @@ class SeqloomPipeline(Pipeline):
         return self._tokens[1]
 
     def _forward(  # type: ignore[override]
-        self, job: "_Job", **generation: Any
+        self, job: "_Job", return_confidence: bool = False, **generation: Any
     ) -> dict[int, list[Translation]]:
         engine, plans = TorchEngine(self.model, **generation), list(job.plans.values())
-        found = dict(job.translator.translate(engine, plans, engine.default_options()))
+        options = replace(engine.default_options(), scored=return_confidence)
+        found = dict(job.translator.translate(engine, plans, options))
         return {number: found[row] for row, number in enumerate(job.plans)}
 
     def postprocess(  # type: ignore[override]
-        self, translations: dict[int, list[Translation]], return_tensors: bool = False
+        self,
+        translations: dict[int, list[Translation]],
+        return_tensors: bool = False,
+        return_confidence: bool = False,
     ) -> list[Result]:
         for summary in summarize_warnings(translations, "text"):
             warnings.warn(summary, stacklevel=1)
-        rows = translations.values()
-        if return_tensors:
-            return [[{"translation_token_ids": self._ids(t)} for t in row] for row in rows]
-        return [[{"translation_text": t.text} for t in row] for row in rows]
+
+        def result(translation: Translation) -> dict[str, Any]:
+            assessment = translation.assessment() if return_confidence else {}
+            if return_tensors:
+                return {"translation_token_ids": self._ids(translation), **assessment}
+            return {"translation_text": translation.text, **assessment}
+
+        return [list(map(result, row)) for row in translations.values()]
 
     def _ids(self, translation: Translation) -> torch.Tensor:
         if translation.ids or not translation.text.strip():

@@ -62,6 +62,7 @@ class FinalScoresOnly(LogitsProcessor):
     """Tells the fast loop that the caller reads only `sequences` and `sequences_scores`.
 
     It changes no score. Without it, asking for the final scores also keeps those of every step.
+    With it, greedy search and sampling also give each result's log-probability per token.
     """
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
@@ -184,6 +185,7 @@ def _run_fast_loop(
     )
     pad = None if config._pad_token_tensor is None else int(config._pad_token_tensor)
     search = Search(config, logits_processor, end_ids, pad, can_drop_finished, streamer)
+    search.final_scores = FinalScoresOnly in kinds
     with torch.inference_mode() if can_drop_finished else nullcontext():
         state = DecoderState(source, beams)
         found = fast_loop(state, ids, search)
@@ -192,8 +194,7 @@ def _run_fast_loop(
     if not config.return_dict_in_generate:
         return fields["sequences"]
 
-    if not config.output_scores:
-        fields.pop("sequences_scores", None)
+    final_scores = fields.pop("sequences_scores", None)
     if can_drop_finished:
         fields.pop("beam_indices", None)
     else:
@@ -201,8 +202,12 @@ def _run_fast_loop(
         fields[CACHE_FIELD] = model_kwargs[CACHE_FIELD]
         fields |= {"scores": tuple(search.scores) or None, "logits": tuple(search.logits) or None}
     if config.num_beams > 1:
+        fields["sequences_scores"] = final_scores if config.output_scores else None
         return GenerateBeamEncoderDecoderOutput(**fields)
-    return GenerateEncoderDecoderOutput(**fields)
+    output = GenerateEncoderDecoderOutput(**fields)
+    if final_scores is not None:
+        output["sequences_scores"] = final_scores
+    return output
 
 
 def _end_tokens(criteria: StoppingCriteriaList, config: Any) -> list[int] | None:

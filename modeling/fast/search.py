@@ -23,6 +23,7 @@ class Search:
     # False if sampling, a streamer, a logits processor or the caller needs every row of each step.
     can_drop_finished: bool
     streamer: BaseStreamer | None = None
+    final_scores: bool = False  # whether a search without beams must score its results too
     logits: list[Tensor] = field(default_factory=list)
     scores: list[Tensor] = field(default_factory=list)
 
@@ -47,13 +48,21 @@ def pad_rows(rows: Sequence[Tensor], value: int | None) -> Tensor:
 def greedy_or_sample(state: DecoderState, ids: Tensor, search: Search) -> dict[str, Tensor]:
     results: dict[int, Tensor] = {}
     rows, ended = list(range(len(ids))), [False] * len(ids)
+    totals, lengths = torch.zeros(2, len(ids), device=ids.device)
     logits = state.start(ids)
     while True:
+        # Before the processors, which may change the logits in place.
+        log_probabilities = logits.float().log_softmax(-1) if search.final_scores else None
         scores = search.process(ids, logits, logits)
         if search.config.do_sample:
             tokens = scores.softmax(-1).multinomial(1).squeeze(1)
         else:
             tokens = argmax(scores)
+        if log_probabilities is not None:
+            running = [place for place, end in enumerate(ended) if not end]
+            own = [rows[place] for place in running]
+            totals[own] += log_probabilities[running, tokens[running]]
+            lengths[own] += 1
         if search.pad is not None and any(ended):
             tokens.masked_fill_(torch.tensor(ended, device=tokens.device), search.pad)
         if search.streamer is not None:
@@ -73,4 +82,5 @@ def greedy_or_sample(state: DecoderState, ids: Tensor, search: Search) -> dict[s
     if search.streamer is not None:
         search.streamer.end()
     results |= dict(zip(rows, ids, strict=True))
-    return {"sequences": pad_rows([results[row] for row in range(len(results))], search.pad)}
+    found = {"sequences": pad_rows([results[row] for row in range(len(results))], search.pad)}
+    return found | {"sequences_scores": totals / lengths} if search.final_scores else found

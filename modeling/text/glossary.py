@@ -1,11 +1,13 @@
-"""Finds a glossary's terms in a text."""
+"""What the user fixes in advance: a glossary's terms, and patterns of text to keep."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from .unicode_scripts import is_word_edge
+
+Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 
 _AS_TYPED = str.maketrans("\xa0\u202f’\u2011", "  '-")  # typographic forms to plain ones
 _EXTRA_SPACE = re.compile("(?<= ) ")
@@ -47,6 +49,17 @@ class Glossary:
         found = text[start:end]
         given = self._terms.get(found) or self._terms.get(found.lower())
         return given if given and end <= len(text) and is_word_edge(text, end) else None
+
+
+def compile_patterns(keep: Patterns | None) -> list[re.Pattern[str]]:
+    """A user's regular expressions for text that must stay as it is."""
+    patterns = []
+    for pattern in [keep] if isinstance(keep, str | re.Pattern) else keep or ():
+        try:
+            patterns.append(re.compile(pattern))
+        except re.error as error:
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}.") from None
+    return patterns
 
 
 def _plain(text: str) -> str:

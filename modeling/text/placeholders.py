@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from .spans import PLACEHOLDERS, Kind, Parts, Span, parse, source_of, spans_of
-from .unicode_scripts import is_spaced_letter, is_word_edge
+from .unicode_scripts import is_spaced_letter, whole_word_places
 
 # A model learns each placeholder's role, so this division is a part of the checkpoint format.
 WORD_PLACEHOLDERS, OPEN_PLACEHOLDERS, CLOSE_PLACEHOLDERS = (
@@ -38,6 +38,20 @@ def assign_placeholders(
                 next(tag_numbers)
             ]
     return assigned
+
+
+def within_placeholder_limit(spans: list[Span]) -> list[Span]:
+    """Leave out the literals for which no placeholder is left. Other spans come first."""
+    chosen: set[Span] = set()
+    room = {True: len(WORD_PLACEHOLDERS), False: len(OPEN_PLACEHOLDERS)}
+    for span in sorted(spans, key=lambda span: span.role is not None):
+        is_word = span.kind is Kind.WORD
+        if span.partner in chosen:
+            chosen.add(span)
+        elif room[is_word] > 0 or not span.role:
+            chosen.add(span)
+            room[is_word] -= 1
+    return [span for span in spans if span in chosen]
 
 
 def protect(parts: Parts, assigned: Assignment) -> str:
@@ -125,8 +139,8 @@ def lost_spans(parts: Parts, translation: str) -> list[str]:
     """The spans that the finished text lacks, repeats, or has in an order that breaks them."""
     spans = spans_of(parts)
     terms = Counter(span.given for span in spans if span.given)
-    lacking = [term for term, count in terms.items() if _count(term, translation) < count]
-    wanted = [span for span in spans if not span.given]
+    lacking = [term for term, count in terms.items() if _count(term, translation, parts) < count]
+    wanted = [span for span in spans if not (span.given or span.role)]
     if not wanted:
         return lacking
     found = spans_of(parse(translation))
@@ -140,6 +154,9 @@ def lost_spans(parts: Parts, translation: str) -> list[str]:
     return lacking + swapped + list(Counter(paired[0]) - Counter(paired[1]))
 
 
-def _count(term: str, text: str) -> int:
-    places = re.finditer(re.escape(term), text)
-    return sum(is_word_edge(text, p.start()) and is_word_edge(text, p.end()) for p in places)
+def _count(term: str, text: str, parts: Parts) -> int:
+    """Whole words only, unless a user's pattern matched the term within a word."""
+    matches = sum(span.source == term for span in spans_of(parts))
+    if matches and matches > len(whole_word_places(term, source_of(parts))):
+        return text.count(term)
+    return len(whole_word_places(term, text))

@@ -1,8 +1,10 @@
 """A translation, the warnings that come with it, and a summary of the warnings of many."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Self
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from .quality.signs import Signs
 
 # For each kind of warning: its message, and what a summary says of several translations.
 _WARNINGS = {
@@ -26,9 +28,28 @@ _WARNINGS = {
         "Nothing shows that the model knows the languages that were asked for.",
         "may be in another language than was asked for",
     ),
+    "changed_number": (
+        "The translation lacks or changes the number {}.",
+        "lack or change a number",
+    ),
+    "omission": ("The translation may leave something out{listed}.", "may leave something out"),
+    "repetition": (
+        "The translation repeats itself, or is far too long.",
+        "repeat themselves, or are far too long",
+    ),
+    "untranslated": ("Much of the text is not translated{listed}.", "are largely untranslated"),
+    "unfamiliar_input": (
+        "The text is unlike what the model was trained on. Is it in the right language? "
+        "Unknown words: {}.",
+        "are of text unlike what the model was trained on",
+    ),
+    "unknown_script": (
+        "A sentence is in a script that the model doesn't know, and is left as it is.",
+        "keep a sentence as it was, because the model doesn't know its script",
+    ),
     "lost_span": ("The model lost or misplaced {}. Check where it stands.", None),
 }
-_NUMBERS_SHOWN = 5
+_NUMBERS_SHOWN, _ITEMS_SHOWN = 5, 8
 
 
 @dataclass(frozen=True)
@@ -41,8 +62,9 @@ class TranslationWarning:
 
     @classmethod
     def of(cls, kind: str, items: Iterable[str] = ()) -> Self:
-        items = tuple(items)
-        return cls(kind, _WARNINGS[kind][0].format(_quoted(items)), items)
+        items = tuple(dict.fromkeys(items) if kind != "lost_span" else items)
+        quoted = _quoted(items)
+        return cls(kind, _WARNINGS[kind][0].format(quoted, listed=quoted and f": {quoted}"), items)
 
 
 @dataclass(frozen=True)
@@ -50,16 +72,26 @@ class Translation:
     text: str
     warnings: tuple[TranslationWarning, ...] = ()
     origin: str = "model"
+    confidence: float | None = None  # from 0 to 1, unless it was not asked for
+    doubtful: bool = False  # it has a warning, or a low confidence
+    untranslated: tuple[str, ...] = ()  # source words that it seems to omit, or only copies
     score: float | None = None  # the log-probability per token, if n-best results were asked for
     alternatives: tuple["Translation", ...] = ()  # the other n-best results, the best first
-    # The model's own output. Empty if the text was put together from several parts.
+    # The model's own output. Empty if the text was changed, or put together from several parts.
     ids: list[int] = field(default_factory=list, repr=False, compare=False)
+    signs: tuple[Signs, ...] = field(default=(), repr=False, compare=False)  # for each segment
 
     def has_warning(self, kind: str) -> bool:
         return any(warning.kind == kind for warning in self.warnings)
 
-    def warned_items(self, kind: str) -> list[str]:
-        return [item for each in self.warnings if each.kind == kind for item in each.items]
+    def assessment(self) -> dict[str, Any]:
+        """What says how far to trust it, as plain data."""
+        return {
+            "confidence": self.confidence,
+            "doubtful": self.doubtful,
+            "warnings": [asdict(each) | {"items": list(each.items)} for each in self.warnings],
+            "untranslated": list(self.untranslated),
+        }
 
 
 def merge_warnings(warnings: Iterable[TranslationWarning]) -> tuple[TranslationWarning, ...]:
@@ -70,13 +102,16 @@ def merge_warnings(warnings: Iterable[TranslationWarning]) -> tuple[TranslationW
     return tuple(TranslationWarning.of(kind, items[kind]) for kind in _WARNINGS if kind in items)
 
 
-def summarize_warnings(results: Mapping[int, Iterable[Translation]], unit: str) -> Iterator[str]:
+def summarize_warnings(
+    results: Mapping[int, Iterable[Translation]], unit: str, kinds: Collection[str] | None = None
+) -> Iterator[str]:
     """Messages for a person. `unit` says what the keys of `results` count: "line" or "text"."""
     numbered = {
         number: merge_warnings(warning for each in results[number] for warning in each.warnings)
         for number in sorted(results)
     }
-    for kind, (_, summary) in _WARNINGS.items():
+    for kind in _WARNINGS if kinds is None else kinds:
+        _, summary = _WARNINGS[kind]
         found = {n: each for n, merged in numbered.items() for each in merged if each.kind == kind}
         if summary is None:
             for number, warning in found.items():
@@ -84,7 +119,10 @@ def summarize_warnings(results: Mapping[int, Iterable[Translation]], unit: str) 
         elif found:
             shown = [*map(str, found)][:_NUMBERS_SHOWN] + ["..."] * (len(found) > _NUMBERS_SHOWN)
             units = unit + "s" * (len(found) > 1)
-            yield f"{len(found)} of the translations {summary} ({units} {', '.join(shown)})."
+            items = [*dict.fromkeys(item for each in found.values() for item in each.items)]
+            listed = f": {_quoted(items[:_ITEMS_SHOWN])}" if items else ""
+            where = f"{units} {', '.join(shown)}"
+            yield f"{len(found)} of the translations {summary} ({where}){listed}."
 
 
 def _quoted(items: Iterable[str]) -> str:

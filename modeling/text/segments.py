@@ -1,7 +1,7 @@
 """Splits a text into segments to translate and text that stays, and joins the results."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,7 +9,7 @@ from .glossary import Glossary
 from .placeholders import OPEN_PLACEHOLDERS, WORD_PLACEHOLDERS
 from .sentences import sentence_gaps
 from .spans import Kind, Parts, Span, output_of, parse, source_of
-from .unicode_scripts import CJK, CJK_PUNCTUATION
+from .unicode_scripts import CJK, CJK_PUNCTUATION, INVISIBLE
 
 # By `config.translatable`: a text is left as it is unless it has such a character.
 TRANSLATABLE: dict[str, Callable[[str], bool]] = {
@@ -20,7 +20,7 @@ TRANSLATABLE: dict[str, Callable[[str], bool]] = {
 _LINE_BREAK = re.compile(r"([\n\r\u2028\u2029\x85\f\v\t]+)")
 # A dash that marks a new speaker needs no space. "(" stands in for an opening tag before it.
 _BULLETS = re.compile(
-    r"\s*+(?:\(*+(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)])\s++|[-–—](?=[^\W\d_]|[\"¿¡])))*+"
+    r"\s*+(?:\(*+(?:(?:[-*+•‣◦–—]|#{1,6}|>+|\d{1,3}[.)])\s++|(?!-[a-z]{1,2}\b)[-–—](?=[^\W\d_]|[\"¿¡])))*+"
 )
 _ENDS_WITHOUT_SPACE = re.compile(rf"[{CJK}{CJK_PUNCTUATION}][.!?”’\"]{{0,3}}\Z")
 _STAND_INS = {Kind.WORD: "_", Kind.OPEN: "(", Kind.CLOSE: ")"}
@@ -51,6 +51,7 @@ class Segmenter:
     placeholders: bool
     translatable: str
     glossary: Glossary | None = None
+    keep: Sequence[re.Pattern[str]] = ()
 
     def layout(self, text: str) -> Layout:
         if not self.split_sentences:
@@ -60,8 +61,17 @@ class Segmenter:
             layout += [line] if index % 2 else self._blocks(line)
         return layout
 
+    def clauses(self, parts: Parts, gaps: list[tuple[int, int]]) -> Layout:
+        """The layout of a sentence that is cut at these places, which are outside its spans."""
+        text, start = source_of(parts), 0
+        layout: Layout = []
+        for end, following in gaps:
+            layout += [*self._segments(self._parse(text[start:end])), Gap(text[end:following])]
+            start = following
+        return [*layout, *self._segments(self._parse(text[start:]))]
+
     def _parse(self, text: str) -> Parts:
-        return parse(text, self.glossary, self.placeholders)
+        return parse(text, self.glossary, self.placeholders, self.keep)
 
     def _blocks(self, text: str) -> Iterator[str | Segment | Gap]:
         for is_break, group in groupby(self._parse(text), _is_break):
@@ -106,6 +116,7 @@ def assemble(layout: Layout, translations: Iterable[str]) -> str:
             last = None
         else:
             texts.append(item)
+            last = None if _ENDS_WITHOUT_SPACE.search(item[-4:]) else last  # it was not translated
     return "".join(texts)
 
 
@@ -116,7 +127,7 @@ def _is_break(part: str | Span) -> bool:
 def _with_stand_ins(parts: Parts) -> str:
     """The text with "_", "(" or ")" for its spans. No sentence ends in one, or before an emoji."""
     text = "".join(p if isinstance(p, str) else _STAND_INS[p.kind] * len(p.source) for p in parts)
-    return re.sub(r"(?<=[.!?。！？)]) (?=\))", ")", text)
+    return re.sub(rf"(?<=[.!?。！？)])(?: (?=\))|[{INVISIBLE}])", ")", text)
 
 
 def _strip_ends(parts: Parts) -> tuple[str, Parts, str]:

@@ -42,6 +42,12 @@ def sentence_gaps(text: str) -> Iterator[tuple[int, int]]:
             yield end.end("wide" if end["wide"] else "narrow"), end.end()
 
 
+def is_abbreviation(word: str) -> bool:
+    """Whether a full stop after `word` belongs to it, as in "p.m." and "etc."."""
+    is_dotted = "." in word and bool(_INITIALS.fullmatch(word))
+    return is_dotted or word.lower() in ("etc", "usw", "ecc", "inc", "ltd", "corp", "jr", "sr")
+
+
 def _ends_a_sentence(text: str, end: re.Match[str], has_capitals: bool) -> bool:
     following = _FIRST_CHARACTER.match(text, end.end())
     if following is None:

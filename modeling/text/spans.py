@@ -1,15 +1,17 @@
 """Finds what a translation must not change: placeholders, addresses, tags, emoji and terms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from .glossary import Glossary
-from .unicode_scripts import CJK, CJK_PUNCTUATION, UNSPACED
+from .unicode_scripts import CJK, CJK_PUNCTUATION, UNSPACED, whole_word_places
 
 # Noncharacters, which Unicode reserves for a program's own use. Each stands in for a span.
 PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
+# These blank out spans, for code that looks at the text around them. A closing tag gets the second.
+MASK, CLOSING_MASK = "\0", "\1"
 
 
 class Kind(Enum):
@@ -19,12 +21,25 @@ class Kind(Enum):
     BREAK = auto()  # separates two texts, as <br> does
 
 
+class Role(Enum):
+    """Why plain text must be copied. Such a span is a literal: see rules/literals.py."""
+
+    IDENTIFIER = auto()
+    NAME = auto()
+    NUMBER = auto()
+    VERSION = auto()
+    SYMBOL = auto()
+    FOREIGN = auto()  # in a script that the model doesn't know
+    PAIRED_MARK = auto()  # a quotation mark or a bracket
+
+
 @dataclass(eq=False)
 class Span:
     kind: Kind
     source: str
-    given: str | None = None  # for a glossary's term
+    given: str | None = None  # for a glossary's term, or a match of a user's pattern
     partner: "Span | None" = None  # the tag that closes or opens this one
+    role: Role | None = None
 
     @property
     def output(self) -> str:
@@ -33,7 +48,7 @@ class Span:
     @property
     def is_positional(self) -> bool:
         """Whether a program fills it in by its position, as with `%s` and `{}`."""
-        return self.given is None and bool(_POSITIONAL.search(self.source))
+        return not (self.given or self.role) and bool(_POSITIONAL.search(self.source))
 
 
 Parts = list[str | Span]
@@ -80,21 +95,29 @@ _BLOCKS = frozenset(
 )
 
 
-def parse(text: str, glossary: Glossary | None = None, placeholders: bool = True) -> Parts:
+def parse(
+    text: str,
+    glossary: Glossary | None = None,
+    placeholders: bool = True,
+    keep: Sequence[re.Pattern[str]] = (),
+) -> Parts:
     """Split a text into plain strings and spans. Joined, their sources give the text again."""
     parts: Parts = []
     opened: list[tuple[str, Span]] = []
     start = 0
-    for found in _SPAN.finditer(text) if placeholders else ():
-        parts += _with_terms(text[start : found.start()], glossary)
-        span, start = Span(_kind(found), found[0]), found.end()
-        parts.append(span)
+    for found in _matches(text, placeholders, keep):
+        parts += with_terms(text[start : found.start()], glossary)
+        start = found.end()
+        if found.re is not _SPAN:
+            parts.append(Span(Kind.WORD, found[0], given=found[0]))
+            continue
+        parts.append(span := Span(_kind(found), found[0]))
         name = "[" if found["link"] else found["name"]
         if name and span.kind is Kind.OPEN:
             opened.append((name, span))
         elif name and span.kind is Kind.CLOSE:
             _pair(span, name, opened)
-    parts += _with_terms(text[start:], glossary)
+    parts += with_terms(text[start:], glossary)
     _tell_variables_from_tags(parts)
     return parts
 
@@ -109,6 +132,50 @@ def source_of(parts: Parts) -> str:
 
 def output_of(parts: Parts) -> str:
     return "".join(part if isinstance(part, str) else part.output for part in parts)
+
+
+def masked_source(parts: Parts) -> str:
+    """The text with its spans blanked out, except for numbers, quotes and brackets."""
+    return "".join(part if isinstance(part, str) else _mask(part, part.source) for part in parts)
+
+
+def mask_spans(translation: str, parts: Parts) -> str:
+    """Blank out what `masked_source` does, wherever it stands in the translation."""
+    for span in sorted(spans_of(parts), key=lambda span: -len(span.output)):
+        mask, is_word = (
+            _mask(span, span.output),
+            span.role is Role.NAME or span.output != span.source,
+        )
+        if not is_word:
+            translation = translation.replace(span.output, mask)
+        for place in whole_word_places(span.output, translation) if is_word else ():
+            translation = translation[:place] + mask + translation[place + len(mask) :]
+    return translation
+
+
+def without_masks(text: str) -> str:
+    return text.replace(MASK, "").replace(CLOSING_MASK, "")
+
+
+def _mask(span: Span, text: str) -> str:
+    if span.role in (Role.NUMBER, Role.VERSION, Role.PAIRED_MARK):
+        return text
+    return (CLOSING_MASK if span.kind is Kind.CLOSE else MASK) * len(text)
+
+
+def _matches(
+    text: str, placeholders: bool, keep: Sequence[re.Pattern[str]]
+) -> Iterator[re.Match[str]]:
+    """Of matches that overlap, the first counts, and of those the longest."""
+    patterns = [*keep, _SPAN] if placeholders else keep
+    matches = (
+        found for pattern in patterns for found in pattern.finditer(text) if found[0].strip()
+    )
+    end = 0
+    for found in sorted(matches, key=lambda found: (found.start(), -found.end())):
+        if found.start() >= end:
+            end = found.end()
+            yield found
 
 
 def _kind(found: re.Match[str]) -> Kind:
@@ -138,7 +205,7 @@ def _tell_variables_from_tags(parts: Parts) -> None:
             part.kind = Kind.WORD if part.source[0] == "<" else Kind.OPEN
 
 
-def _with_terms(text: str, glossary: Glossary | None) -> Iterator[str | Span]:
+def with_terms(text: str, glossary: Glossary | None) -> Iterator[str | Span]:
     done = 0
     for start, end, given in glossary.find(text) if glossary else ():
         if start > done:

@@ -3,13 +3,20 @@
 import copy
 import re
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+from .statistics import STATISTICS_KEY, CorpusStatistics
+from .unicode_scripts import script_of, text_length
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 # A transformers tokenizer changes its own state during a call.
 _TOKENIZING = threading.Lock()
+_CACHED_WORDS = 100_000
+_TOKENS_OF_A_SCRIPT = 150  # T5 has 65 Cyrillic ones, and knows no Russian
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ class Tokens:
             zip(tokenizer.all_special_tokens, tokenizer.all_special_ids, strict=True)
         )
         added = [getattr(tokenizer, f"{end}_tokens", None) or [] for end in ("prefix", "suffix")]
+        self.statistics = CorpusStatistics.unpacked(tokenizer.init_kwargs.get(STATISTICS_KEY))
+        self._words: dict[str, list[int]] = {}
         self._language_ids = {*added[0], *added[1]} - {self.end_id}
 
     def encode(self, texts: Sequence[str], special_tokens: bool = True) -> list[list[int]]:
@@ -56,6 +65,28 @@ class Tokens:
         with _TOKENIZING:
             encoded = self._tokenizer(list(texts), add_special_tokens=special_tokens, verbose=False)
         return encoded["input_ids"]
+
+    def word_ids(self, words: Sequence[str]) -> list[list[int]]:
+        """Each word's tokens. They are cached, because a call of the tokenizer is slow."""
+        if len(self._words) > _CACHED_WORDS:
+            self._words = {}
+        cached = self._words
+        new = [word for word in words if word not in cached]
+        cached.update(zip(new, self.encode(new, special_tokens=False), strict=True))
+        return [cached[word] for word in words]
+
+    @cached_property
+    def vocabulary_scripts(self) -> set[str]:
+        """The scripts in which the vocabulary has words, and not just a few letters."""
+        with _TOKENIZING:
+            pieces = [token.lstrip("▁") for token in self._tokenizer.get_vocab()]
+        counts = Counter(
+            script_of(piece[0])
+            for piece in pieces
+            if piece[:1].isalpha() and text_length(piece) > 1
+        )
+        least = min(_TOKENS_OF_A_SCRIPT, counts.total() / 10)
+        return {script for script, count in counts.items() if count >= least}
 
     def encode_target(self, text: str) -> list[int]:
         with _TOKENIZING:

@@ -76,7 +76,8 @@ def test_tokens_and_final_scores_are_those_of_the_stock_loop(seed):
     asked = {"return_dict_in_generate": True, "output_scores": True}
     ours, stock, _ = generate_both_ways(model, **settings, **asked, logits_processor=processors)
     assert_close(ours.sequences, stock.sequences)
-    assert_close(ours.get("sequences_scores"), stock.get("sequences_scores"))
+    if settings["num_beams"] > 1:  # the stock loop has no final scores without beams
+        assert_close(ours.sequences_scores, stock.sequences_scores)
 
 
 @pytest.mark.parametrize("seed", range(100, 120))

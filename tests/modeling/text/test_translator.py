@@ -6,8 +6,8 @@ import seqloom
 from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.engine import Hypothesis, SearchOptions
-from seqloom.modeling.text.translator import splits_sentences
-from tests.support.helpers import END, random_model, small_config
+from seqloom.modeling.text.settings import splits_sentences
+from tests.support.helpers import END, random_model, random_rows, small_config
 
 
 @pytest.fixture
@@ -20,6 +20,7 @@ def translate(trained):
 def scripted(translate, monkeypatch):
     """Lets a function of the source stand in for the search. Returns the sources that it got."""
     tokenizer, asked = translate.tokenizer, []
+    translate.model.config.text_rules = []  # test_real_text.py has those
 
     def script(answers):
         def search(engine, sources, options):
@@ -108,7 +109,9 @@ def test_what_is_lost_for_good_is_put_back_and_reported(translate, scripted, tra
     scripted(lambda source: ["Ja" * source.startswith("a")])
     with pytest.warns(UserWarning, match=r"lost or misplaced '\{x\}' in text 2"):
         assert translate(["a", "a {x} b"])[1] == {"translation_text": "Ja {x}"}
-    status, output, errors = cli("translate", trained.output, stdin="a\n\na %s b\na one. b one.")
+    status, output, errors = cli(
+        "translate", trained.output, "--no-normalize", stdin="a\n\na %s b\na one. b one."
+    )
     assert (status, output) == (0, "Ja\n\nJa %s\nJa \n")
     assert "lost or misplaced '%s' in line 3" in errors
     assert "came out empty, as a whole or for a sentence (line 4)" in errors
@@ -130,6 +133,7 @@ def test_placeholders_that_a_program_fills_by_order_keep_it(translate):
 @pytest.mark.parametrize("search", [{}, {"num_beams": 1}, {"do_sample": True}])
 def test_the_search_is_constrained_to_write_each_placeholder_once(translate, search):
     torch.manual_seed(0)
+    translate.model.config.text_rules = []  # they rightly warn of the words that it loses
     spans = ["{a}", "{b}", "{c}", "{d}", "{e}", "<b>", "</b>", "🎉"]
     text = text_of(translate("{a} red {b} {c} <b>cat</b> {d} 🎉 sees {e}", **search))
     assert [text.count(span) for span in spans] == [1] * len(spans)
@@ -188,6 +192,21 @@ def test_a_streamer_gets_one_search(translate):
     streamer = TextIteratorStreamer(translate.tokenizer, skip_special_tokens=True)
     found = text_of(translate("cat dog\nbig {x}", streamer=streamer))
     assert "".join(streamer) == found
+
+
+@pytest.mark.parametrize("sample", [False, True])
+@pytest.mark.parametrize("attention", ["sdpa", "eager"], ids=["fast loop", "stock loop"])
+def test_a_search_without_beams_scores_as_a_forward_pass_does(attention, sample):
+    model = random_model(output_bias=True, attn_implementation=attention)
+    with torch.no_grad():
+        model.lm_head.bias[END] += 4  # so that rows end at different steps
+    engine, sources = TorchEngine(model, max_new_tokens=9), random_rows(0, 12)
+    found = dict(engine.search(sources, SearchOptions(1, scored=True, sample=sample)))
+    targets = [found[row][0].ids[1:] for row in range(12)]
+    assert len(set(map(len, targets))) > 1
+    totals = engine.log_probabilities(sources, targets)
+    expected = [total / len(ids) for total, ids in zip(totals, targets, strict=True)]
+    assert [found[row][0].score for row in range(12)] == pytest.approx(expected, abs=1e-4)
 
 
 def test_an_end_that_the_cap_forces_counts_as_a_cut(tokenizer):

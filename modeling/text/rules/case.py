@@ -1,0 +1,130 @@
+"""Truecasing: gives the model each word in the case that it had in training."""
+
+import math
+import re
+
+from ..spans import MASK
+from ..tokens import Tokens
+from ..unicode_scripts import WORD, split_words
+
+_MIN_TITLE_WORDS, _LONG_TITLE_WORDS = 2, 6
+_LONGEST_SMALL_WORD = 4  # which a title may leave in lower case: "with", "from"
+_LOWER_CASE_BONUS = 1.5  # in nats
+_ZIPF_OFFSET, _ZIPF_SCALE = 10, 8.0
+_CONTRACTION = re.compile(r"(?<=\w['’])\w{1,2}\b")  # the T of DON'T
+_BEFORE_THE_FIRST_WORD = re.compile(rf"[^\w{MASK}]*+")
+_TURKISH_LETTERS = re.compile("[ıİğĞ]")
+
+
+def casing(text: str) -> str | None:
+    """One of "upper", "title", "lower" and "sentence", or `None` for a text without case."""
+    words = [word for word in split_words(text) if word.lower() != word.upper()]
+    if not words:
+        return None
+    lower = [word for word in words if not word[0].isupper()]
+    if not lower and all(_is_upper(word) for word in words):
+        return "upper" if any(len(word) > 1 for word in words) else None
+    if not words[0][0].isupper():
+        return "sentence" if MASK in text[: text.index(words[0])] else "lower"  # as "%s is gone"
+    capitalised = len(words) - len(lower)
+    is_title = capitalised >= max(_MIN_TITLE_WORDS, 1.25 * len(lower)) and all(
+        len(word) <= _LONGEST_SMALL_WORD for word in lower
+    )
+    return "title" if is_title else "sentence"
+
+
+def casing_by_length(text: str) -> str | None:
+    """As `casing`, or "long title". A corpus of menu items has short titles only."""
+    found = casing(text)
+    return (
+        "long title" if found == "title" and len(split_words(text)) >= _LONG_TITLE_WORDS else found
+    )
+
+
+def _is_upper(word: str) -> bool:
+    return word.replace("ß", "").isupper()
+
+
+def upper_case(text: str, whole: str) -> str:
+    """Capitals that lose nothing. `whole` is the surrounding text, which may show it is Turkish."""
+    text = text.replace("i", "İ") if _TURKISH_LETTERS.search(whole) else text
+    return text.replace("ß", "ẞ").upper()
+
+
+class Truecaser:
+    """Chooses a word's case by how common its tokens were in the training sources."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens, self.statistics = tokens, tokens.statistics
+
+    def truecase(self, text: str) -> str:
+        """Only words change. A text in a casing that was usual in training changes the least."""
+        found, words, usual = casing_by_length(text), split_words(text), self.statistics.usual_cases
+        # For a pretrained model, a few capitalised words are more likely a name than a title.
+        is_name = found == "title" and len(words) < 4 and not self.statistics.token_counts
+        is_fragment = found == "lower" and len(words) < 3 and "title" not in usual
+        is_usual = found != "upper" and found in (None, *usual)
+        keeps_casing = is_usual or is_name or is_fragment
+        if keeps_casing and found != "title" and not any(map(self._is_emphasis, words)):
+            return text
+
+        def needs_choice(word: str) -> bool:
+            if found == "upper" or self._is_emphasis(word):
+                return True
+            if keeps_casing:
+                is_title = is_usual and found == "title" and word.istitle()
+                return is_title and not self.statistics.has_spelling(word)
+            return word.islower() or word.istitle()
+
+        def replace(word: re.Match[str]) -> str:
+            if not needs_choice(word[0]):
+                return word[0]
+            if _CONTRACTION.match(text, word.start()):
+                return word[0].lower()
+            best = self._likeliest(word[0])
+            is_first = bool(_BEFORE_THE_FIRST_WORD.fullmatch(text, 0, word.start()))
+            wants_capital = keeps_casing or "sentence" in usual
+            return best[0].upper() + best[1:] if is_first and wants_capital else best
+
+        return WORD.sub(replace, text)
+
+    def prefers_lower(self, word: str) -> bool:
+        """For a word of the target, whose tokens have no counts."""
+        capitalised, lower = self.tokens.word_ids([word, word.lower()])
+        return _zipf_cost(lower) <= _zipf_cost(capitalised) + 2 * _LOWER_CASE_BONUS
+
+    def _is_emphasis(self, word: str) -> bool:
+        """A common word in capitals. A pretrained model knows those, and acronyms, by itself."""
+        if len(word) < 3 or not word.isupper() or not self.statistics.token_counts:
+            return False
+        upper, lower = self.tokens.word_ids([word, word.lower()])
+        return len(lower) == 1 < len(upper) and lower[0] in self.statistics.token_counts
+
+    def _likeliest(self, word: str) -> str:
+        lowered = [word.replace("İ", "i").lower()]
+        if word.isupper():
+            lowered += [
+                lowered[0].replace("ss", "ß"),
+                word.replace("I", "ı").replace("İ", "i").lower(),
+            ]
+        lowered = list(dict.fromkeys(lowered))
+        if all(map(self.statistics.is_unknown, lowered)):  # perhaps a name
+            return word.capitalize() if word.isupper() else word
+        forms = [*lowered, *(each.capitalize() for each in lowered), lowered[0].upper(), word]
+        costs = [
+            self._cost(ids) - _LOWER_CASE_BONUS * form.islower()
+            for form, ids in zip(forms, self.tokens.word_ids(forms), strict=True)
+        ]
+        return forms[costs.index(min(costs))]
+
+    def _cost(self, ids: list[int]) -> float:
+        """The negative log-probability of the tokens, each taken by itself."""
+        counts, total = self.statistics.token_counts, self.statistics.token_total
+        if not counts:
+            return _zipf_cost(ids)
+        return sum(math.log(total / (counts.get(id, 0) + 0.1)) for id in ids)
+
+
+def _zipf_cost(ids: list[int]) -> float:
+    """Vocabularies are sorted by frequency, which falls with the rank."""
+    return sum(math.log(_ZIPF_SCALE * (id + _ZIPF_OFFSET)) for id in ids)

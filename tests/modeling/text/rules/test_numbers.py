@@ -1,0 +1,59 @@
+import random
+
+import pytest
+from babel.numbers import format_decimal
+
+from seqloom.modeling.text.rules.numbers import changed_numbers, correct_numbers
+
+
+def changed(source, translation):
+    return [number[0] for number in changed_numbers(source, translation)]
+
+
+@pytest.mark.parametrize("locale", ["de", "fr", "de_CH", "hi", "ar_EG", "fa"])
+def test_a_number_has_its_value_in_any_locale(locale):
+    rng = random.Random(locale)
+    for _ in range(100):
+        value = rng.randrange(13, 10 ** rng.randint(2, 9)) + rng.choice([0, 0.5, 0.25])
+        source = format_decimal(value, locale="en")
+        for other, expected in ((value, []), (value + 1, [source]), (value * 10, [source])):
+            assert (
+                changed(source, format_decimal(other, locale=locale, numbering_system="default"))
+                == expected
+            )
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "expected"),
+    [
+        ("2 dogs", "zwei Hunde", []),
+        ("2 dogs", "5 Hunde", ["2"]),
+        ("13 dogs", "Hunde", ["13"]),
+        ("40 and 40", "40", ["40"]),
+        ("3.14", "14,3", ["3.14"]),
+        ("1,250.50", "1,250,50", ["1,250.50"]),
+        ("at 3 pm", "um 15:00 Uhr", []),
+        ("at 10:30", "um 10.30 Uhr", []),
+        ("12.03.2020", "3/12/2020", []),
+        ("30,000 people", "3万人", []),
+        ("30,000 people", "4万人", ["30,000"]),
+        ("4817", "٤٨١٧", []),
+        ("9" * 5000, "9" * 4999, ["9" * 5000]),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_what_counts_as_a_changed_number(source, translation, expected):
+    assert changed(source, translation) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "exact", "expected"),
+    [
+        ("bus 4817 at 25", "Bus 2812 um 25", [], "Bus 4817 um 25"),
+        ("2 dogs, 350 cats", "zwei Hunde, 50 Katzen", [], "zwei Hunde, 350 Katzen"),
+        ("400 and 500", "17", [], "17"),
+        ("Python 3.14 is 2.5 MB", "Python 3,14 hat 2,5 MB", ["3.14"], "Python 3.14 hat 2,5 MB"),
+    ],
+)
+def test_a_wrong_number_is_corrected_where_its_place_is_clear(source, translation, exact, expected):
+    assert correct_numbers(source, translation, translation, exact) == expected
