@@ -22,6 +22,7 @@ from .word_alignment import Lexicon, Link
 # Placeholders make a text longer, which pads its whole batch. So only a few batches get them.
 BATCH_SHARE, ROW_SHARE = 0.25, 0.5
 _WORDS = (0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6)  # how many become placeholders in one pair
+_NOUN_SHARE = 0.9  # of the pairs, in which only nouns become placeholders
 _TAGS = (0, 0, 0, 0, 1, 1, 1, 2, 3)
 
 Example = dict[str, list[int]]
@@ -35,14 +36,19 @@ class PlaceholderCollator:
     """
 
     def __init__(
-        self, lexicon: Lexicon, tokenizer: Any, limit: int, collator: Callable[[Any], Any]
+        self,
+        lexicon: Lexicon,
+        tokenizer: Any,
+        limit: int,
+        collator: Callable[[Any], Any],
+        prefers_nouns: bool = True,
     ) -> None:
+        self.prefers_nouns = prefers_nouns
         self.lexicon, self.limit, self.collator = lexicon, limit, collator
         self.tokens = ReservedPlaceholders(Tokens(tokenizer))
 
     def __call__(self, examples: list[Example]) -> Any:
-        ids = [id for example in examples for id in example["input_ids"]]
-        rng = random.Random(zlib.crc32(np.array(ids, "<i4").tobytes()))
+        rng = batch_rng(examples)
         return self.collator(
             self._augmented(examples, rng) if rng.random() < BATCH_SHARE else examples
         )
@@ -53,7 +59,7 @@ class PlaceholderCollator:
             source, target = (self.tokens.decode(example[side]) for side in ("input_ids", "labels"))
             sides = shared_spans(source, target)
             if sides is None and rng.random() < ROW_SHARE:
-                sides = synthetic_spans(source, target, self.lexicon.links(source, target), rng)
+                sides = synthetic_spans(source, target, *self._phrases(source, target, rng), rng)
             if sides is not None:
                 changed[row] = _protected(*sides, rng)
         encoded = self.tokens.encode([text for pair in changed.values() for text in pair])
@@ -62,6 +68,23 @@ class PlaceholderCollator:
             if max(len(ids), len(labels)) <= self.limit:
                 augmented[row] = {"input_ids": ids, "labels": labels}
         return augmented
+
+    def _phrases(self, source: str, target: str, rng: random.Random) -> tuple[list[Link], int]:
+        """The aligned phrases, rare ones first, and how many of them may become placeholders."""
+        phrases = aligned_phrases(source, target, self.lexicon.links(source, target), rng, 0.35)
+        phrases.sort(key=lambda link: rng.expovariate(1) * (link.pairs + 30))
+        most = (len(phrases) + 1) // 2
+        # A model that often saw a placeholder for a verb drops the verb beside a real one.
+        if self.prefers_nouns and rng.random() < _NOUN_SHARE:
+            nouns = [link for link in phrases if self.lexicon.may_be_noun(source, link)]
+            phrases = nouns + [link for link in phrases if link not in nouns]
+            most = min(most, len(nouns) or most)
+        return phrases, most
+
+
+def batch_rng(examples: list[Example], salt: int = 0) -> random.Random:
+    ids = [id for example in examples for id in example["input_ids"]]
+    return random.Random(zlib.crc32(np.array(ids, "<i4").tobytes(), salt))
 
 
 def shared_spans(source: str, target: str) -> tuple[Parts, Parts] | None:
@@ -87,12 +110,10 @@ def _closes(span: Span) -> bool:
 
 
 def synthetic_spans(
-    source: str, target: str, links: list[Link], rng: random.Random
+    source: str, target: str, phrases: list[Link], most: int, rng: random.Random
 ) -> tuple[Parts, Parts] | None:
-    """Turn some aligned phrases into spans, and put tags around some. Rare words go first."""
-    phrases = _phrases(source, target, links, rng)
-    phrases.sort(key=lambda link: rng.expovariate(1) * (link.pairs + 30))
-    words = min(rng.choice(_WORDS), (len(phrases) + 1) // 2)
+    """Turn up to `most` of the first phrases into spans, and put tags around some."""
+    words = min(rng.choice(_WORDS), most)
     tags = rng.choice(_TAGS) or int(words == 0)
     first_tagged = 0 if rng.random() < 0.2 else words  # as in <b>{name}</b>
     hidden, tagged = phrases[:words], phrases[first_tagged : first_tagged + tags]
@@ -109,8 +130,10 @@ def synthetic_spans(
     return (_edited(source, edits[0]), _edited(target, edits[1])) if edits[0] else None
 
 
-def _phrases(source: str, target: str, links: list[Link], rng: random.Random) -> list[Link]:
-    """Join some links with the next, where the two are neighbours on both sides."""
+def aligned_phrases(
+    source: str, target: str, links: list[Link], rng: random.Random, share: float
+) -> list[Link]:
+    """Join this share of the links with the next, where the two are neighbours on both sides."""
     phrases = links[:1]
     for link in links[1:]:
         last = phrases[-1]
@@ -118,7 +141,7 @@ def _phrases(source: str, target: str, links: list[Link], rng: random.Random) ->
             _joined(source, last.source, link.source),
             _joined(target, last.target, link.target),
         )
-        if here and there and rng.random() < 0.35:
+        if here and there and rng.random() < share:
             phrases[-1] = Link(here, there, min(last.pairs, link.pairs))
         else:
             phrases.append(link)

@@ -1,29 +1,35 @@
 """Judges from a corpus how text must be given to its model, and records that in the config."""
 
 import logging
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from datasets import Dataset
 
+from seqloom.configuration import TEXT_RULES
 from seqloom.modeling.text.placeholder_tokens import has_reserved_tokens
 from seqloom.modeling.text.segments import TRANSLATABLE
 from seqloom.modeling.text.sentences import sentence_gaps
+from seqloom.modeling.text.settings import TextSettings
 from seqloom.modeling.text.spans import parse, spans_of
 
+from .sampling import Pairs, sample_pairs
+from .text_rules import choose_text_rules
 from .word_alignment import Lexicon
 
 logger = logging.getLogger(__name__)
 
-_JUDGED, _COUNTED = 3000, 30_000  # pairs that the settings and the lexicon are taken from
-Pairs = list[tuple[str, str]]
+_PAIRS_JUDGED = 3000
 
 
 def infer_text_settings(
-    config: Any, tokenizer: Any, pairs: Dataset, fresh: bool, split_sentences: bool | None
+    config: Any,
+    tokenizer: Any,
+    pairs: Dataset,
+    fresh: bool,
+    split_sentences: bool | None,
+    normalize: bool | None = None,
 ) -> None:
-    sample = list(_sample(pairs, _JUDGED))
+    sample = list(sample_pairs(pairs, _PAIRS_JUDGED))
     several = sum(_sentences(source) > 1 for source, _ in sample)
     config.split_sentences = (
         3 * several < len(sample) if split_sentences is None else split_sentences
@@ -31,24 +37,22 @@ def infer_text_settings(
     config.translatable = _translatable(sample)
     # Fine-tuning is too short to learn placeholders, but it can keep what a model has learnt.
     can_learn = has_reserved_tokens(tokenizer) if fresh else config.placeholders == "taught"
-    if not _keeps_spans(sample):
+    keeps_spans, has_links = _keeps_spans(sample), _has_links(sample)
+    if not keeps_spans:
         config.placeholders = "off"
     else:
-        config.placeholders = "taught" if can_learn and _has_links(sample) else "checked"
+        config.placeholders = "taught" if can_learn and has_links else "checked"
+    if normalize is None:
+        # A few pairs show no links, but a base model that translates still does after them.
+        base_rules = () if fresh else TextSettings.of(config, None, None).rules
+        translates = has_links or "completeness" in base_rules
+        config.text_rules = choose_text_rules(sample, translates, keeps_spans)
+    else:
+        config.text_rules = list(TEXT_RULES) if normalize else []
+    config.calibration = None
     how = "sentence by sentence" if config.split_sentences else "whole"
     logger.info(f"The model will be given texts {how}. Placeholders: {config.placeholders}.")
-
-
-def learn_lexicon(pairs: Dataset) -> Lexicon:
-    return Lexicon(_sample(pairs, _COUNTED))
-
-
-def _sample(pairs: Dataset, count: int) -> Iterator[tuple[str, str]]:
-    """Some pairs in a fixed random order, because a corpus is often sorted."""
-    rows = np.random.RandomState(0).permutation(len(pairs))[:count].tolist()
-    for start in range(0, len(rows), 500):
-        batch = pairs[rows[start : start + 500]]
-        yield from zip(batch["source"], batch["target"], strict=True)
+    logger.info(f"Text rules: {', '.join(config.text_rules) or 'none'}.")
 
 
 def _sentences(text: str) -> int:

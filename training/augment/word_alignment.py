@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ _MAX_COOCCURRENCES = 6_000_000  # of a source word with a target word, which bou
 _MIN_COOCCURRENCES = 3
 _MIN_DICE = 0.2
 _MAX_REPEATS = 4
+_IMPLYING_SHARE = 0.8  # of a target word's pairs, that have the source word
+_MIN_ENTRY_DICE, _MIN_ENTRY_PAIRS = 0.35, 5
 
 
 class Link(NamedTuple):
@@ -30,17 +33,70 @@ class Lexicon:
     """Links words by Dice's coefficient: the share of their pairs that have both words."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        sources, targets = _word_sets(pairs)
+        self._pairs = list(pairs)
+        sources, targets = _word_sets(self._pairs)
+        del self._pairs[len(sources) :]
         self._counts, target_counts = (
             Counter(w for s in side for w in s) for side in (sources, targets)
         )
         self._partners: dict[str, dict[str, float]] = defaultdict(dict)
+        self._implied_by: dict[str, set[str]] = defaultdict(set)
         for source, target, together in _cooccurrences(
             sources, targets, self._counts, target_counts
         ):
             dice = 2 * together / (self._counts[source] + target_counts[target])
+            if together >= _IMPLYING_SHARE * target_counts[target]:
+                self._implied_by[source].add(target)
             if dice >= _MIN_DICE:
                 self._partners[source][target] = dice
+
+    def entries(self) -> list[tuple[str, str]]:
+        """A dictionary: words and their likeliest translations, in their usual case."""
+        origins: dict[str, tuple[float, str]] = {}
+        for word, partners in self._partners.items():
+            for partner, dice in partners.items():
+                origins[partner] = max(origins.get(partner, (0.0, "")), (dice, word))
+        entries = []
+        for word, partners in self._partners.items():
+            best = max(partners, key=lambda partner: (partners[partner], len(partner)))
+            is_sure = partners[best] >= _MIN_ENTRY_DICE and self._counts[word] >= _MIN_ENTRY_PAIRS
+            if is_sure and origins[best][1] == word and word.isalpha():
+                # The form without an ending, if there is one: "rot" and not "roten".
+                stems = (best[:-n] for n in (2, 1) if len(best) > n + 2)
+                best = next((stem for stem in stems if stem in self._implied_by[word]), best)
+                forms = self._usual_forms
+                entries.append((forms[0].get(word, word), forms[1].get(best, best)))
+        return entries
+
+    def in_usual_case(self, text: str, side: int) -> str:
+        """With its first word as within a sentence. `side` is 0 for a source, 1 for a target."""
+        first = _WORD.match(text)
+        usual = first and self._usual_forms[side].get(first[0].lower())
+        return usual + text[first.end() :] if first and usual else text
+
+    def may_be_noun(self, source: str, link: Link) -> bool:
+        """Whether the link's last word sometimes ends a source, as nouns do in most languages."""
+        word = source[link.source.start : link.source.stop].rpartition(" ")[2].lower()
+        return 0.08 <= self._final_counts[word] / max(1, self._counts[word]) <= 0.9
+
+    @cached_property
+    def _final_counts(self) -> Counter[str]:
+        last_words = (_places(source[-40:]).items() for source, _ in self._pairs)
+        return Counter(
+            word
+            for places in map(list, last_words)
+            for word, ranges in places
+            if ranges[-1].stop == max(each[-1].stop for _, each in places)
+        )
+
+    @cached_property
+    def _usual_forms(self) -> list[dict[str, str]]:
+        """For each side: each word's commonest case, where it doesn't start the text."""
+        forms = []
+        for side in zip(*self._pairs, strict=True):
+            counts = Counter(found[0] for text in side for found in [*_WORD.finditer(text)][1:])
+            forms.append({word.lower(): word for word, _ in reversed(counts.most_common())})
+        return forms
 
     def links(self, source: str, target: str) -> list[Link]:
         """Align a pair, greedily and without overlaps. The links come in the source's order."""

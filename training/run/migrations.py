@@ -20,7 +20,7 @@ from seqloom.corpus.table import Table
 
 from .fingerprint import Identity, pairs_digest
 
-FORMAT = 4
+FORMAT = 5
 
 Stored = dict[str, Any]  # the contents of a checkpoint's seqloom_run.json
 Columns = tuple[Column | None, Column | None]  # the user's choice of source and target
@@ -42,10 +42,16 @@ def _upgrade_3_to_4(stored: Stored) -> Stored:
     return stored
 
 
+def _upgrade_4_to_5(stored: Stored) -> Stored:
+    """Change nothing. Format 5 added the text rules' augmentation, which the config enables."""
+    return stored
+
+
 _UPGRADES: dict[int, Callable[[Stored], Stored]] = {
     1: _upgrade_1_to_2,
     2: _upgrade_2_to_3,
     3: _upgrade_3_to_4,
+    4: _upgrade_4_to_5,
 }
 
 

@@ -22,6 +22,7 @@ from ..tokenizer import MAX_VOCAB_SIZE, MIN_VOCAB_SIZE
 _FIXED_ON_RESUME = (
     *("preset", "vocab_size", "minutes", "epochs", "steps"),
     *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix", "split_sentences"),
+    "normalize",
 )
 _MUTUALLY_EXCLUSIVE = (
     ("minutes", "epochs", "steps"),
@@ -71,6 +72,7 @@ class TrainOptions:
     lora: bool = False
     source_prefix: str | None = None
     split_sentences: bool | None = None
+    normalize: bool | None = None
     tokenizer: StrPath | PreTrainedTokenizerBase | None = None
     vocab_size: int | None = None
     # The budget and the hyperparameters

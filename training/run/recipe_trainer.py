@@ -18,8 +18,7 @@ from transformers import (
 
 from seqloom.common.errors import InputError, Option
 
-from ..augment.placeholders import PlaceholderCollator
-from ..augment.text_settings import learn_lexicon
+from ..augment.collator import with_augmentation
 from ..batching import example_lengths
 from ..distributed import on_main_process, wait_for_all
 from ..dropout_schedule import RisingDropout
@@ -46,8 +45,6 @@ class RecipeTrainer(SeqloomTrainer):
     ) -> None:
         self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
         self._momentum = recipe.momentum
-        self._max_length = model.config.max_position_embeddings
-        self._lexicon = learn_lexicon(examples) if model.config.placeholders == "taught" else None
         # Reporters write into `output_dir`, so with them it can't be the temporary scratch folder.
         folder = checkpoints.folder.logs if report_to else checkpoints.folder.scratch
         lengths = example_lengths(validation)
@@ -65,6 +62,7 @@ class RecipeTrainer(SeqloomTrainer):
             batch_tokens=recipe.batch_tokens,
             muon=recipe.optimizer == "muon",
         )
+        self._augmenting = with_augmentation(self.data_collator, model.config, tokenizer, examples)
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
             self.add_callback(RisingDropout(model, recipe.epoch_steps))
@@ -72,11 +70,7 @@ class RecipeTrainer(SeqloomTrainer):
             _check_sharding(self.accelerator.state.fsdp_plugin, recipe)
 
     def _training_collator(self) -> Any:
-        if self._lexicon is None:
-            return self.data_collator
-        return PlaceholderCollator(
-            self._lexicon, self.processing_class, self._max_length, self.data_collator
-        )
+        return self._augmenting
 
     # Under FSDP, Trainer does not accept a scheduler as an argument.
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:

@@ -1,6 +1,7 @@
 """A stopped run resumes exactly, and only with the same inputs and options."""
 
 import json
+import math
 import shutil
 import signal
 import sys
@@ -60,15 +61,16 @@ def test_a_run_without_a_budget_stops_and_keeps_its_best_model_even_if_resumed(
 ):
     monkeypatch.setattr("seqloom.training.schedule.MIN_VALIDATION_INTERVAL", 1)
     monkeypatch.setattr("seqloom.training.schedule.WARMUP_STEPS", 1)
-    # Validating on another language, the loss soon rises.
-    other = write_pairs(tmp_path / "other.tsv", [("red cat", "red cat"), ("one dog", "one dog")])
+    # Validating on letters that training never has, the loss soon rises.
+    other = write_pairs(tmp_path / "other.tsv", [("red cat", "QXQXQ"), ("one dog", "JZJZJ")])
     job = job | {"steps": None, "valid": other, "learning_rate": 0.05}
     whole = seqloom.train(**job, output=tmp_path / "whole")
     record = json.loads((whole.output / "training_record.json").read_bytes())
     losses = {e["step"]: e["eval_loss"] for e in record["run"]["history"] if "eval_loss" in e}
     best = min(losses, key=losses.get)
     assert record["kept_step"] == best
-    assert whole.steps == 1.5 * (best + 4 * record["recipe"]["epoch_steps"])
+    epoch = record["recipe"]["epoch_steps"]
+    assert whole.steps == epoch * math.ceil(1.5 * (best / epoch + 4))
     assert f"of step {best}, where" in (whole.output / "README.md").read_text("utf-8")
 
     for step in (best, best + 7, whole.steps - 4):
