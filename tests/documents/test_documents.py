@@ -99,6 +99,12 @@ def test_a_catalogue_changes_in_its_empty_translations_alone(trained, tmp_path, 
     assert "1 of its messages are translated already" in caplog.text
 
 
+def test_every_message_with_a_warning_is_marked_fuzzy():
+    catalogue = Catalogue("".join(f'msgid "{id}"\nmsgstr ""\n\n' for id in "abc"), "de.po")
+    text = rewritten(catalogue, *"xyz", warnings=(TranslationWarning.of("empty"),))
+    assert [message.fuzzy for message in read_po(io.StringIO(text)) if message.id] == [True] * 3
+
+
 def test_gettext_reads_what_is_written_and_skips_fuzzy_messages():
     def compiled(text):
         binary = io.BytesIO()

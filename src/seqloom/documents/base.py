@@ -28,10 +28,10 @@ class EditableLines:
         self.ends: list[str] = [end for _, end in found]
 
     def edited(self, edits: dict[range, list[str]]) -> str:
-        """Return the file with ranges of lines replaced, counted from 0. An empty range inserts."""
+        """Return the file with ranges of lines replaced, counted from 0. None may be empty."""
         parts, done, usual = [self.bom], 0, next(filter(None, self.ends), "\n")
-        for place in sorted(edits, key=lambda place: (place.start, place.stop)):
+        for place in sorted(edits, key=lambda place: place.start):
             parts += map(str.__add__, self.texts[done : place.start], self.ends[done : place.start])
-            parts += [usual.join(edits[place]), self.ends[place[-1]] if place else usual]
+            parts += [usual.join(edits[place]), self.ends[place[-1]]]
             done = place.stop
         return "".join([*parts, *map(str.__add__, self.texts[done:], self.ends[done:])])

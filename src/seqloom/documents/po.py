@@ -84,7 +84,8 @@ class Catalogue:
         for (entry, form), translation in zip(self._empty, translations, strict=True):
             empty = entry.fields[form]
             edits[empty.place] = empty.lines(form, translation.text)
-            if translation.warnings or self._breaks_format(entry, form, translation.text):
+            is_doubtful = translation.doubtful or translation.warnings
+            if self._breaks_format(entry, form, translation.text) or is_doubtful:
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)
 
@@ -104,7 +105,9 @@ class Catalogue:
     def _marked_fuzzy(self, entry: _Entry) -> dict[range, list[str]]:
         """Return the edit that marks an entry fuzzy, so gettext ignores it until it is reviewed."""
         if entry.flags is None:
-            return {range(entry.start, entry.start): ["#, fuzzy"]}
+            return {
+                range(entry.start, entry.start + 1): ["#, fuzzy", self._file.texts[entry.start]]
+            }
         flags = self._file.texts[entry.flags]
         line = flags if "fuzzy" in flags else flags.replace("#,", "#, fuzzy,", 1)
         return {range(entry.flags, entry.flags + 1): [line]}
