@@ -123,3 +123,17 @@ def test_validation_pairs_follow_the_direction_of_training(pairs, tmp_path):
 def test_the_command_names_its_flags(cli, tmp_path, flags, expected):
     file = write_lines(tmp_path / "100%s.tsv", ["en\tde\tfr", "one\teins\tun"])
     assert expected in cli("check", file, *flags)[2]
+
+
+def test_mixed_unicode_forms_and_invisible_characters_are_reported(tmp_path):
+    pairs = [("café", "Café"), ("tea", "Te\xade"), ("cafe\u0301s", "Cafés"), ("né", "می\u200cشود")]
+    audit = seqloom.check(write_pairs(tmp_path / "pairs.tsv", pairs))
+    assert (audit.mixed_forms, audit.invisible_characters) == (
+        LineSample(1, [3]),
+        LineSample(1, [2]),
+    )
+    assert [
+        "Normalise" in problem or "soft hyphens" in problem for problem in audit.problems()
+    ] == [True] * 2
+    decomposed = [("cafe\u0301", "x"), ("tea", "y"), ("ne\u0301", "z")]
+    assert seqloom.check(write_pairs(tmp_path / "pairs.tsv", decomposed)).mixed_forms.count == 0

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,14 @@ from ..formats.registry import Corpus
 from ..skipped import SHOWN, LeftOut, LineSample, describe_left_out
 from .misalignment import Alignment, Misalignment, align, describe_misalignments
 from .unequal_files import read_or_locate_misalignment
+from .unicode_forms import in_unusual_form, with_invisible_characters
 
 logger = logging.getLogger(__name__)
 
 Mask = NDArray[np.bool_]
 
 _MANY_COPIES = 0.1  # of the pairs; any corpus has a few
+_MANY_ODD_SPELLINGS = 0.01
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Audit:
     unlinked: list[tuple[int, int]]
     overlap: LineSample | None = None  # validation pairs whose source is a training source
     validation: "Audit | None" = None
+    mixed_forms: LineSample = field(default_factory=lambda: LineSample(0, []))  # of Unicode
+    invisible_characters: LineSample = field(default_factory=lambda: LineSample(0, []))
 
     def summary(self) -> list[str]:
         rows = {
@@ -64,6 +68,8 @@ class Audit:
             "repeated sources": _counted(self.repeated_sources),
             "untranslated copies": _counted(self.copies),
             "odd length ratios": _counted(self.odd_ratios),
+            "mixed Unicode forms": _counted(self.mixed_forms),
+            "invisible characters": _counted(self.invisible_characters),
             "alignment": self._alignment(),
         }
         if self.overlap is not None:
@@ -85,6 +91,18 @@ class Audit:
             found.append(
                 f"{self.copies.count / self.pairs:.0%} of the targets are copies of their sources, "
                 "so a model will learn to copy. Check the columns, or remove those pairs."
+            )
+        if self.mixed_forms.count > _MANY_ODD_SPELLINGS * self.pairs:
+            found.append(
+                f"{self.mixed_forms.count:,} pairs write their accents in another Unicode form "
+                f"than the rest ({self.mixed_forms}), so a model sees two spellings of one word. "
+                "Normalise the corpus to NFC."
+            )
+        if self.invisible_characters.count > _MANY_ODD_SPELLINGS * self.pairs:
+            found.append(
+                f"{self.invisible_characters.count:,} pairs have invisible characters, such as "
+                f"soft hyphens or direction marks ({self.invisible_characters}), and a model will "
+                "learn to write them. Remove those that your language doesn't need."
             )
         if self.overlap and self.overlap.count:
             found.append(
@@ -144,6 +162,8 @@ def audit(
         **vars(alignment_by_line(pairs)),
         **_lengths(pairs),
         **_repeats(pairs),
+        mixed_forms=_on_either_side(pairs, in_unusual_form),
+        invisible_characters=_on_either_side(pairs, with_invisible_characters),
     )
     if validation is None:
         return found
@@ -202,6 +222,10 @@ def _repeats(pairs: Dataset) -> dict[str, Any]:
         "repeated_sources": _lines(pairs, same_source & ~same_pair),
         "copies": _lines(pairs, copies),
     }
+
+
+def _on_either_side(pairs: Dataset, find: Callable[[Iterable[str]], Mask]) -> LineSample:
+    return _lines(pairs, find(iter_texts(pairs["source"])) | find(iter_texts(pairs["target"])))
 
 
 def _lines(pairs: Dataset, marked: Mask) -> LineSample:
