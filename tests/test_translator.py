@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from transformers import AutoModel, AutoTokenizer
@@ -22,7 +23,8 @@ def test_each_text_gets_a_result_with_its_warnings_as_data(trained, capsys, capl
     assert (blank.text, blank.warnings) == (" ", ())
     (warning,) = reordered.warnings
     assert (warning.kind, "Number them" in warning.message) == ("placeholder_order", True)
-    assert translator.translate("big dog") == [plain]
+    (alone,) = translator.translate("big dog")
+    assert alone == replace(plain, confidence=pytest.approx(plain.confidence, abs=1e-3))
     assert translator.translate([]) == []
     assert (*capsys.readouterr(), caplog.text) == ("", "", "")
 

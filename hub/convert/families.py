@@ -14,7 +14,7 @@ Settings = dict[str, Any]
 # No stock class reads these. Its config keeps them, so that converting back restores them.
 TEXT_SETTINGS = (
     *("source_language", "target_language", "source_prefix"),
-    *("split_sentences", "placeholders", "translatable"),
+    *("split_sentences", "placeholders", "translatable", "text_rules", "calibration"),
 )
 
 # If several stock names mean the same, the last one is written.

@@ -18,8 +18,8 @@ from .hub.run_record import recorded_languages
 from .modeling.engine_seqloom import TorchEngine
 from .modeling.fast.prepare import PRECISIONS
 from .modeling.text.engine import DEFAULT_BEAMS, Engine, SearchOptions
-from .modeling.text.glossary import Glossary
-from .modeling.text.results import Translation, TranslationWarning
+from .modeling.text.glossary import Glossary, Patterns, compile_patterns
+from .modeling.text.results import Translation
 from .modeling.text.tokens import BadText, Tokens
 from .modeling.text.translator import Plan, TextTranslator
 
@@ -44,7 +44,10 @@ class Translator:
     Args:
         model: A model's folder or Hub id.
         glossary: Terms and what they must become, as a dict or a file of pairs.
+        keep: Regular expressions for text that must stay as it is.
         split_sentences: Translate sentence by sentence, or not. By default the model says.
+        normalize: Apply the text rules for case, punctuation, names and so on, or not. By default
+            the model says.
         engine: What runs the model: "auto" or "torch".
         device: Such as "cpu" or "cuda:1". By default the accelerator, if there is one.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
@@ -55,15 +58,17 @@ class Translator:
         model: StrPath,
         *,
         glossary: Terms | None = None,
+        keep: Patterns | None = None,
         split_sentences: bool | None = None,
+        normalize: bool | None = None,
         engine: str = "auto",
         device: str | None = None,
         precision: str = "auto",
     ) -> None:
         check_choice("engine", engine, ENGINES)
-        terms = _glossary(glossary)
+        settings = _text_settings(glossary, keep, split_sentences, normalize)
         loaded, tokenizer = load_prepared(model, precision, device)
-        self._set_up(loaded, tokenizer, recorded_languages(Path(model)), terms, split_sentences)
+        self._set_up(loaded, tokenizer, recorded_languages(Path(model)), settings)
 
     @classmethod
     def from_model(
@@ -72,13 +77,14 @@ class Translator:
         tokenizer: Any,
         *,
         glossary: Terms | None = None,
+        keep: Patterns | None = None,
         split_sentences: bool | None = None,
+        normalize: bool | None = None,
     ) -> Self:
         """Wrap a model in memory. It is put in evaluation mode, and otherwise left as it is."""
         translator = cls.__new__(cls)
-        translator._set_up(
-            model.eval(), tokenizer, (None, None), _glossary(glossary), split_sentences
-        )
+        settings = _text_settings(glossary, keep, split_sentences, normalize)
+        translator._set_up(model.eval(), tokenizer, (None, None), settings)
         return translator
 
     def _set_up(
@@ -86,13 +92,12 @@ class Translator:
         model: Any,
         tokenizer: Any,
         recorded: tuple[str | None, str | None],
-        glossary: Glossary | None,
-        split_sentences: bool | None,
+        settings: dict[str, Any],
     ) -> None:
         self._engine: Engine = TorchEngine(model)
         self._config, self._tokens = model.config, Tokens(tokenizer)
         self._languages = Languages(model, tokenizer, recorded)
-        self._glossary, self._split_sentences = glossary, split_sentences
+        self._settings = settings
 
     def translate(
         self,
@@ -106,9 +111,10 @@ class Translator:
         temperature: float | None = None,
         top_p: float | None = None,
         seed: int | None = None,
+        confidence: bool = True,
         on_done: Callable[[], object] | None = None,
     ) -> list[Translation]:
-        """Return one result for each text. A result has its `text` and its `warnings`.
+        """Return one result for each text. A result has `text`, `warnings` and `confidence`.
 
         Args:
             texts: Sentences or paragraphs. A single string counts as one text.
@@ -120,17 +126,20 @@ class Translator:
             temperature: For `sample`. Below 1 the likely tokens gain; the default is 1.
             top_p: For `sample`. Draw among the likeliest tokens that add up to this probability.
             seed: For `sample`, to repeat a call.
+            confidence: Compute each result's `confidence`. Leaving it out saves a little time.
             on_done: Called each time that a text is finished, to show progress.
         """
         options = search_options(beams, n_best, sample, temperature, top_p, seed)
+        options = replace(options, scored=options.scored or confidence)
         translator = self._text_translator(source_language, target_language)
         plans, results = _plans(translator, texts), {}
         if seed is not None and not -(2**63) <= seed < 2**64:
             raise InputError("%s must fit in 64 bits, but is %s.", Option("seed"), seed)
         with self._engine.sampling(seed) if sample else nullcontext():
             for row, candidates in translator.translate(self._engine, plans, options):
-                best = _best(candidates, by_losses=not translator.monitors)
-                results[row] = best if translator.languages.checked else _unchecked(best)
+                results[row] = _best(candidates, by_losses=not translator.settings.monitors)
+                if n_best is None:
+                    results[row] = replace(results[row], score=None)
                 if on_done is not None:
                     on_done()
         return [results[row] for row in range(len(plans))]
@@ -149,8 +158,7 @@ class Translator:
         return TextTranslator(
             self._config,
             self._tokens,
-            split_sentences=self._split_sentences,
-            glossary=self._glossary,
+            **self._settings,
             languages=self._languages.pair(source, target),
             one_line=True,
         )
@@ -211,13 +219,19 @@ def search_options(
     return SearchOptions(1, count, scored, sample=True, temperature=temperature, top_p=top_p)
 
 
-def _glossary(terms: Terms | None) -> Glossary | None:
-    if (entries := read_glossary(terms)) is None:
-        return None
+def _text_settings(
+    terms: Terms | None, keep: Patterns | None, split_sentences: bool | None, normalize: bool | None
+) -> dict[str, Any]:
+    """The arguments for `TextTranslator`."""
+    entries = read_glossary(terms)
     try:
-        return Glossary(entries)
+        fixed = {
+            "glossary": None if entries is None else Glossary(entries),
+            "keep": compile_patterns(keep),
+        }
     except ValueError as error:
         raise InputError(str(error)) from error
+    return fixed | {"split_sentences": split_sentences, "normalize": normalize}
 
 
 def _plans(translator: TextTranslator, texts: str | Iterable[str]) -> list[Plan]:
@@ -230,10 +244,6 @@ def _plans(translator: TextTranslator, texts: str | Iterable[str]) -> list[Plan]
         except BadText as error:
             raise TextError(index, error) from None
     return plans
-
-
-def _unchecked(result: Translation) -> Translation:
-    return replace(result, warnings=(*result.warnings, TranslationWarning.of("unchecked_language")))
 
 
 def _best(candidates: list[Translation], by_losses: bool) -> Translation:

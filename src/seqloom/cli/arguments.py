@@ -59,6 +59,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     _split_sentences(
         add, "record that paragraphs go in sentence by sentence; default: by the corpus"
     )
+    _normalize(add, "record and train for all text rules, or none; default: by the corpus")
 
     add = parser.add_argument_group(
         "how long: one of these, or while validation improves"
@@ -93,6 +94,8 @@ def _translate(parser: argparse.ArgumentParser) -> None:
     _encoding(add)
     _documents(add)
     add("--n-best", metavar="N", type=int, help="N results a line, as: line number, score, text")
+    add("--report", metavar="FILE.jsonl", help="write each text's confidence and warnings there")
+    add("--mark-all", action="store_true", help="in a catalogue, mark every new message as fuzzy")
 
     add = parser.add_argument_group("drawing at random, in place of searching").add_argument
     add("--sample", action="store_true", help="draw each token by its probability")
@@ -109,6 +112,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("references", metavar="MORE", nargs="*", default=(), help="files of further references")
     add("--against", metavar="MODEL", help="also score this model, and test the difference")
     add("--worst", metavar="N", type=int, help="list the N translations with the lowest chrF")
+    add("--robustness", action="store_true", help="also try capitals, names, numbers, typos, ...")
     add(
         "--tokenize",
         metavar="NAME",
@@ -168,6 +172,12 @@ def _precision(parser: argparse.ArgumentParser) -> None:
 def _documents(add: Any) -> None:
     _split_sentences(add, "translate sentence by sentence; default: as the model records")
     add("--glossary", metavar="FILE", help="a table of terms and the translations they must get")
+    add("--keep", metavar="PATTERN", action="append", help="a regular expression for text to keep")
+    _normalize(add, "apply the rules for case, names and so on; default: as the model records")
+
+
+def _normalize(add: Any, summary: str) -> None:
+    add("--normalize", action=argparse.BooleanOptionalAction, help=summary)
 
 
 def _split_sentences(add: Any, summary: str) -> None:

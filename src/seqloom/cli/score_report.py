@@ -17,6 +17,8 @@ def score_report(scores: dict[str, Any]) -> Iterator[str]:
     yield _row("copying the source", [f"{scores['copying'][name]:.2f}" for name in _METRICS])
     if "against" in scores:
         yield from _comparison(scores, scores["against"])
+    if "robustness" in scores:
+        yield from _robustness(scores["robustness"])
     for each in scores.get("worst", ()):
         yield ""
         yield f"Line {each['line']}, chrF {each['chrf']:.1f}"
@@ -39,6 +41,19 @@ def _comparison(ours: dict[str, Any], other: dict[str, Any]) -> Iterator[str]:
     yield _row("first model's lead", [f"{lead:+.2f}" for lead in leads])
     yield _row("p-value", [f"{p:.3f}" for p in p_values])
     yield _row("first model is", verdicts)
+
+
+def _robustness(rows: list[dict[str, Any]]) -> Iterator[str]:
+    def line(name: str, texts: object, bleu: str, goal: str, *shares: str) -> str:
+        return f"{name:<19}{texts:>6}{bleu:>6}  {goal:<18}" + "".join(f"{s:>9}" for s in shares)
+
+    yield ""
+    yield line("input", "texts", "BLEU", "goal", "met", "silent", "flagged")
+    for row in rows:
+        shares = (f"{row[key]:.1f}%" if key in row else "" for key in ("met", "silent", "flagged"))
+        bleu = f"{row['bleu']:.1f}" if "bleu" in row else ""
+        yield line(row["input"], row["texts"], bleu, row.get("goal", ""), *shares)
+    yield "BLEU ignores case. Silent: the goal was missed, and no warning said so."
 
 
 def _intervals(scores: dict[str, Any]) -> list[str]:

@@ -22,19 +22,21 @@ logger = logging.getLogger(__name__)
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 
 
-def check_output(output: StrPath, model: StrPath, input: StrPath | None = None) -> None:
+def check_output(
+    output: StrPath, model: StrPath, input: StrPath | None = None, option: str = "output"
+) -> None:
     """Raise `InputError` if writing `output` would overwrite the input or a file of the model."""
     written = _STANDARD_OUTPUT if output == "-" else output
     if input is not None and _same_file(written, _STANDARD_INPUT if input == "-" else input):
         name = "Standard output" if output == "-" else output
-        raise InputError("%s is the input file too. Choose another %s.", name, Option("output"))
+        raise InputError("%s is the input file too. Choose another %s.", name, Option(option))
     patterns = ("*.json", "*.safetensors", "*.py", "README.md")
     if any(_same_file(output, file) for each in patterns for file in Path(model).glob(each)):
-        raise InputError("%s is a part of the model. Choose another %s.", output, Option("output"))
+        raise InputError("%s is a part of the model. Choose another %s.", output, Option(option))
 
 
 @contextmanager
-def whole_file(name: StrPath) -> Iterator[TextIO]:
+def whole_file(name: StrPath, option: str = "output") -> Iterator[TextIO]:
     """Open a temporary file that replaces `name` once it is complete. "-" is standard output."""
     if name == "-" or _same_file(name, _STANDARD_OUTPUT):  # the shell may be appending to it
         yield sys.stdout
@@ -53,7 +55,7 @@ def whole_file(name: StrPath) -> Iterator[TextIO]:
             draft.replace(final)
     except OSError as error:
         raise InputError(
-            "Can't write %s: %s. Choose another %s.", path, error.strerror, Option("output")
+            "Can't write %s: %s. Choose another %s.", path, error.strerror, Option(option)
         ) from error
     finally:
         if not in_place:

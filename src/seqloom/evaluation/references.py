@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 from datasets import Dataset
 
@@ -74,6 +75,29 @@ def _joined(lines: list[int], sources: list[str], other: Dataset, name: str) -> 
     texts = [text_at.get(line, "") for line in lines]
     _report_missing(name, "references", lines, texts)
     return texts
+
+
+def check_unicode_form(test: References, translations: Sequence[str]) -> None:
+    """Warn if words that look the same don't match, because their accents are written otherwise."""
+
+    def words(text: str) -> set[str]:
+        return {word for word in text.split() if not word.isascii()}
+
+    def matches(first: set[str], second: set[str]) -> int:
+        return len({normalize("NFC", w) for w in first} & {normalize("NFC", w) for w in second})
+
+    lines = [
+        line
+        for line, text, references in zip(test.lines, translations, test.texts, strict=True)
+        for ours, theirs in [(words(text), words(" ".join(references)))]
+        if matches(ours, theirs) > len(ours & theirs)
+    ]
+    if lines:
+        logger.warning(
+            "%s: in %d pairs, the reference and the translation write accents in different Unicode "
+            "forms (%s). That lowers the scores. Normalise the references and the corpus to NFC.",
+            *(test.name, len(lines), list_lines(lines)),
+        )
 
 
 def _report_missing(name: str, side: str, lines: list[int], texts: list[str]) -> None:

@@ -1,7 +1,10 @@
 """`seqloom evaluate`"""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
+
+from tqdm import tqdm
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.text_files import StrPath
@@ -9,11 +12,14 @@ from seqloom.corpus.columns import Column
 from seqloom.corpus.formats.registry import Corpus, corpus_files
 from seqloom.corpus.glossary_file import read_glossary
 from seqloom.evaluation.bootstrap import Scored, Scorer
-from seqloom.evaluation.references import References, read_references
+from seqloom.evaluation.references import References, check_unicode_form, read_references
+from seqloom.evaluation.robustness import measure_robustness
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
-from seqloom.translator import Translator, check_choice, search_options
+from seqloom.modeling.text.glossary import Patterns
+from seqloom.modeling.text.results import Translation
+from seqloom.translator import TextError, Translator, check_choice, search_options
 
-from .numbered_lines import translate_lines
+from .numbered_lines import MODEL_FAULTS, translate_lines
 
 # sacreBLEU's other tokenisers need a download or another package.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
@@ -34,8 +40,11 @@ def evaluate(
     precision: str = "auto",
     split_sentences: bool | None = None,
     glossary: StrPath | Mapping[str, str] | None = None,
+    keep: Patterns | None = None,
+    normalize: bool | None = None,
     against: StrPath | None = None,
     worst: int = 0,
+    robustness: bool = False,
 ) -> dict[str, Any]:
     """Translate the sources and score them. The result has the keys of `--json`.
 
@@ -55,8 +64,11 @@ def evaluate(
         split_sentences: Whether to translate sentence by sentence; by default, as the model
             records.
         glossary: Terms and the translations that they must get, as a file or a dict.
+        keep: Regular expressions for text that must stay as it is.
+        normalize: Whether to apply the text rules; by default, as the model records.
         against: A second model to score with the same settings, and to compare by a paired test.
         worst: How many of the translations with the lowest chrF to list.
+        robustness: Also measure how the model copes with capitals, names, numbers and so on.
     """
     search_options(beams)
     if tokenize is not None:
@@ -68,17 +80,28 @@ def evaluate(
     test = read_references(files, source, targets, encoding=encoding, subset=subset, split=split)
     terms = read_glossary(glossary, encoding)
     # Both load before either translates, so that a mistyped name costs no wait.
+    settings: Any = {"keep": keep, "split_sentences": split_sentences, "normalize": normalize}
     translators = [
-        Translator(name, glossary=terms, split_sentences=split_sentences, precision=precision)
+        Translator(name, glossary=terms, precision=precision, **settings)
         for name in (model, against)
         if name is not None
     ]
 
     scorer = Scorer(test.texts, tokenize)
     outputs = (
-        translate_lines(t, test.sources, test.name, test.lines, beams=beams) for t in translators
+        translate_lines(
+            t,
+            test.sources,
+            test.name,
+            test.lines,
+            kinds=MODEL_FAULTS,
+            beams=beams,
+            confidence=False,
+        )
+        for t in translators
     )
     ours, *others = (scorer([result.text for result in results]) for results in outputs)
+    check_unicode_form(test, ours.translations)
     scores = ours.scores() | scorer.signatures() | ours.intervals()
     scores |= {"pairs": len(test.lines), "copying": scorer(test.sources).scores()}
     for other in others:
@@ -86,7 +109,28 @@ def evaluate(
         scores["against"] = {"model": str(against)} | comparison
     if worst:
         scores["worst"] = _worst(test, ours, worst)
+    if robustness:
+        translate = partial(_translate_or_refuse, translators[0], beams)
+        rows = measure_robustness(translate, test.sources, test.texts, tokenize)
+        scores["robustness"] = list(tqdm(rows, "Robustness", leave=False, disable=None))
     return scores
+
+
+def _translate_or_refuse(
+    translator: Translator, beams: int, texts: list[str]
+) -> list[Translation | None]:
+    """`None` for a text that a perturbation has made too long."""
+
+    def fits(text: str) -> bool:
+        try:
+            translator.validate(text)
+        except TextError:
+            return False
+        return True
+
+    fitting = list(filter(fits, texts))
+    results = translator.translate(fitting, beams=beams, confidence=False)
+    return list(map(dict(zip(fitting, results, strict=True)).get, texts))
 
 
 def _worst(test: References, scored: Scored, count: int) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -14,6 +14,12 @@ from seqloom.translator import TextError, Translator
 
 logger = logging.getLogger(__name__)
 
+# With references at hand, the scores say more than the warnings that only suspect a fault.
+MODEL_FAULTS = (
+    *("length_cap", "empty", "placeholder_order", "unknown_character", "unknown_script"),
+    "lost_span",
+)
+
 
 def translate_lines(
     translator: Translator,
@@ -21,16 +27,20 @@ def translate_lines(
     name: str,
     lines: Sequence[int],
     bar: "tqdm[Any] | None" = None,
+    kinds: Collection[str] | None = None,
     **options: Any,
 ) -> list[Translation]:
-    """Translate `texts`, which stand on these `lines` of the file `name`, and log the warnings."""
+    """Translate `texts`, which stand on these `lines` of the file `name`, and log the warnings.
+
+    `kinds` are those to log; by default all.
+    """
     progress = progress_bar(len(texts)) if bar is None else nullcontext(bar)
     with progress as shown, errors_by_line(name, lines):
         results = translator.translate(texts, on_done=shown.update, **options)
     by_line: dict[int, list[Translation]] = defaultdict(list)
     for line, result in zip(lines, results, strict=True):
         by_line[line] += [result, *result.alternatives]
-    for summary in summarize_warnings(by_line, "line"):
+    for summary in summarize_warnings(by_line, "line", kinds):
         logger.warning("%s: %s", name, summary)
     return results
 

@@ -1,15 +1,21 @@
 """Translates and scores held-out pairs with a model that is in memory, as `train` and `demo` do."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from datasets import Dataset
 
 from seqloom.common.devices import best_device
+from seqloom.evaluation.bootstrap import Scorer
+from seqloom.evaluation.calibration import fit_confidence, fit_limits
 from seqloom.evaluation.metrics import TranslationMetric
+from seqloom.modeling.text.quality.confidence import WARNING_LIMITS, Calibration
+from seqloom.modeling.text.results import Translation
 from seqloom.translator import Translator
 
-from .numbered_lines import translate_lines
+from .numbered_lines import MODEL_FAULTS, translate_lines
 
 
 @dataclass(frozen=True)
@@ -21,12 +27,42 @@ class Sample:
 
 def translate_pairs(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sample]:
     """`pairs` has the columns source, target and line. `name` is for messages."""
-    sources, references = pairs["source"][:], pairs["target"][:]
-    translator = Translator.from_model(model.to(best_device()), tokenizer)
-    translations = [
-        each.text for each in translate_lines(translator, sources, name, pairs["line"][:])
+    return _samples(pairs, _translated(model, tokenizer, pairs, name, MODEL_FAULTS))
+
+
+def calibrate(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sample]:
+    """Translate `pairs`, and fit the model's warnings and confidence on them, in its config."""
+    scorer = Scorer([[reference] for reference in pairs["target"][:]])
+
+    def chrf(results: list[Translation]) -> list[float]:
+        return scorer([result.text for result in results]).sentence_scores("chrf")
+
+    # A translation over a limit is searched again. So the limits are fitted on first attempts,
+    # and then the translations that exceed them are made again.
+    model.config.calibration = {"limits": dict.fromkeys(WARNING_LIMITS, math.inf)}
+    results = _translated(model, tokenizer, pairs, name, ())
+    limits = fit_limits(results, chrf(results))
+    model.config.calibration, warnings = {"limits": limits}, Calibration(limits=limits).warnings
+    rows = [
+        row for row, each in enumerate(results) if each.warnings or any(map(warnings, each.signs))
     ]
-    return [Sample(*texts) for texts in zip(sources, references, translations, strict=True)]
+    again = _translated(model, tokenizer, pairs.select(rows), name, MODEL_FAULTS) if rows else []
+    for row, result in zip(rows, again, strict=True):
+        results[row] = result
+    model.config.calibration = asdict(fit_confidence(results, chrf(results), limits))
+    return _samples(pairs, results)
+
+
+def _translated(
+    model: Any, tokenizer: Any, pairs: Dataset, name: str, logged: Collection[str]
+) -> list[Translation]:
+    translator = Translator.from_model(model.to(best_device()), tokenizer)
+    return translate_lines(translator, pairs["source"][:], name, pairs["line"][:], kinds=logged)
+
+
+def _samples(pairs: Dataset, results: list[Translation]) -> list[Sample]:
+    texts = zip(pairs["source"][:], pairs["target"][:], results, strict=True)
+    return [Sample(source, reference, result.text) for source, reference, result in texts]
 
 
 def score_samples(samples: list[Sample]) -> dict[str, Any]:

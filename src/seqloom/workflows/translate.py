@@ -4,7 +4,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO, overload
 
@@ -12,11 +12,14 @@ from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.errors import InputError, Option
 from seqloom.common.text_files import StrPath, decode_windows, read_windows
 from seqloom.corpus.glossary_file import Terms, read_glossary
+from seqloom.documents.po import Catalogue
 from seqloom.documents.registry import open_document
+from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import Translator, search_options
 
 from .numbered_lines import errors_by_line, progress_bar, translate_lines
+from .report import check_apart, write_report
 
 Texts = str | Iterable[str] | None
 Windows = Iterable[tuple[list[str], Sequence[int]]]  # some texts, and their lines' numbers
@@ -44,6 +47,10 @@ def translate(  # type: ignore[misc]
     encoding: str | None = None,
     split_sentences: bool | None = None,
     glossary: Terms | None = None,
+    keep: Patterns | None = None,
+    normalize: bool | None = None,
+    report: StrPath | None = None,
+    mark_all: bool = False,
     beams: int | None = None,
     precision: str = "auto",
     n_best: int | None = None,
@@ -64,6 +71,10 @@ def translate(  # type: ignore[misc]
         encoding: Of `input` and `glossary`, if they are not UTF-8.
         split_sentences: Translate sentence by sentence, or not. By default the model says.
         glossary: Terms and what they must become, as a dict or a file of pairs.
+        keep: Regular expressions for text that must stay as it is.
+        normalize: Apply the text rules for case, names and so on. By default the model says.
+        report: A file for each text's confidence and warnings, as JSON Lines.
+        mark_all: In a catalogue, mark every new translation as fuzzy, and not only doubtful ones.
         beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         n_best: A result is then a list of this many candidates, each with a `text` and a `score`,
@@ -76,6 +87,7 @@ def translate(  # type: ignore[misc]
     search: Any = {"beams": beams, "sample": sample, "temperature": temperature, "top_p": top_p}
     files: Any = {"input": input, "output": output, "format": format, "encoding": encoding}
     reading: Any = {"split_sentences": split_sentences, "glossary": glossary}
+    reading |= {"keep": keep, "normalize": normalize, "report": report, "mark_all": mark_all}
     found = stream_translations(
         model, texts, precision=precision, n_best=n_best, seed=seed, **files | reading | search
     )
@@ -94,6 +106,10 @@ def stream_translations(
     encoding: str | None = None,
     split_sentences: bool | None = None,
     glossary: Terms | None = None,
+    keep: Patterns | None = None,
+    normalize: bool | None = None,
+    report: StrPath | None = None,
+    mark_all: bool = False,
     precision: str = "auto",
     n_best: int | None = None,
     seed: int | None = None,
@@ -103,18 +119,29 @@ def stream_translations(
     search_options(n_best=n_best, seed=seed, **search)  # a mistake is refused before any work
     if (texts is None) == (input is None):
         raise InputError("Give either texts or an input file.")
-    if output is not None:
+    for option, written in (("output", output), ("report", report)):
         for read in (input, None if isinstance(glossary, Mapping) else glossary):
-            check_output(output, model, read)
+            if written is not None:
+                check_output(written, model, read, option)
+    if report is not None:
+        check_apart(report, output)
     name = "texts" if input is None else "standard input" if input == "-" else str(input)
     document = open_document(input, name, format, encoding)
     if document is not None and n_best is not None:
         raise InputError(
             "%s has room for one translation of each text. Leave out %s.", name, Option("n_best")
         )
-    terms = read_glossary(glossary, encoding)
+    is_catalogue = isinstance(document, Catalogue)
+    if mark_all and not is_catalogue:
+        raise InputError("%s is for gettext catalogues, and %s is none.", Option("mark_all"), name)
+    search["confidence"] = is_catalogue or report is not None
     translator = Translator(
-        model, glossary=terms, split_sentences=split_sentences, precision=precision
+        model,
+        glossary=read_glossary(glossary, encoding),
+        keep=keep,
+        split_sentences=split_sentences,
+        normalize=normalize,
+        precision=precision,
     )
     windows: Windows
     total: int | None
@@ -124,14 +151,18 @@ def stream_translations(
         windows, total = _lines(texts, input, name, encoding, translator)
     with (
         nullcontext() if output is None else whole_file(output) as file,
+        nullcontext() if report is None else whole_file(report, "report") as report_file,
         progress_bar(total) as bar,
     ):
         for window, lines in windows:
             if seed is not None and lines:  # so that no two windows draw alike
                 search["seed"] = zlib.crc32(f"{seed} {lines[0]}".encode())
             found = translate_lines(translator, window, name, lines, bar, n_best=n_best, **search)
+            if report_file is not None:
+                write_report(report_file, lines, window, found)
             if file is not None and document is not None:
-                file.write(document.rewritten(found))
+                marked = [replace(each, doubtful=True) for each in found] if mark_all else found
+                file.write(document.rewritten(marked))
             elif file is not None:
                 _write(file, found, lines, scored=n_best is not None)
             yield from found

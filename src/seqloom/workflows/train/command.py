@@ -30,6 +30,7 @@ def train(
     lora: bool = False,
     source_prefix: str | None = None,
     split_sentences: bool | None = None,
+    normalize: bool | None = None,
     tokenizer: StrPath | PreTrainedTokenizerBase | None = None,
     vocab_size: int | None = None,
     minutes: float | None = None,
@@ -68,6 +69,8 @@ def train(
         source_prefix: With `from_`: text to put before each source, now and when translating.
         split_sentences: Whether the model will be given texts sentence by sentence. By default it
             will, if most sources are single sentences.
+        normalize: Whether the model gets the text rules and their augmentation: all or none. By
+            default it gets those that suit the corpus.
         tokenizer: Your own tokenizer, as an object, a folder, a tokenizer.json or a Hub id.
         vocab_size: The maximum vocabulary size of the trained tokenizer.
         minutes: How long to train. Give at most one of `minutes`, `epochs` and `steps`.
@@ -103,6 +106,7 @@ def train(
         lora=lora,
         source_prefix=source_prefix,
         split_sentences=split_sentences,
+        normalize=normalize,
         tokenizer=tokenizer,
         vocab_size=vocab_size,
         minutes=minutes,

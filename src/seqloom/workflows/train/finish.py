@@ -24,7 +24,7 @@ from seqloom.training.dropout_schedule import dropout_after
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
 from seqloom.training.run.options import TrainOptions
 
-from ..samples import Sample, score_samples, translate_pairs
+from ..samples import Sample, calibrate, score_samples
 from .base_model import describe_base
 
 logger = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ def finish(
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
-    samples = translate_pairs(model, tokenizer, validation, "Validation")
+    samples = calibrate(model, tokenizer, validation, "Validation")
     scores, before = score_samples(samples), last.scores_before
     if before and scores["chrf"] < before["chrf"]:
         logger.warning(

@@ -13,6 +13,7 @@ from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
 from seqloom.hub.loading import Loaded
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.training.augment.corpus_statistics import record_statistics
 from seqloom.training.augment.text_settings import infer_text_settings
 from seqloom.training.distributed import on_main_process
 from seqloom.training.fresh_model import choose_preset, fresh_model
@@ -78,7 +79,9 @@ def prepare_model(
     report_direction(model, tokenizer)
     if not start:
         from_scratch = options.from_ is None
-        infer_text_settings(model.config, tokenizer, pairs, from_scratch, options.split_sentences)
+        settings = options.split_sentences, options.normalize
+        infer_text_settings(model.config, tokenizer, pairs, from_scratch, *settings)
+        record_statistics(tokenizer, pairs, model.config, from_scratch)
     return model, tokenizer
 
 

@@ -1,0 +1,29 @@
+"""`seqloom translate --report`: a row of JSON for each text, that says how far to trust it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TextIO
+
+from seqloom.common.errors import InputError, Option
+from seqloom.common.files import StrPath
+from seqloom.modeling.text.results import Translation
+
+# JSON allows these in a string, but some readers take them for the end of a line.
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def check_apart(report: StrPath, output: StrPath | None) -> None:
+    if output is not None and Path(report).resolve() == Path(output).resolve():
+        raise InputError(
+            "%s and %s are both %s. Choose two files.", Option("report"), Option("output"), report
+        )
+
+
+def write_report(
+    file: TextIO, lines: Sequence[int], sources: Sequence[str], results: Sequence[Translation]
+) -> None:
+    for line, source, result in zip(lines, sources, results, strict=True):
+        row = {"line": line, "source": source, "translation": result.text, **result.assessment()}
+        file.write(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n")
+    file.flush()
