@@ -97,7 +97,7 @@ class TextRules:
         self.names, self.tokens, self.glossary = names, tokens, glossary
         self.statistics, self.truecaser = tokens.statistics, Truecaser(tokens)
         # Then a source in lower case says nothing about its translation's first letter.
-        self._knows_only_lower_case = self.statistics.usual_cases == ["lower"]
+        self._knows_only_lower_case = all("lower" in case for case in self.statistics.usual_cases)
 
     def normalize(self, parts: Parts, starts: bool = True, ends: bool = True) -> Normalized:
         """A clause that was cut from a sentence doesn't both start and end one."""

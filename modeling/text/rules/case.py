@@ -7,9 +7,10 @@ from ..spans import MASK
 from ..tokens import Tokens
 from ..unicode_scripts import WORD, split_words
 
-_MIN_TITLE_WORDS, _LONG_TITLE_WORDS = 2, 6
+_MIN_TITLE_WORDS = 2
+_LONG_FROM_WORDS = {"title": 6, "lower": 4}
 _LONGEST_SMALL_WORD = 4  # which a title may leave in lower case: "with", "from"
-_LOWER_CASE_BONUS = 1.5  # in nats
+_LOWER_CASE_BONUS, _NAME_BONUS = 1.5, 8.0  # in nats
 _ZIPF_OFFSET, _ZIPF_SCALE = 10, 8.0
 _CONTRACTION = re.compile(r"(?<=\w['’])\w{1,2}\b")  # the T of DON'T
 _BEFORE_THE_FIRST_WORD = re.compile(rf"[^\w{MASK}]*+")
@@ -34,11 +35,10 @@ def casing(text: str) -> str | None:
 
 
 def casing_by_length(text: str) -> str | None:
-    """As `casing`, or "long title". A corpus of menu items has short titles only."""
+    """As `casing`, or "long title" or "long lower". A corpus of menu items has short ones only."""
     found = casing(text)
-    return (
-        "long title" if found == "title" and len(split_words(text)) >= _LONG_TITLE_WORDS else found
-    )
+    is_long = found in _LONG_FROM_WORDS and len(split_words(text)) >= _LONG_FROM_WORDS[found]
+    return f"long {found}" if is_long else found
 
 
 def _is_upper(word: str) -> bool:
@@ -108,11 +108,13 @@ class Truecaser:
                 word.replace("I", "ı").replace("İ", "i").lower(),
             ]
         lowered = list(dict.fromkeys(lowered))
-        if all(map(self.statistics.is_unknown, lowered)):  # perhaps a name
-            return word.capitalize() if word.isupper() else word
         forms = [*lowered, *(each.capitalize() for each in lowered), lowered[0].upper(), word]
+        if all(map(self.statistics.is_unknown, lowered)):  # perhaps a name
+            bonuses = {word.capitalize() if word.isupper() else word: _NAME_BONUS}
+        else:
+            bonuses = dict.fromkeys(lowered, _LOWER_CASE_BONUS)
         costs = [
-            self._cost(ids) - _LOWER_CASE_BONUS * form.islower()
+            self._cost(ids) - bonuses.get(form, 0.0)
             for form, ids in zip(forms, self.tokens.word_ids(forms), strict=True)
         ]
         return forms[costs.index(min(costs))]
