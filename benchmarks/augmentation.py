@@ -1,8 +1,8 @@
-"""Trains with and without placeholder augmentation, to measure its effect on plain text.
+"""Trains with each kind of augmentation and without, to measure the effect on plain text.
 
-    python benchmarks/augmentation.py DATA FOLDER [--epochs 6] [--seeds 0 1]
+    python benchmarks/augmentation.py DATA FOLDER [--epochs 6] [--seeds 0 1] [--only all none]
 
-FOLDER keeps the models, as taught-0 and so on, for placeholders.py. A second call resumes.
+FOLDER keeps the models, as all-0 and so on, for placeholders.py. A second call resumes.
 """
 
 import argparse
@@ -13,6 +13,8 @@ from unittest.mock import patch
 
 import seqloom
 
+AUGMENTATIONS = ("all", "placeholders", "none")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -20,6 +22,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--epochs", type=float, default=6)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
+    parser.add_argument("--only", choices=AUGMENTATIONS, nargs="+", default=AUGMENTATIONS)
     options = parser.parse_args()
     training, valid = (
         [options.data / "multi30k" / f"{part}.{side}" for side in ("en", "de")]
@@ -28,18 +31,17 @@ def main() -> None:
     settings = {"valid": valid, "preset": "mini", "epochs": options.epochs, "resume": True}
     no_augmentation = patch("seqloom.training.augment.text_settings._has_links", return_value=False)
 
-    print("| seed | placeholders | validation BLEU | chrF | loss | minutes |")
+    print("| seed | augmentation | validation BLEU | chrF | loss | minutes |")
     print("|---|---|---|---|---|---|")
     for seed in options.seeds:
-        for name, context in (("taught", nullcontext()), ("checked", no_augmentation)):
-            model = options.folder / f"{name}-{seed}"
-            with context:
-                seqloom.train(*training, output=model, seed=seed, **settings)
-            kind = json.loads((model / "config.json").read_bytes())["placeholders"]
+        for name in options.only:
+            model, normalize = options.folder / f"{name}-{seed}", None if name == "all" else False
+            with no_augmentation if name == "none" else nullcontext():
+                seqloom.train(*training, output=model, seed=seed, normalize=normalize, **settings)
             record = json.loads((model / "training_record.json").read_bytes())
             scores, run = record["scores"], record["run"]
             print(
-                f"| {seed} | {kind} | {scores['bleu']:.1f} | {scores['chrf']:.1f} "
+                f"| {seed} | {name} | {scores['bleu']:.1f} | {scores['chrf']:.1f} "
                 f"| {run['history'][-1]['eval_loss']:.3f} | {run['seconds'] / 60:.1f} |",
                 flush=True,
             )
