@@ -19,7 +19,7 @@ WARNING_LIMITS = {
     "copied": ("untranslated", 0.35),
 }
 # For a model without a fit of its own. From t5-small's translations of news and captions.
-DEFAULT_WEIGHTS = {"bias": 0.9, "log_probability": 1.2, "shortfall": -0.1, "copied": -1.0}
+DEFAULT_WEIGHTS = {"bias": 1.1, "log_probability": 2.5, "copied": -1.3}
 DOUBTFUL_BELOW = 0.5
 WARNING_PENALTY = 0.7  # on the logit. Validation has too few warnings to fit it.
 

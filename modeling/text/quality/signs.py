@@ -131,7 +131,7 @@ def _repetition(source: list[str], translation: list[str]) -> float:
     """How many more repeated words and phrases the translation has than the source."""
 
     def repeats(words: list[str]) -> int:
-        words = [word.lower() for word in words]
+        words = [word.lower() for word in words[:1]] + words[1:]  # "jungen Jungen" are two words
         trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
         doubled = sum(
             a == b and (len(a) > 3 or len(words) == 2 < 2 * len(a)) for a, b in pairwise(words)

@@ -44,7 +44,7 @@ IDENTIFIER = re.compile(
     re.ASCII,
 )
 _MAYBE_IDENTIFIER = re.compile(r"[_/\\+#=@\d]|(?<!\w)-|[.:][\w:]|\w[A-Z]|\(\)|->", re.ASCII)
-_BEFORE_A_VERSION = re.compile(rf"(?:\b[Vv]ersion|\S +[A-Z]\w*|[a-z][A-Z]\w*|{MASK}) \Z")
+_BEFORE_A_VERSION = re.compile(rf"(?:\b[Vv]ersion|\w +[A-Z]\w+|[a-z][A-Z]\w*|{MASK}) \Z")
 _SYMBOL = re.compile(rf"[^\w\s.,;:!?'\"(){MASK}-]|[²³¹¼½¾]")
 _DIGITS = r"(?:\d++(?:[.,]\d++)*+)?"
 _SYMBOL_AND_NUMBER = re.compile(rf"(?:(?<![\d.,]){_DIGITS})?(?P<symbol>{_SYMBOL.pattern}){_DIGITS}")
