@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from seqloom.configuration import TEXT_RULES
+# As in the configuration, which can't be imported without torch.
+ALL_RULES = (
+    *("unicode", "case", "punctuation", "identifiers", "numbers", "names", "scripts"),
+    "completeness",
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class TextSettings:
         if normalize is False:
             rules = ()
         elif normalize or (rules is None and is_converted_translator(config)):
-            rules = rules or TEXT_RULES
+            rules = rules or ALL_RULES
         monitors = placeholders == "off" and not (config.placeholders or config.converted_from)
         return cls(split, placeholders, least, frozenset(rules or ()), monitors)
 

@@ -66,9 +66,16 @@ def _regrouped(missing: list[re.Match[str]], added: list[re.Match[str]]) -> bool
         return sorted(group for group in hours if group != "0")
 
     is_time = any(_HALF_DAY.match(each.string, each.end()) for each in (*missing, *added))
-    is_plain = len(missing) == len(added) and not is_time  # so 3.14 is not 14.3, nor 30.0 just 30
-    is_date = any(len(number_value(each[0])) > 2 for each in missing)
-    return (is_date or not is_plain) and groups(missing) == groups(added)
+    is_date = any(len(number_value(each[0])) > 2 for each in (*missing, *added))
+    # 3.14 is not 14.3, nor a 3 with a 14 some words later.
+    is_split = len(missing) != len(added) and all(map(_has_neighbour, max(missing, added, key=len)))
+    return (is_date or is_time or is_split) and groups(missing) == groups(added)
+
+
+def _has_neighbour(number: re.Match[str]) -> bool:
+    """As in 15:30 and 15 h 30."""
+    (start, end), text = number.span(), number.string
+    return any(map(str.isdecimal, text[max(0, start - 4) : start] + text[end : end + 4]))
 
 
 def changed_numbers(source: str, translation: str) -> list[re.Match[str]]:

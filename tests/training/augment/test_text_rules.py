@@ -4,6 +4,7 @@ import re
 import pytest
 
 from seqloom.configuration import TEXT_RULES
+from seqloom.modeling.text.settings import ALL_RULES
 from seqloom.training.augment.text_settings import infer_text_settings
 from tests.support.helpers import small_config
 from tests.support.toy_translator import as_dataset, sentence_pairs
@@ -70,3 +71,4 @@ def test_a_translator_gets_each_rule_that_its_pairs_follow(tokenizer, pairs, lef
 def test_the_user_may_choose_all_rules_or_none(tokenizer):
     assert rules(tokenizer, PAIRS, normalize=False) == []
     assert rules(tokenizer, [(s, s) for s in SOURCES], normalize=True) == list(TEXT_RULES)
+    assert ALL_RULES == TEXT_RULES
