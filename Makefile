@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 # Idle threads must sleep, or they spin on the other worker's core.
 PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test e2e lint pytest
+.PHONY: demo test e2e lint pytest gpu-check
 
 demo: $(VENV)/installed
 	$(BIN)/seqloom demo
@@ -22,6 +22,12 @@ pytest: $(VENV)/installed
 # The tests that start processes.
 e2e: $(VENV)/installed
 	$(PYTEST) tests/e2e
+
+# Tests the CUDA paths, and prints the speed table.
+gpu-check: $(VENV)/installed
+	$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("torch sees no CUDA device.")'
+	$(BIN)/pytest tests/test_devices.py
+	$(BIN)/python benchmarks/device_speed.py
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check

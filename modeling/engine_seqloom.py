@@ -2,12 +2,12 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -15,6 +15,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import LogitsProcessor, LogitsProcessorList
 
+from .fast.cudnn import without_cudnn_attention
 from .fast.generate import FinalScoresOnly, setting
 from .text.engine import (
     DEFAULT_BEAMS,
@@ -26,12 +27,15 @@ from .text.engine import (
 from .transformer.labels import IGNORED
 
 _CPU_BATCH_TOKENS = 3000  # source tokens times beams
-_GPU_BATCH_TOKENS = 24_000  # reduced in proportion for a model larger than _LARGE_MODEL
-_LARGE_MODEL = 100e6  # parameters
+_GPU_BATCH_TOKENS = 24_000  # or as many as fit in half of the free memory
+_CACHED_PER_TOKEN = 4  # a source's token, a target's, and the room for the cache to grow
+_LOGITS_COPIES = 3
 _SHORTEST_COUNTED = 12  # each row costs a vocabulary of scores, however short its source
 _SCORING_TOKENS, _SCORING_LOGITS = 3000, 2**25  # the most in a batch
 # Favours a placeholder, so that an uncertain one is written in its place and not at the very end.
 _PLACEHOLDER_BONUS = 3.0
+
+Result = TypeVar("Result")
 
 # All threads draw from torch's global generator.
 _SAMPLING = threading.RLock()
@@ -61,11 +65,13 @@ class TorchEngine:
         self, sources: Sequence[list[int]], options: SearchOptions
     ) -> Iterator[tuple[int, list[Hypothesis]]]:
         rows = sorted(range(len(sources)), key=lambda row: len(sources[row]))
-        count = options.count
-        for start, end in pairwise(self._bounds([len(sources[row]) for row in rows], options)):
-            found = self._search_batch([sources[row] for row in rows[start:end]], options)
-            for place, row in enumerate(rows[start:end]):
-                yield row, found[place * count : (place + 1) * count]
+        bounds = self._bounds([len(sources[row]) for row in rows], options)
+
+        def search(batch: list[int]) -> list[list[Hypothesis]]:
+            found = self._search_batch([sources[row] for row in batch], options)
+            return [found[at : at + options.count] for at in range(0, len(found), options.count)]
+
+        return _in_batches(search, rows, bounds)
 
     @torch.inference_mode()
     def log_probabilities(
@@ -74,9 +80,8 @@ class TorchEngine:
         lengths = [max(len(s), len(t)) for s, t in zip(sources, targets, strict=True)]
         order = sorted(range(len(lengths)), key=lengths.__getitem__)
         budget = min(_SCORING_TOKENS, _SCORING_LOGITS // self.model.config.vocab_size)
-        found = [0.0] * len(order)
-        for start, end in pairwise(batch_bounds([lengths[row] for row in order], budget)):
-            rows = order[start:end]
+
+        def score(rows: list[int]) -> list[float]:
             labels = self._padded([targets[row] for row in rows])
             logits = self.model(
                 **self._inputs([sources[row] for row in rows]),
@@ -86,9 +91,11 @@ class TorchEngine:
             losses = functional.cross_entropy(
                 logits.flatten(0, 1).float(), labels.flatten(), reduction="none"
             )
-            for row, loss in zip(rows, losses.view_as(labels).sum(1).tolist(), strict=True):
-                found[row] = -loss
-        return found
+            return (-losses.view_as(labels).sum(1)).tolist()
+
+        bounds = batch_bounds([lengths[row] for row in order], budget)
+        with without_cudnn_attention(self.model.device):
+            return [total for _, total in sorted(_in_batches(score, order, bounds))]
 
     @contextmanager
     def sampling(self, seed: int | None) -> Iterator[None]:
@@ -100,11 +107,21 @@ class TorchEngine:
     def _bounds(self, lengths: list[int], options: SearchOptions) -> list[int]:
         if self.batch_size is not None:
             return [*range(0, len(lengths), self.batch_size), len(lengths)]
-        tokens = _CPU_BATCH_TOKENS
-        if self.model.device.type != "cpu":
-            tokens = int(_GPU_BATCH_TOKENS * min(1, _LARGE_MODEL / self.model.num_parameters()))
         counted = [max(_SHORTEST_COUNTED, length) for length in lengths]
-        return batch_bounds(counted, tokens // max(options.beams, options.count))
+        return batch_bounds(counted, self._batch_tokens() // max(options.beams, options.count))
+
+    def _batch_tokens(self) -> int:
+        config, device = self.model.config, self.model.device
+        if device.type not in ("cuda", "xpu"):  # the others don't tell their free memory
+            return _CPU_BATCH_TOKENS
+        free, _ = torch.accelerator.get_memory_info(device)
+        free += torch.accelerator.memory_reserved(device) - torch.accelerator.memory_allocated(
+            device
+        )
+        width = config.num_attention_heads * config.head_dim if config.head_dim else config.d_model
+        keys_and_values = 2 * config.decoder_layers * width * _CACHED_PER_TOKEN
+        logits = _LOGITS_COPIES * config.vocab_size // _SHORTEST_COUNTED
+        return min(_GPU_BATCH_TOKENS, free // 2 // (4 * (keys_and_values + logits)))
 
     def _search_batch(self, sources: list[list[int]], options: SearchOptions) -> list[Hypothesis]:
         settings = self._settings(options)
@@ -169,6 +186,26 @@ class TorchEngine:
     def _padded(self, rows: Sequence[list[int]]) -> Tensor:
         tensors = [torch.tensor(row) for row in rows]
         return pad_sequence(tensors, batch_first=True, padding_value=IGNORED).to(self.model.device)
+
+
+def _in_batches(
+    run: Callable[[list[int]], list[Result]], rows: list[int], bounds: list[int]
+) -> Iterator[tuple[int, Result]]:
+    """Yield each row with its result. If memory runs out, this and later batches are halved."""
+    divisor = 1
+    for start, end in pairwise(bounds):
+        size = end - start
+        while start < end:
+            batch = rows[start : min(end, start + max(1, size // divisor))]
+            try:
+                results = run(batch)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                divisor *= 2
+                continue
+            yield from zip(batch, results, strict=True)
+            start += len(batch)
 
 
 class EachPlaceholderOnce(LogitsProcessor):

@@ -31,6 +31,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from ..transformer.cache import new_cache
 from ..transformer.outputs import CACHE_FIELD
 from .beam_search import beam_search
+from .cudnn import without_cudnn_attention
 from .decoder_state import DecoderState
 from .eligibility import is_unaltered
 from .model import EncodedSource, FastModel
@@ -112,15 +113,16 @@ class FastGeneration:
     @wraps(GenerationMixin.generate)
     def generate(self: Any, inputs: Any = None, *args: Any, **kwargs: Any) -> Any:
         ids, padding = kwargs.get("input_ids", inputs), kwargs.get("attention_mask")
-        if not args and _can_encode(self, ids, padding, kwargs):
-            with torch.inference_mode():
-                source = (self._fast_model or FastModel(self)).encode(ids, padding)
-                states: Any = source.padded()
-            kwargs["encoder_outputs"] = BaseModelOutput(states)
-            kwargs["encoder_outputs"].encoded = source
-            if setting(self, kwargs, "use_cache"):  # generate() needs milliseconds to make one
-                kwargs[CACHE_FIELD] = new_cache()
-        return super().generate(inputs, *args, **kwargs)  # type: ignore[misc]
+        with without_cudnn_attention(self.device):
+            if not args and _can_encode(self, ids, padding, kwargs):
+                with torch.inference_mode():
+                    source = (self._fast_model or FastModel(self)).encode(ids, padding)
+                    states: Any = source.padded()
+                kwargs["encoder_outputs"] = BaseModelOutput(states)
+                kwargs["encoder_outputs"].encoded = source
+                if setting(self, kwargs, "use_cache"):  # generate() needs milliseconds to make one
+                    kwargs[CACHE_FIELD] = new_cache()
+            return super().generate(inputs, *args, **kwargs)  # type: ignore[misc]
 
 
 def _can_encode(model: Any, ids: Any, padding: Any, given: dict[str, Any]) -> bool:

@@ -83,7 +83,8 @@ class FloatLinear(InferenceLinear):
         weight, bias = self.weight, self.bias
         if weight.dtype is x.dtype:
             return x.mm(weight) if bias is None else torch.addmm(bias, x, weight)
-        return _biased(x.to(weight.dtype).mm(weight).float(), bias)
+        y = x.to(weight.dtype).mm(weight)
+        return y.float() if bias is None else y + bias  # which is fp32
 
 
 class OneDnnLinear(InferenceLinear):
@@ -98,7 +99,17 @@ class OneDnnLinear(InferenceLinear):
         weight, bias = self.weight, self.bias
         if weight.dtype is x.dtype:
             return self.kernel(x, weight, bias, "none", [], "")
-        return _biased(self.kernel(x.to(weight.dtype), weight, None, "none", [], "").float(), bias)
+        rounded, rows = x.to(weight.dtype), x.size(0)
+        if extra := _padded_rows(rows) - rows:
+            rounded = functional.pad(rounded, (0, 0, 0, extra))
+        y = self.kernel(rounded, weight, None, "none", [], "")
+        return _biased((y[:rows] if extra else y).float(), bias)
+
+
+def _padded_rows(rows: int) -> int:
+    """Round up to one of few sizes. In bf16, oneDNN keeps a kernel of 0.4 MB for each shape."""
+    step = 1 << max(0, rows.bit_length() - 3)
+    return -(-rows // step) * step
 
 
 class PackedFloatLinear(OneDnnLinear):

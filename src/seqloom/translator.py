@@ -1,12 +1,14 @@
 """`seqloom.Translator`: a model that is loaded once, and translates for any number of threads."""
 
 import math
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
+
+import torch
 
 from .common.devices import best_device, named_device
 from .common.errors import InputError, Option
@@ -97,7 +99,7 @@ class Translator:
         self._engine: Engine = TorchEngine(model)
         self._config, self._tokens = model.config, Tokens(tokenizer)
         self._languages = Languages(model, tokenizer, recorded)
-        self._settings = settings
+        self._settings, self._device = settings, model.device
 
     def translate(
         self,
@@ -135,7 +137,7 @@ class Translator:
         plans, results = _plans(translator, texts), {}
         if seed is not None and not -(2**63) <= seed < 2**64:
             raise InputError("%s must fit in 64 bits, but is %s.", Option("seed"), seed)
-        with self._engine.sampling(seed) if sample else nullcontext():
+        with enough_memory(self._device), self._engine.sampling(seed) if sample else nullcontext():
             for row, candidates in translator.translate(self._engine, plans, options):
                 results[row] = _best(candidates, by_losses=not translator.settings.monitors)
                 if n_best is None:
@@ -170,7 +172,20 @@ def load_prepared(name: StrPath, precision: str, device: str | None = None) -> t
     place = best_device() if device is None else named_device(device)
     model: Any
     model, tokenizer = load_checkpoint(name)
-    return model.to(place).for_inference(precision), tokenizer
+    with enough_memory(place):
+        return model.for_inference(precision, place), tokenizer
+
+
+@contextmanager
+def enough_memory(device: torch.device) -> Iterator[None]:
+    """Explains that the model, or a batch of one sentence, doesn't fit."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            "%s ran out of memory. End other programs that use it, or try %s or %s.",
+            *(device, Option("precision", "int8"), Option("device", "cpu")),
+        ) from error
 
 
 def check_choice(option: str, value: str, choices: Iterable[str]) -> None:

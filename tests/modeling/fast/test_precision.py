@@ -177,21 +177,47 @@ def test_a_refusal_leaves_the_model_as_it_was():
 
 
 @pytest.mark.parametrize(
-    ("width", "capabilities", "expected"),
+    ("width", "parameters", "device", "capabilities", "expected"),
     [
-        (128, {"avx512_vnni": True}, "fp32"),
-        (512, {"avx512_vnni": True, "avx512_bf16": True}, "int8"),
-        (512, {"avx512_bf16": True}, "bf16"),
-        (512, {"avx2": True}, "fp32"),
+        (128, 2e6, "cpu", {"avx512_bf16": True}, "fp32"),
+        (512, 60e6, "cpu", {"avx512_vnni": True, "amx_bf16": True}, "bf16"),
+        (512, 60e6, "cpu", {"avx512_vnni": True}, "fp32"),
+        (512, 60e6, "cuda", {}, "fp32"),
+        (1024, 600e6, "cuda", {}, "bf16"),
+        (1024, 600e6, "mps", {"avx512_bf16": True}, "fp32"),
     ],
 )
-def test_auto_follows_the_width_and_the_processor(width, capabilities, expected, monkeypatch):
+def test_auto_follows_the_size_and_the_device(
+    width, parameters, device, capabilities, expected, monkeypatch
+):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    monkeypatch.setattr(prepare, "passes_self_test", lambda *_: True)
-    assert prepare.fastest_precision(width, torch.device("cpu")) == expected
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
+    assert prepare.fastest_precision(width, parameters, torch.device(device)) == expected
 
 
-def test_auto_avoids_an_int8_kernel_that_fails_its_self_test(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_vnni": True})
-    monkeypatch.setattr(prepare, "passes_self_test", lambda *_: False)
-    assert prepare.fastest_precision(512, torch.device("cpu")) == "fp32"
+@BF16
+def test_bf16_compiles_few_kernels_for_many_batch_sizes():
+    layer, shapes = linear.fastest_linear(torch.eye(16), None, "bf16"), set()
+    kernel = layer.kernel
+    layer.kernel = lambda x, *rest: shapes.add(len(x)) or kernel(x, *rest)
+    for rows in range(1, 513):
+        x = torch.arange(rows * 16.0).view(rows, 16) % 100
+        assert torch.equal(layer(x), x)
+    assert len(shapes) == 32
+
+
+@pytest.mark.parametrize("name", ["bf16", "int8"])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_model_moves_layer_by_layer_and_shrinks_as_it_arrives(form, name, monkeypatch):
+    model, fuse, waiting = random_model(**FORMS[form]), prepare.fuse_linears, []
+
+    def counting_fuse(*arguments):
+        matrices = (each for each in model.modules() if isinstance(each, torch.nn.Linear))
+        waiting.append(sum(each.weight.is_meta for each in matrices))
+        return fuse(*arguments)
+
+    monkeypatch.setattr(prepare, "fuse_linears", counting_fuse)
+    model.for_inference(name, "meta")
+    assert set(waiting) == {1}
+    stored = [t for module in model.modules() for t in vars(module).values() if torch.is_tensor(t)]
+    assert all(tensor.is_meta for tensor in (*model.parameters(), *model.buffers(), *stored))
