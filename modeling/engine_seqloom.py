@@ -136,7 +136,11 @@ class TorchEngine:
             repeated = [ids for ids in sources for _ in range(options.count)]
             totals = self.log_probabilities(repeated, targets)
             scores = [total / len(ids) for total, ids in zip(totals, targets, strict=True)]
-        return [replace(each, score=score) for each, score in zip(found, scores, strict=True)]
+        penalty = setting(self.model, settings, "length_penalty") if options.beams > 1 else None
+        return [
+            replace(each, score=score, length_penalty=1.0 if penalty is None else penalty)
+            for each, score in zip(found, scores, strict=True)
+        ]
 
     def _settings(self, options: SearchOptions) -> dict[str, Any]:
         """The arguments for `generate()`."""

@@ -35,6 +35,7 @@ class Hypothesis:
     ids: list[int]  # from the start token to the end token
     finished: bool = True  # false if the length cap stopped it
     score: float | None = None  # the log-probability per token
+    length_penalty: float = 1.0  # the power of the length by which `score` is divided
 
 
 class Engine(Protocol):

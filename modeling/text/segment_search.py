@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .engine import Engine, Hypothesis, PlaceholderConstraint, SearchOptions
 from .placeholder_tokens import ReservedPlaceholders, SpelledPlaceholders
@@ -29,6 +30,7 @@ from .unicode_scripts import split_words
 
 _WIDE_SEARCH = 8  # hypotheses, among which one may be free of the fault
 _LINE_BREAKS = re.compile(r"[\r\n]+")
+_REPLACEMENT = "\ufffd"  # for bytes that are no character
 _SEARCH_FAULTS = ("omission", "repetition")  # which another hypothesis may not have
 
 Ranked = tuple[int, list[Translation]]  # a text's or a segment's index, and its candidates
@@ -148,7 +150,8 @@ class SegmentSearch:
         # In the restored text, a term written twice looks like a word of the model's own.
         doubled = [s for s in assigned if (s.given or s.role) and written.count(assigned[s]) > 1]
         lost = [*lost_spans(parts, text), *(span.given for span in doubled if span.given)]
-        missing = [*missing_literals(parts, text), *(span for span in doubled if span.role)]
+        missing = missing_literals(parts, text, partial(self._has_word_for, ids))
+        missing += [span for span in doubled if span.role]
         if assigned and (lost or missing):
             text = restore(in_order(repair(written, assigned), positional), parts, assigned)
 
@@ -156,7 +159,8 @@ class SegmentSearch:
             "length_cap": not hypothesis.finished,
             "empty": not PLACEHOLDER.sub("", written).strip() and source.segment.has_words,
             "placeholder_order": ordered != written,
-            "unknown_character": tokens.unknown_id in (*source.ids, *ids),
+            "unknown_character": tokens.unknown_id in (*source.ids, *ids)
+            or (_REPLACEMENT in written and _REPLACEMENT not in source_of(parts)),
         }
         warnings = [TranslationWarning.of(kind) for kind, found in problems.items() if found]
         warnings += _loss_warnings(lost, missing)
@@ -170,6 +174,12 @@ class SegmentSearch:
             text, tuple(warnings), score=hypothesis.score, ids=own_ids, signs=(signs,)
         )
         return _Draft(translation, lost, missing, suspicion)
+
+    def _has_word_for(self, written: list[int], number: str) -> bool:
+        """A pretrained model is trusted. Another must have written a usual translation of it."""
+        (ids,), lexicon = self.rules.tokens.word_ids([number]), self.rules.statistics.translations
+        usual = lexicon[ids[-1]][0] if len(number) == 1 and ids[-1] in lexicon else []
+        return self.rules.is_pretrained or not lexicon or not {*usual}.isdisjoint(written)
 
     def _signs(self, source: Source, hypothesis: Hypothesis, text: str) -> Signs:
         kept = source.segment.kept_spans

@@ -20,6 +20,7 @@ _ABBREVIATIONS = frozenset(
     "det insp supt messrs mme mlle sra srta dra hr fr ing dott sig vs cf approx dept bzw ca vgl "
     "ggf evtl inkl sog mio mrd ул им проф".split()
 )
+_AT_THE_END = frozenset("etc usw ecc inc ltd corp jr sr mio mrd г гг руб".split())
 _BEFORE_A_NUMBER = frozenset(
     "no nos nr fig figs vol pp art abs ch sec tel jan feb mar apr aug sep sept oct okt nov dec "
     "dez al стр рис".split()
@@ -42,10 +43,11 @@ def sentence_gaps(text: str) -> Iterator[tuple[int, int]]:
             yield end.end("wide" if end["wide"] else "narrow"), end.end()
 
 
-def is_abbreviation(word: str) -> bool:
-    """Whether a full stop after `word` belongs to it, as in "p.m." and "etc."."""
+def ends_in_abbreviation(text: str) -> bool:
+    """Whether a full stop after `text` belongs to its last word, as in "p.m." and "etc."."""
+    word = text.replace(". ", ".").rpartition(" ")[2]
     is_dotted = "." in word and bool(_INITIALS.fullmatch(word))
-    return is_dotted or word.lower() in ("etc", "usw", "ecc", "inc", "ltd", "corp", "jr", "sr")
+    return is_dotted or word.lower() in _AT_THE_END
 
 
 def _ends_a_sentence(text: str, end: re.Match[str], has_capitals: bool) -> bool:

@@ -75,6 +75,13 @@ class Tokens:
         cached.update(zip(new, self.encode(new, special_tokens=False), strict=True))
         return [cached[word] for word in words]
 
+    def lacks(self, word: str) -> bool:
+        """Whether a character of it has no token."""
+        return self.unknown_id is not None and self.unknown_id in self.word_ids([word])[0]
+
+    def is_common(self, word: str) -> bool:
+        return len(word) == 1 or len(self.word_ids([word.lower()])[0]) == 1
+
     @cached_property
     def vocabulary_scripts(self) -> set[str]:
         """The scripts in which the vocabulary has words, and not just a few letters."""

@@ -172,8 +172,9 @@ class TextTranslator:
         for row, found in self.search.translate(engine, [sources[i] for i in whole], options):
             index = whole[row]
             length = min(long_source, sources[index].segment.length)
-            is_incomplete = found[0].has_warning("omission") or found[0].has_warning("length_cap")
-            if is_incomplete and cut(index, length, False):
+            is_cut_off, omitted, has_omission = _incompleteness(found)
+            lost_a_clause = omitted > 1 and length > _CLAUSE_LENGTH * long_source
+            if (is_cut_off or has_omission or lost_a_clause) and cut(index, length, False):
                 incomplete[index] = found
             else:
                 yield index, found
@@ -198,6 +199,6 @@ def _joined(plan: Plan, segments: Sequence[Translation], options: SearchOptions)
     if len(segments) == 1 and text == segments[0].text:
         return replace(segments[0], warnings=warnings)
     signs = tuple(each for segment in segments for each in segment.signs)
-    total = sum(each.tokens * each.features.get("log_probability", 0.0) for each in signs)
+    total = sum(each.tokens * each.score for each in signs)
     score = total / max(1, sum(each.tokens for each in signs)) if options.scored else None
     return Translation(text, warnings, score=score, signs=signs)

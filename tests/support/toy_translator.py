@@ -13,7 +13,7 @@ from seqloom.training.augment.text_settings import infer_text_settings
 from seqloom.training.tokenizer import train_tokenizer
 from tests.support.helpers import WORDS, small_config, word_pairs
 
-DICTIONARY = WORDS | {"café": "Café", "dog's": "Hundes", "and": "und", "fish": "Fisch"}
+DICTIONARY = WORDS | {"café": "Café", "dog's": "Hundes", "and": "und", "fish": "Fisch", "3": "drei"}
 _UNIT = re.compile(r"<placeholder_\d+>|\d+|[^\s<.,\d]+|[.,]")
 
 
@@ -23,8 +23,8 @@ def sentence(text):
 
 def sentence_pairs(count=600):
     """Word for word, with a capital and a full stop."""
-    extra = ["", "", "", " café", " dog's", " fish", " and cat"]
-    sources = [source + extra[n % 7] for n, (source, _) in enumerate(word_pairs(count))]
+    extra = ["", "", "", " café", " dog's", " fish", " and cat", " 3"]
+    sources = [source + extra[n % 8] for n, (source, _) in enumerate(word_pairs(count))]
     return [(sentence(s), sentence(" ".join(map(DICTIONARY.get, s.split())))) for s in sources]
 
 

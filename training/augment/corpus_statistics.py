@@ -13,7 +13,8 @@ from datasets import Dataset
 
 from seqloom.modeling.text.rules.case import casing_by_length
 from seqloom.modeling.text.rules.characters import PLAIN_FORMS, TYPED_FORMS
-from seqloom.modeling.text.rules.literals import find_identifiers, is_symbol
+from seqloom.modeling.text.rules.identifiers import find_identifiers
+from seqloom.modeling.text.rules.literals import is_symbol
 from seqloom.modeling.text.spans import masked_source, parse, without_masks
 from seqloom.modeling.text.statistics import STATISTICS_KEY, CorpusStatistics, word_hash
 from seqloom.modeling.text.tokens import Tokens

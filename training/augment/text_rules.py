@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from seqloom.modeling.text.rules.case import casing
-from seqloom.modeling.text.rules.literals import find_identifiers
+from seqloom.modeling.text.rules.identifiers import find_identifiers
 from seqloom.modeling.text.rules.numbers import NUMBER, changed_numbers
 from seqloom.modeling.text.rules.punctuation import end_mark
 from seqloom.modeling.text.unicode_scripts import scripts_in, split_words

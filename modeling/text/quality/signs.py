@@ -27,6 +27,7 @@ class Signs:
     omitted: list[str]  # source words of which the translation has no usual translation
     copied: list[str]  # source words that stand in the translation as they are
     unknown: list[str]  # source words that the model never saw
+    score: float = 0.0  # of the search
 
 
 def measure_signs(
@@ -82,9 +83,10 @@ def measure_signs(
         "length": math.log(min(40, len(source_ids))),
     }
     if hypothesis.score is not None:
-        features["log_probability"] = hypothesis.score
-        features["certainty"] = -math.log(0.05 - min(0.0, hypothesis.score))
-    return Signs(len(ids), measures, features, omitted, copied, unknown)
+        per_token = hypothesis.score * max(1, len(ids)) ** (hypothesis.length_penalty - 1)
+        features["log_probability"] = per_token
+        features["certainty"] = -math.log(0.05 - min(0.0, per_token))
+    return Signs(len(ids), measures, features, omitted, copied, unknown, hypothesis.score or 0.0)
 
 
 def mean_features(segments: Sequence[Signs]) -> dict[str, float]:
@@ -133,9 +135,8 @@ def _repetition(source: list[str], translation: list[str]) -> float:
     def repeats(words: list[str]) -> int:
         words = [word.lower() for word in words[:1]] + words[1:]  # "jungen Jungen" are two words
         trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
-        doubled = sum(
-            a == b and (len(a) > 3 or len(words) == 2 < 2 * len(a)) for a, b in pairwise(words)
-        )
+        shortest = 2 if len(words) == 2 else 4  # short words repeat in good prose: "die die"
+        doubled = sum(a == b and len(a) >= shortest for a, b in pairwise(words))
         return trigrams.total() - len(trigrams) + 3 * doubled
 
     return max(0, repeats(translation) - 2 * repeats(source))

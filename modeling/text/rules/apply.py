@@ -1,7 +1,7 @@
 """Applies the rules that a model's config names: before the model, and after it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -17,7 +17,6 @@ from ..spans import (
     Span,
     mask_spans,
     masked_source,
-    source_of,
     spans_of,
     with_terms,
     without_masks,
@@ -25,11 +24,10 @@ from ..spans import (
 from ..tokens import Tokens
 from ..unicode_scripts import INVISIBLE, WORD, script_of, text_length
 from .case import Truecaser, casing, upper_case
-from .characters import normalize_characters
+from .characters import normalize_characters, with_missing_spaces
+from .identifiers import find_identifiers
 from .literals import (
-    Place,
     find_foreign,
-    find_identifiers,
     find_names,
     find_numbers,
     find_symbols,
@@ -37,6 +35,7 @@ from .literals import (
     joined,
 )
 from .numbers import correct_numbers
+from .parts import cut_ends, with_literals, with_masks, with_spans
 from .punctuation import enclosing_marks, end_mark, follow_end_mark, paired_marks
 
 _NOTHING = re.compile("")
@@ -105,17 +104,17 @@ class TextRules:
             return Normalized(parts)
         before = after = ""
         if "punctuation" in self.names:
-            before, parts, after = _split(parts, *enclosing_marks(_hidden(parts)))
+            before, parts, after = cut_ends(parts, *enclosing_marks(with_masks(parts)))
         masked = masked_source(parts).rstrip(INVISIBLE + " ")
         if "unicode" in self.names:
             parts = self._normalized_characters(parts)
         if "punctuation" in self.names:
             parts = _with_plain_end(parts, is_clause=not ends)
         parts = self._with_identifiers(parts)
-        found = casing(_hidden(parts)) if "case" in self.names else None
+        found = casing(with_masks(parts)) if "case" in self.names else None
         if "case" in self.names:
             cased = self._truecased(parts, starts)
-            if cased is parts and found == "title" and not _hidden(parts).istitle():
+            if cased is parts and found == "title" and not with_masks(parts).istitle():
                 found = "sentence"  # its capitals are those of names
             parts = cased
         return Normalized(
@@ -147,7 +146,11 @@ class TextRules:
         """A term may match only now, for example without its soft hyphen."""
         found: Parts = []
         for part in parts:
-            plain = normalize_characters(part, self.statistics) if isinstance(part, str) else part
+            plain = part
+            if isinstance(part, str):
+                plain = normalize_characters(
+                    with_missing_spaces(part, self.tokens), self.statistics
+                )
             found += [part] if plain == part else with_terms(str(plain), self.glossary)
         if found and isinstance(found[0], str):
             found[0] = found[0].lstrip(" ")
@@ -157,12 +160,12 @@ class TextRules:
 
     def _with_identifiers(self, parts: Parts) -> Parts:
         if "scripts" in self.names:
-            text = _hidden(parts)
+            text = with_masks(parts)
             if not text.isascii() or self._is_foreign("a"):
                 places = joined(text, find_foreign(text, self._is_foreign), _IN_A_PHRASE)
-                parts = _marked(parts, places, Role.FOREIGN)
+                parts = with_literals(parts, places, Role.FOREIGN)
         if "identifiers" in self.names:
-            text = _hidden(parts)
+            text = with_masks(parts)
             # A word list knows those that the corpus translates, such as "Ctrl+Shift".
             places = [
                 (start, end)
@@ -170,29 +173,29 @@ class TextRules:
                 if self.statistics.word_hashes is None
                 or self.statistics.is_unknown(text[start:end])
             ]
-            parts = _marked(parts, places, Role.IDENTIFIER)
+            parts = with_literals(parts, places, Role.IDENTIFIER)
         return parts
 
     def _with_other_literals(self, parts: Parts, found: str | None) -> Parts:
         if "identifiers" in self.names:
-            text = _hidden(parts)
+            text = with_masks(parts)
             symbols = joined(text, find_symbols(text, self._is_unknown), _NOTHING)
-            parts = _marked(parts, symbols, Role.SYMBOL)
+            parts = with_literals(parts, symbols, Role.SYMBOL)
         if "numbers" in self.names:
-            parts = _marked(parts, find_versions(_hidden(parts)), Role.VERSION)
-            parts = _marked(parts, find_numbers(_hidden(parts)), Role.NUMBER)
+            parts = with_literals(parts, find_versions(with_masks(parts)), Role.VERSION)
+            parts = with_literals(parts, find_numbers(with_masks(parts)), Role.NUMBER)
         if "names" in self.names:
-            text = _hidden(parts)
-            names = find_names(text, self.statistics, found in ("upper", "title"))
-            parts = _marked(parts, joined(text, names, _IN_A_NAME), Role.NAME)
+            text = with_masks(parts)
+            names = find_names(text, self.tokens, found in ("upper", "title"))
+            parts = with_literals(parts, joined(text, names, _IN_A_NAME), Role.NAME)
         if "punctuation" in self.names:
             spans = []
-            for opening, closing in paired_marks(text := _hidden(parts)):
+            for opening, closing in paired_marks(text := with_masks(parts)):
                 first = Span(Kind.OPEN, text[opening.start : opening.stop], role=Role.PAIRED_MARK)
                 last = Span(Kind.CLOSE, text[closing.start : closing.stop], None, first, first.role)
                 first.partner = last
                 spans += [(opening.start, first), (closing.start, last)]
-            parts = _spliced(parts, spans)
+            parts = with_spans(parts, spans)
         return parts
 
     def _is_foreign(self, letter: str) -> bool:
@@ -202,11 +205,10 @@ class TextRules:
         return not (self.is_pretrained and script in self.tokens.vocabulary_scripts)
 
     def _is_unknown(self, symbol: str) -> bool:
-        (ids,) = self.tokens.word_ids([symbol])
-        return self.statistics.is_unknown(symbol) or self.tokens.unknown_id in ids
+        return self.statistics.is_unknown(symbol) or self.tokens.lacks(symbol)
 
     def _truecased(self, parts: Parts, starts: bool) -> Parts:
-        text = _hidden(parts, width=1)
+        text = with_masks(parts, width=1)
         cased = self.truecaser.truecase(text)
         if not starts and cased.partition(" ")[0].lower() in CONJUNCTIONS:  # as in training
             cased = cased[0].lower() + cased[1:]
@@ -225,55 +227,14 @@ class TextRules:
         return translation
 
 
-def _hidden(parts: Parts, width: int | None = None) -> str:
-    """The text with `MASK` for each character of a span, or `width` times for each span."""
-    return "".join(
-        part.replace(MASK, " ") if isinstance(part, str) else MASK * (width or len(part.source))
-        for part in parts
-    )
-
-
-def _split(parts: Parts, start: int, end: int) -> tuple[str, Parts, str]:
-    """Cut off the text before `start` and after `end`, which has no spans."""
-    text, parts = source_of(parts), list(parts)
-    if start:
-        parts[0] = str(parts[0])[start:]
-    if end < len(text):
-        parts[-1] = str(parts[-1])[: end - len(text)]
-    return text[:start], [part for part in parts if part != ""], text[end:]
-
-
 def _with_plain_end(parts: Parts, is_clause: bool) -> Parts:
     """The model gets one mark for "?!", and none after a clause."""
     kind, start = end_mark(masked := masked_source(parts))
     if is_clause and kind in (",", ";", ":") and start:
-        return _split(parts, 0, len(masked[:start].rstrip()))[1]
+        return cut_ends(parts, 0, len(masked[:start].rstrip()))[1]
     if kind in ("?", "!") and masked[start] != "." and start:
-        return _split(parts, 0, start + 1)[1]
+        return cut_ends(parts, 0, start + 1)[1]
     return parts
-
-
-def _marked(parts: Parts, places: Iterable[Place], role: Role) -> Parts:
-    found = list(places)
-    text = source_of(parts) if found else ""
-    return _spliced(parts, [(a, Span(Kind.WORD, text[a:b], role=role)) for a, b in found])
-
-
-def _spliced(parts: Parts, spans: list[tuple[int, Span]]) -> Parts:
-    """Put in spans that start at these ascending places of the plain text."""
-    if not spans:
-        return parts
-    result: Parts = []
-    waiting, offset = spans[::-1], 0
-    for part in parts:
-        done, length = 0, len(part if isinstance(part, str) else part.source)
-        while isinstance(part, str) and waiting and waiting[-1][0] < offset + length:
-            start, span = waiting.pop()
-            result += [part[done : start - offset], span]
-            done = start - offset + len(span.source)
-        result.append(part[done:] if isinstance(part, str) else part)
-        offset += length
-    return [part for part in result if part != ""]
 
 
 def _upper_outside_spans(translation: str, parts: Parts) -> str:

@@ -10,11 +10,12 @@ from ..unicode_scripts import WORD, split_words
 _MIN_TITLE_WORDS = 2
 _LONG_FROM_WORDS = {"title": 6, "lower": 4}
 _LONGEST_SMALL_WORD = 4  # which a title may leave in lower case: "with", "from"
-_LOWER_CASE_BONUS, _NAME_BONUS = 1.5, 8.0  # in nats
+_LOWER_CASE_BONUS, _ACRONYM_BONUS, _NAME_BONUS = 1.5, 3.3, 8.0  # in nats
 _ZIPF_OFFSET, _ZIPF_SCALE = 10, 8.0
 _CONTRACTION = re.compile(r"(?<=\w['’])\w{1,2}\b")  # the T of DON'T
 _BEFORE_THE_FIRST_WORD = re.compile(rf"[^\w{MASK}]*+")
-_TURKISH_LETTERS = re.compile("[ıİğĞ]")
+_TURKISH_WORD = re.compile(r"\b(?![A-ZÇİÖŞÜ])\w*[ığ]")  # a name says nothing of the language
+_GREEK_ACCENTS = str.maketrans("άέήίόύώΆΈΉΊΌΎΏ", "αεηιουωΑΕΗΙΟΥΩ")  # which capitals omit
 
 
 def casing(text: str) -> str | None:
@@ -47,8 +48,8 @@ def _is_upper(word: str) -> bool:
 
 def upper_case(text: str, whole: str) -> str:
     """Capitals that lose nothing. `whole` is the surrounding text, which may show it is Turkish."""
-    text = text.replace("i", "İ") if _TURKISH_LETTERS.search(whole) else text
-    return text.replace("ß", "ẞ").upper()
+    text = text.replace("i", "İ") if _TURKISH_WORD.search(whole) else text
+    return text.replace("ß", "ẞ").translate(_GREEK_ACCENTS).upper()
 
 
 class Truecaser:
@@ -60,24 +61,20 @@ class Truecaser:
     def truecase(self, text: str) -> str:
         """Only words change. A text in a casing that was usual in training changes the least."""
         found, words, usual = casing_by_length(text), split_words(text), self.statistics.usual_cases
-        # For a pretrained model, a few capitalised words are more likely a name than a title.
-        is_name = found == "title" and len(words) < 4 and not self.statistics.token_counts
-        is_fragment = found == "lower" and len(words) < 3 and "title" not in usual
-        is_usual = found != "upper" and found in (None, *usual)
-        keeps_casing = is_usual or is_name or is_fragment
-        if keeps_casing and found != "title" and not any(map(self._is_emphasis, words)):
+        keeps_casing = self._keeps_casing(found, words)
+        if not keeps_casing:
+            changing = {w for w in words if found == "upper" or w.islower() or w.istitle()}
+        elif found == "title" and found in usual:
+            changing = {w for w in words if w.istitle() and not self.statistics.has_spelling(w)}
+        else:
+            changing = set()
+        if found != "upper":
+            changing.update(filter(self._is_emphasis, words))
+        if not changing:
             return text
 
-        def needs_choice(word: str) -> bool:
-            if found == "upper" or self._is_emphasis(word):
-                return True
-            if keeps_casing:
-                is_title = is_usual and found == "title" and word.istitle()
-                return is_title and not self.statistics.has_spelling(word)
-            return word.islower() or word.istitle()
-
         def replace(word: re.Match[str]) -> str:
-            if not needs_choice(word[0]):
+            if word[0] not in changing:
                 return word[0]
             if _CONTRACTION.match(text, word.start()):
                 return word[0].lower()
@@ -92,6 +89,15 @@ class Truecaser:
         """For a word of the target, whose tokens have no counts."""
         capitalised, lower = self.tokens.word_ids([word, word.lower()])
         return _zipf_cost(lower) <= _zipf_cost(capitalised) + 2 * _LOWER_CASE_BONUS
+
+    def _keeps_casing(self, found: str | None, words: list[str]) -> bool:
+        statistics, usual = self.statistics, self.statistics.usual_cases
+        if found == "upper":  # "OK" is a word of its own
+            return len(words) == 1 and statistics.has_spelling(words[0])
+        # For a pretrained model, a few capitalised words are more likely a name than a title.
+        is_name = found == "title" and len(words) < 4 and not statistics.token_counts
+        is_fragment = found == "lower" and len(words) < 3 and "title" not in usual
+        return found in (None, *usual) or is_name or is_fragment
 
     def _is_emphasis(self, word: str) -> bool:
         """A common word in capitals. A pretrained model knows those, and acronyms, by itself."""
@@ -113,6 +119,8 @@ class Truecaser:
             bonuses = {word.capitalize() if word.isupper() else word: _NAME_BONUS}
         else:
             bonuses = dict.fromkeys(lowered, _LOWER_CASE_BONUS)
+            if word.isupper() and len(word) > 1 and len(self.tokens.word_ids([word])[0]) == 1:
+                bonuses[word] = _ACRONYM_BONUS  # "US" is more often a country than a pronoun
         costs = [
             self._cost(ids) - bonuses.get(form, 0.0)
             for form, ids in zip(forms, self.tokens.word_ids(forms), strict=True)

@@ -5,9 +5,10 @@ import unicodedata
 from functools import cache
 
 from ..statistics import CorpusStatistics
+from ..tokens import Tokens
 from ..unicode_scripts import CJK, INVISIBLE
 
-_SPACES = "\xa0\u202f\u205f" + "".join(map(chr, range(0x2000, 0x200B)))
+_SPACES = "\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # Ligatures, and the full-width and mathematical forms of letters and digits.
 _COMPATIBILITY_RANGES = (
     *((0xFB00, 0xFB06), (0xFF10, 0xFF19), (0xFF21, 0xFF3A), (0xFF41, 0xFF5A)),
@@ -16,7 +17,7 @@ _COMPATIBILITY_RANGES = (
 PLAIN_FORMS = {
     **dict.fromkeys(INVISIBLE, ""),
     **dict.fromkeys(_SPACES, " "),
-    **dict.fromkeys("’‘", "'"),
+    **dict.fromkeys("’‘\u02bc", "'"),
     **dict.fromkeys("“”„", '"'),
     **dict.fromkeys("\u2010\u2011–—", "-"),
     "…": "...",
@@ -37,6 +38,23 @@ _STRAY_JOINER = re.compile(r"(?<=[a-zA-ZÀ-ɏ])[\u200c\u200d]")
 _ACCENT_AS_APOSTROPHE = re.compile(r"(?<=[^\W\d])´(?=[^\W\d])")
 _DASH_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])—(?=[^\W\d])")
 _SEVERAL_SPACES = re.compile("  +")
+_TWO_WORDS = re.compile(
+    r"(?<![^\s\u200b])([^\W\d_]{2,30}+)([.\u200b])(?=([^\W\d_]{1,30}+)(?:[\s\u200b]|(?<!\.\w)\.\Z))"
+)
+
+
+def with_missing_spaces(text: str, tokens: Tokens) -> str:
+    """Separate common words that have only a full stop or a zero-width space between them."""
+
+    def spaced(found: re.Match[str]) -> str:
+        first, mark, second = found.groups()
+        if not (tokens.is_common(first) and tokens.is_common(second)):
+            return found[0]
+        if mark == ".":  # "user.name" is an identifier
+            return found[0] + " " * (first.islower() and second.istitle())
+        return found[0] if tokens.is_common(first + second) else f"{first} "
+
+    return _TWO_WORDS.sub(spaced, text)
 
 
 def normalize_characters(text: str, statistics: CorpusStatistics) -> str:

@@ -1,4 +1,4 @@
-"""Finds text that a translation must copy though nothing marks it: identifiers, names, numbers.
+"""Finds text that a translation must copy though nothing marks it, such as names and numbers.
 
 The model sees these as they are, because the grammar around them may depend on them. One becomes
 a placeholder only after a translation has lost it.
@@ -10,50 +10,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from ..spans import MASK, Parts, Role, Span, mask_spans, masked_source, spans_of
-from ..statistics import CorpusStatistics
+from ..tokens import Tokens
 from ..unicode_scripts import WORD, is_spaced_letter, is_word_edge, whole_word_places
 from .numbers import NUMBER, changed_numbers
 from .punctuation import similar_marks
 
 Place = tuple[int, int]
 
-_KEYS = "Ctrl|Control|Alt|Shift|Cmd|Command|Option|Meta|Super|Win|Fn|Strg"
-_IN_PATH = r"[\w.*~@%+=$-]"
-IDENTIFIER = re.compile(
-    r"(?<![\w\xc0-\u024f/\\-])(?:"
-    + "|".join(
-        (
-            r"--[A-Za-z][\w-]*(?:=[\w./:+-]+)?|-[A-Za-z]{1,3}\d*(?![\w'’-])",  # options
-            rf"(?:~|\.\.?)?/{_IN_PATH}+(?:/{_IN_PATH}*)*",  # paths
-            rf"(?:[A-Za-z]:|\\|[A-Z_]{{3,}}|\.\.?)(?:\\{_IN_PATH}+)+\\?",
-            r"(?:[\w.-]+/)+(?:[\w-]*\.\w+|(?=\s|\Z))",
-            rf"(?i:{_KEYS})(?:[+-](?:[A-Z]\w*|\w\b|[+-]))+|[A-Z]\w*(?:\+[A-Z0-9]\w*)+",  # keys
-            r"[A-Za-z]\+\+|[A-Z]#",
-            r"[A-Za-z_][\w.]*\(\)|[A-Za-z_]\w*(?:(?:::|->)\w+)+(?:\(\))?",  # code
-            r"[A-Za-z_][\w.-]*=[\w./-]+",
-            r"(?:[\w-]*[A-Za-z][\w-]{2,}|\*)(?:\.[a-z0-9][\w-]*)+|(?<![.\0])\.[a-z]\w+",  # files
-            r"[a-z]{2}(?:\.[a-z]\w+){2,}",
-            r"(?<![:\0])[:@#][A-Za-z_]\w+|[a-z]+:[a-z][\w-]+",
-            r"\w*[A-Za-z0-9]_+[A-Za-z0-9]\w*|__\w+__",
-            r"[A-Za-z]*[a-z][A-Z]\w*|[A-Z]{2,}[a-z]{2,}\w*",  # camel case
-            r"(?:[A-Za-z]+|[A-Z]{2,}-)\d\w*(?:[.-]\d\w*)*|0x[0-9A-Fa-f]+|\d+[A-Za-z]+\d\w*",
-            r"(?!\d{1,3}(?:\.\d{3})+(?!\.?\d)|\d\d?\.\d\d?\.\d{4}\b)\d+(?:\.\d+){2,}",  # versions
-        )
-    )
-    + r")(?<![.=])(?![\w\xc0-\u024f])",
-    re.ASCII,
-)
-_MAYBE_IDENTIFIER = re.compile(r"[_/\\+#=@\d]|(?<!\w)-|[.:][\w:]|\w[A-Z]|\(\)|->", re.ASCII)
-_BEFORE_A_VERSION = re.compile(rf"(?:\b[Vv]ersion|\w +[A-Z]\w+|[a-z][A-Z]\w*|{MASK}) \Z")
-_SYMBOL = re.compile(rf"[^\w\s.,;:!?'\"(){MASK}-]|[²³¹¼½¾]")
+_BEFORE_A_VERSION = re.compile(rf"(?:\b[Vv]ersion|[a-z][A-Z]\w*|{MASK}) \Z")
+_NAME_BEFORE, _UNIT_AFTER = re.compile(r"\w +[A-Z]\w+ \Z"), re.compile(r" ?%| \w{4}")
+_NAME_PREFIX = re.compile(r"\b[A-Z]['’]\Z")  # as in O'Neill
+_SYMBOL = re.compile(rf"[^\w\s.,;:!?'\"(){MASK}-]|[²³¹¼½¾⁰-₉⅐-⅞①-⓿]")
 _DIGITS = r"(?:\d++(?:[.,]\d++)*+)?"
 _SYMBOL_AND_NUMBER = re.compile(rf"(?:(?<![\d.,]){_DIGITS})?(?P<symbol>{_SYMBOL.pattern}){_DIGITS}")
 _VERSION = re.compile(r"\d+\.\d\d?")
-
-
-def find_identifiers(text: str) -> Iterator[Place]:
-    if _MAYBE_IDENTIFIER.search(text):
-        yield from (found.span() for found in IDENTIFIER.finditer(text))
 
 
 def find_numbers(text: str) -> Iterator[Place]:
@@ -64,7 +34,10 @@ def find_versions(text: str) -> Iterator[Place]:
     """The 3.14 of "version 3.14" is no decimal, and must not become 3,14."""
     for start, end in find_numbers(text):
         before = text[max(0, start - 40) : start]
-        if _VERSION.fullmatch(text, start, end) and _BEFORE_A_VERSION.search(before):
+        follows_name = _NAME_BEFORE.search(before) and not _UNIT_AFTER.match(text, end)
+        if _VERSION.fullmatch(text, start, end) and (
+            follows_name or _BEFORE_A_VERSION.search(before)
+        ):
             yield start, end
 
 
@@ -77,19 +50,21 @@ def find_symbols(text: str, is_unknown: Callable[[str], bool]) -> Iterator[Place
 
 def is_symbol(character: str) -> bool:
     category = unicodedata.category(character)
-    return category in ("Sm", "Sc", "So", "No") or character in "%§¶†•@#&\\"
+    return category in ("Sm", "Sc", "So", "No") or character in "%‰§¶†•@#&\\"
 
 
-def find_names(text: str, statistics: CorpusStatistics, is_title: bool) -> Iterator[Place]:
+def find_names(text: str, tokens: Tokens, is_title: bool) -> Iterator[Place]:
     """Unknown words that are capitalised, or that stand among a script without spaces."""
+    statistics = tokens.statistics
     for number, word in enumerate(WORD.finditer(text)):
         start, end = word.span()
         is_whole = len(word[0]) > 1 and is_word_edge(text, start) and is_word_edge(text, end)
         stands_out = word[0][0].isupper() or _beside_unspaced(text, start, end)
-        if is_whole and stands_out and statistics.is_unknown(word[0]):
+        if is_whole and stands_out and (statistics.is_unknown(word[0]) or tokens.lacks(word[0])):
             needs_capital = is_title or number == 0  # so it may be an ordinary word
-            if not (needs_capital and statistics.has_stem(word[0])):
-                yield start, end
+            if tokens.lacks(word[0]) or not (needs_capital and statistics.has_stem(word[0])):
+                prefix = _NAME_PREFIX.search(text, max(0, start - 2), start)
+                yield prefix.start() if prefix else start, end
 
 
 def _beside_unspaced(text: str, start: int, end: int) -> bool:
@@ -114,11 +89,14 @@ def joined(text: str, places: Iterator[Place], between: re.Pattern[str]) -> list
     return merged
 
 
-def missing_literals(parts: Parts, translation: str) -> list[Span]:
+def missing_literals(
+    parts: Parts, translation: str, has_word_for: Callable[[str], bool]
+) -> list[Span]:
+    """`has_word_for` says whether the translation may have a small number as a word."""
     literals = [span for span in spans_of(parts) if span.role]
     if not literals:
         return []
-    numbers = changed_numbers(masked_source(parts), mask_spans(translation, parts))
+    numbers = changed_numbers(masked_source(parts), mask_spans(translation, parts), has_word_for)
     changed, seen, missing = Counter(number[0] for number in numbers), Counter[str](), []
     for span in literals:
         text = span.source

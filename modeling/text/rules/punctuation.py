@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ..sentences import is_abbreviation
+from ..sentences import ends_in_abbreviation
 from ..spans import CLOSING_MASK, MASK
 from ..unicode_scripts import ends_in_cjk, script_of
 
@@ -27,6 +27,7 @@ _MARKS_OF_SCRIPT: dict[str, Mapping[int, int | None]] = {
     **dict.fromkeys(("DEVANAGARI", "BENGALI", "GURMUKHI"), str.maketrans(".", "।")),
     **dict.fromkeys(("THAI", "LAO"), str.maketrans("", "", ".")),
 }
+_ORDINAL = re.compile(r"\d(?:st|nd|rd|th|[eºª])\Z")
 _ENTITY = re.compile(r"&#?\w+;\Z")  # as the &quot; of a tokenised corpus
 DOUBLE_QUOTES, SINGLE_QUOTES = '"“”„«»「」『』《》', "'‘’‚‹›"
 _CLOSING_MARKS = DOUBLE_QUOTES + SINGLE_QUOTES + ")]）】" + CLOSING_MASK
@@ -69,7 +70,11 @@ def follow_end_mark(source: str, translation: str, masked: str) -> str:
         or _ends_in_quotation(masked)
     ):
         return translation
-    if not translation[:start].strip() or (not wanted and found == "?"):  # typed without its mark
+    # A question may be typed without its mark, and Japanese ends one in a full stop.
+    is_question = found == "?" and (not wanted or mark == "。" or "¿" in masked)
+    is_ordinal = found == "." and masked[start - 1 : start].isdigit() and _ORDINAL.search(source)
+    has_no_stops = not wanted and _last_script(source) in ("THAI", "LAO")
+    if is_question or is_ordinal or has_no_stops or not translation[:start].strip():
         return translation
     plain = "".join(_KIND_OF_MARK[each] for each in mark)
     return with_end_mark(translation, plain if is_exact else wanted, masked)
@@ -80,7 +85,7 @@ def with_end_mark(text: str, mark: str, masked: str | None = None) -> str:
     masked = masked or text
     kind, start = end_mark(masked)
     body = text[:start]
-    if kind == "." and is_abbreviation(masked[:start].rpartition(" ")[2]):
+    if kind == "." and ends_in_abbreviation(masked[:start]):
         body += "."
     if ends_in_cjk(masked[:start].rstrip(_CLOSING_MARKS + MASK)):
         return body.rstrip() + mark.replace("...", "…").translate(_CJK_MARKS)

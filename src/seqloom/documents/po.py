@@ -84,7 +84,8 @@ class Catalogue:
         for (entry, form), translation in zip(self._empty, translations, strict=True):
             empty = entry.fields[form]
             edits[empty.place] = empty.lines(form, translation.text)
-            is_doubtful = translation.doubtful or translation.warnings
+            is_copy = translation.text == entry.source(form).text  # a mark costs such a one nothing
+            is_doubtful = translation.doubtful or translation.warnings or is_copy
             if self._breaks_format(entry, form, translation.text) or is_doubtful:
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)

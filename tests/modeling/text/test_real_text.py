@@ -23,6 +23,10 @@ from tests.support.toy_translator import kinds, translate, word_for_word
         ("Ｄｏｇ sees cat.\u200e Cat sees dog.", "Hund sieht Katze. Katze sieht Hund."),
         ("Dog sees 4817 fish.", "Hund sieht 4817 Fisch."),
         ("Dog sees 12.75 fish.", "Hund sieht 12.75 Fisch."),
+        ("Dog sees -15 fish.", "Hund sieht -15 Fisch."),
+        ("Dog\u200bsees\u3000cat.", "Hund sieht Katze."),
+        ("Dog sees O'Neill.", "Hund sieht O'Neill."),
+        ("Dog sees ① cat.", "Hund sieht ① Katze."),
         ("Dog sees $1 fish.", "Hund sieht $1 Fisch."),
         ("Dog sees Anneliese Kowalczyk.", "Hund sieht Anneliese Kowalczyk."),
         ("DOG SEES BIG HEIDELBERG.", "HUND SIEHT GROẞ HEIDELBERG."),
@@ -63,12 +67,28 @@ def test_a_number_stays_visible_and_may_be_written_the_targets_way(written):
 
 
 def test_only_what_was_lost_is_hidden():
-    def write(source):
-        return word_for_word(source).replace("17", "zwei")
+    result, asked = translate("Dog sees 17 big Heidelberg.")
+    assert result.text == "Hund sieht 17 groß Heidelberg."
+    assert asked == ["Dog sees 17 big Heidelberg.", "Dog sees 17 big <placeholder_0>."]
 
-    result, asked = translate("Dog sees 2 big Heidelberg.", write)
-    assert result.text == "Hund sieht zwei groß Heidelberg."
-    assert asked == ["Dog sees 2 big Heidelberg.", "Dog sees 2 big <placeholder_0>."]
+
+@pytest.mark.parametrize(("word", "expected"), [(" drei", "drei"), ("", "3"), (" eins", "3")])
+def test_a_small_number_may_become_the_word_that_the_corpus_has_for_it(word, expected):
+    result, _ = translate("Dog sees 3 fish.", lambda s: word_for_word(s).replace(" 17", word))
+    assert (result.text, kinds(result)) == (f"Hund sieht {expected} Fisch.", [])
+
+
+def test_a_sentence_that_lacks_the_space_before_it_gets_one():
+    assert translate("Dog sees cat.Cat sees fish.")[1] == ["Dog sees cat. Cat sees fish."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Dog sees CloudSync 3.14", "3.14"), ("Dog sees Fish 2.5 small", "2,5")],
+)
+def test_a_version_keeps_its_point_and_a_decimal_need_not(text, expected):
+    result, _ = translate(text, lambda source: source.replace(".", ","))
+    assert expected in result.text
 
 
 def test_a_number_that_is_lost_for_good_is_put_back_and_named():

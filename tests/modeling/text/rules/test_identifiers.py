@@ -1,6 +1,6 @@
 import pytest
 
-from seqloom.modeling.text.rules.literals import find_identifiers
+from seqloom.modeling.text.rules.identifiers import find_identifiers
 
 
 def identifiers(text):
@@ -13,6 +13,8 @@ def identifiers(text):
     ./run.sh src/main.py C:\\Temp\\log.txt config.yaml main.c *.tar.gz .bashrc CloudSync iPhone
     XMLHttpRequest Ctrl+S Ctrl+Shift+S Alt-F4 C++ :name @alice #general std::vector getUser()
     os.path.join key=value about:config
+    en.json a.out CONFIG.YAML /home/josé/a.txt -Xmx512m ⌘S Ctrl+, $(name) user.name
+    550e8400-e29b-41d4-a716-446655440000 HKEY_USERS\\Software
     MP3 x86_64 COVID-19 0xFF v3.14.2 1.2.3 192.168.0.1""".split(),
 )
 def test_an_identifier_is_found_whole(identifier):
