@@ -11,7 +11,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from transformers import EncoderDecoderCache, GenerationMixin, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
@@ -23,7 +22,8 @@ from seqloom.configuration import SeqloomConfig
 from .fast.generate import FastGeneration
 from .fast.prepare import Preparable
 from .remote_code import code_files, copy_code, declare_code, stale_code
-from .transformer.cache import check_cache, new_cache
+from .transformer.base_model import BaseModel
+from .transformer.cache import choose_cache
 from .transformer.input_checks import check_ids, check_shape, token_vectors
 from .transformer.labels import (
     IGNORED,
@@ -33,7 +33,7 @@ from .transformer.labels import (
     summed_cross_entropy,
 )
 from .transformer.masks import last_positions
-from .transformer.outputs import CACHE_FIELD, Trace, as_tuple
+from .transformer.outputs import seq2seq_fields
 from .transformer.stacks import Decoder, Encoder
 
 logger = logging.getLogger(__name__)
@@ -55,13 +55,9 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         config.check()  # again, because from_pretrained sets its overrides after the first time
         super().__init__(config)
         self.encoder = Encoder(config)
-        self.decoder = Decoder(config)
+        self.decoder = Decoder(config, self.encoder.get_input_embeddings)
         self.lm_head = nn.Linear(config.d_model, config.vocab_size, config.output_bias)
-        # By default generate() stops after 20 tokens, and obeys the use_cache=False that a Trainer
-        # writes into the config.
-        self.generation_config.max_length = config.max_position_embeddings
-        self.generation_config.use_cache = True
-        self.generation_config._from_model_config = False
+        self._complete_generation_config()
         self.post_init()
 
     @can_return_tuple
@@ -71,24 +67,24 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         attention_mask: Tensor | None = None,
         decoder_input_ids: Tensor | None = None,
         decoder_attention_mask: Tensor | None = None,
-        *,
-        labels: Tensor | None = None,
-        inputs_embeds: Tensor | None = None,
-        decoder_inputs_embeds: Tensor | None = None,
         encoder_outputs: BaseModelOutput | tuple[Tensor, ...] | None = None,
         cache: EncoderDecoderCache | None = None,
-        past_key_values: EncoderDecoderCache | None = None,
+        inputs_embeds: Tensor | None = None,
+        decoder_inputs_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
         use_cache: bool | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
-        logits_to_keep: int = 0,
+        past_key_values: EncoderDecoderCache | None = None,
+        logits_to_keep: int | None = None,
         num_items_in_batch: Tensor | int | None = None,
         _fused_loss: Callable[[Tensor, Tensor, Tensor], Tensor] | None = None,
         **kwargs: Any,
     ) -> Seq2SeqLMOutput:
         """Score each next target token, given the source and the target so far.
 
-        The arguments are those of every encoder-decoder in transformers. These need a note:
+        The arguments are those of every encoder-decoder in transformers. None is keyword-only or
+        has a number as its default, because the ONNX exporter passes every default by position.
 
         Args:
             attention_mask: 1 at the source's real tokens. Without it every token is real,
@@ -102,27 +98,34 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             _fused_loss: For `SeqloomTrainer`. Computes the summed loss from the decoder's output,
                 the output layer's weight and the labels. No logits are returned then.
         """
-        if encoder_outputs is None:
-            encoder_outputs = self.encoder(
-                input_ids,
-                attention_mask,
-                inputs_embeds,
-                output_attentions,
-                output_hidden_states,
-                return_dict=True,
-            )
-        source = encoder_outputs
+        logs = output_attentions, output_hidden_states
+        source = encoder_outputs or self.encoder(
+            input_ids, attention_mask, inputs_embeds, *logs, return_dict=True
+        )
         if isinstance(source, tuple):
             source = BaseModelOutput(*source)
-        cache = self._cache(past_key_values if cache is None else cache, use_cache, labels)
-        target, padding = self._target(
+        if use_cache is None:
+            use_cache = self.generation_config.use_cache and labels is None and not self.training
+        given = past_key_values if cache is None else cache
+        cache = choose_cache(given, bool(use_cache), self.decoder)
+        vectors, padding = self._target(
             decoder_input_ids, decoder_inputs_embeds, decoder_attention_mask, labels, cache
         )
-        trace = Trace(self.config, output_attentions, output_hidden_states)
-        x = self.decoder(target, padding, source.last_hidden_state, attention_mask, trace, cache)
+        target = self.decoder(
+            inputs_embeds=vectors,
+            attention_mask=padding,
+            encoder_hidden_states=source.last_hidden_state,
+            encoder_attention_mask=attention_mask,
+            output_attentions=output_attentions,
+            output_hidden_states=output_hidden_states,
+            cache=cache,
+            use_cache=False,  # don't make another
+            return_dict=True,
+        )
+        x = target.last_hidden_state
 
         if labels is None:
-            logits, loss = self.lm_head(last_positions(x, padding, logits_to_keep)), None
+            logits, loss = self.lm_head(last_positions(x, padding, logits_to_keep or 0)), None
         elif _fused_loss is None:
             logits = self.lm_head(x)
             loss = per_token(summed_cross_entropy(logits, labels), labels, num_items_in_batch)
@@ -131,18 +134,11 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             loss = per_token(
                 _fused_loss(x, self.lm_head.weight, labels), labels, num_items_in_batch
             )
+        return Seq2SeqLMOutput(loss, logits, **seq2seq_fields(source, target))
 
-        return Seq2SeqLMOutput(
-            loss=loss,
-            logits=logits,
-            decoder_hidden_states=as_tuple(trace.states),
-            decoder_attentions=as_tuple(trace.self_weights),
-            cross_attentions=as_tuple(trace.cross_weights),
-            encoder_last_hidden_state=source.last_hidden_state,
-            encoder_hidden_states=source.hidden_states,
-            encoder_attentions=source.attentions,
-            **{CACHE_FIELD: cache},
-        )
+    @property
+    def base_model(self) -> BaseModel:
+        return BaseModel(self)
 
     def _target(
         self,
@@ -167,22 +163,6 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             ids, padding = mask_left_padding(ids, padding, self.config.pad_token_id)
         return token_vectors(self.get_input_embeddings(), ids, embeds, "decoder_"), padding
 
-    def _cache(
-        self, given: EncoderDecoderCache | None, use_cache: bool | None, labels: Tensor | None
-    ) -> EncoderDecoderCache | None:
-        """The caller's cache, a new one, or none."""
-        if given is not None:
-            check_cache(given)
-            return given
-        if use_cache is None:
-            use_cache = self.generation_config.use_cache and labels is None and not self.training
-        # Checkpointing runs each layer twice, and would cache each step twice.
-        if not use_cache or (
-            self.training and torch.is_grad_enabled() and self.is_gradient_checkpointing
-        ):
-            return None
-        return new_cache()
-
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         return shift_right(labels, self.config.decoder_start_token_id, self.config.pad_token_id)
 
@@ -191,6 +171,18 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
 
     def set_input_embeddings(self, value: Any) -> None:
         self.encoder.embed_tokens = value
+
+    def adjust_generation_fn(self, *args: Any, **kwargs: Any) -> None:
+        """`from_pretrained` calls this to read generation_config.json, which may be missing."""
+        super().adjust_generation_fn(*args, **kwargs)  # type: ignore[misc]
+        self._complete_generation_config()
+
+    def _complete_generation_config(self) -> None:
+        settings = self.generation_config
+        if not (settings.max_length or settings.max_new_tokens):  # it would stop after 20 tokens
+            settings.max_length = self.config.max_position_embeddings
+        if settings._from_model_config:  # into which a Trainer writes use_cache=False
+            settings.use_cache, settings._from_model_config = True, False
 
     def _init_weights(self, module: nn.Module) -> None:
         std = self.config.init_std

@@ -22,7 +22,7 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: fl
     """softmax(Q Kᵀ * scale), in at least fp32 whatever the model's precision."""
     dtype = torch.promote_types(query.dtype, torch.float32)
     with torch.autocast(query.device.type, enabled=False):
-        scores = query.to(dtype) @ key.to(dtype).mT * scale
+        scores = query.to(dtype) @ key.to(dtype).transpose(-2, -1) * scale
     if mask is None:
         return scores.softmax(-1)
     if mask.is_floating_point():

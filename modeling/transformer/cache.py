@@ -3,12 +3,30 @@
 from collections.abc import Callable
 from typing import Any
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 from transformers import DynamicCache, EncoderDecoderCache
 
 
 def new_cache() -> EncoderDecoderCache:
     return EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+
+def choose_cache(
+    given: EncoderDecoderCache | None, use_cache: bool | None, decoder: nn.Module
+) -> EncoderDecoderCache | None:
+    """The caller's cache, a new one, or none. By default, only inference gets a new one."""
+    if given is not None:
+        check_cache(given)
+        return given
+    if use_cache is None:
+        use_cache = not decoder.training
+    if not use_cache or torch.jit.is_tracing():  # a traced graph can return only tensors
+        return None
+    # Checkpointing runs each layer twice, and would cache each step twice.
+    checkpoints = (getattr(each, "gradient_checkpointing", False) for each in decoder.modules())
+    runs_twice = decoder.training and torch.is_grad_enabled() and any(checkpoints)
+    return None if runs_twice else new_cache()
 
 
 def check_cache(cache: object) -> None:

@@ -38,9 +38,12 @@ def check_mask(padding: Tensor | None, x: Tensor, name: str, past: int = 0) -> N
         raise ValueError(f"{name} has the shape {tuple(padding.shape)}, but must have {expected}.")
 
 
-def check_pairs(source: Tensor, target: Tensor) -> None:
-    if len(source) != len(target):
-        raise ValueError(f"The batch has {len(source)} sources and {len(target)} targets.")
+def check_memory(memory: Tensor | None, padding: Tensor | None, target: Tensor) -> None:
+    if memory is None:
+        return
+    if memory.size(0) != target.size(0):
+        raise ValueError(f"The batch has {len(memory)} sources and {len(target)} targets.")
+    check_mask(padding, memory, "attention_mask")
 
 
 def check_length(padding: Tensor | None, width: int, config: SeqloomConfig, side: str) -> None:

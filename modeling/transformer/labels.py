@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .masks import running_count
+
 IGNORED = -100  # transformers' label for "no token here"
 
 
@@ -24,8 +26,8 @@ def mask_left_padding(
     ids: Tensor, padding: Tensor | None, pad_id: int
 ) -> tuple[Tensor, Tensor | None]:
     """Turn the leading `IGNORED` ids from `shift_right` into pad tokens and a padding mask."""
-    real = (ids != IGNORED).cumsum(-1) > 0
-    if not torch.compiler.is_compiling() and real.all():
+    real = running_count(ids != IGNORED) > 0
+    if not (torch.compiler.is_compiling() or torch.jit.is_tracing()) and real.all():
         return ids, padding
     return ids.masked_fill(~real, pad_id), real if padding is None else padding
 

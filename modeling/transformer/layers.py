@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 from transformers.modeling_layers import GradientCheckpointingLayer
 
@@ -14,8 +15,17 @@ from .feed_forward import feed_forward
 from .outputs import Trace
 
 
+class RMSNorm(nn.RMSNorm):
+    eps: float
+
+    def forward(self, x: Tensor) -> Tensor:
+        if torch.jit.is_tracing():  # the ONNX exporter lacks the fused operator
+            return (x / (x.float().square().mean(-1, True) + self.eps).sqrt()).to(x) * self.weight
+        return super().forward(x)
+
+
 def layer_norm(config: SeqloomConfig) -> nn.Module:
-    kind = {"layer": nn.LayerNorm, "rms": nn.RMSNorm}[config.norm_type]
+    kind = {"layer": nn.LayerNorm, "rms": RMSNorm}[config.norm_type]
     return kind(config.d_model, config.layer_norm_eps)
 
 
@@ -81,7 +91,7 @@ class DecoderLayer(GradientCheckpointingLayer):
         x: Tensor,
         positions: Tensor,
         mask: Tensor | None,
-        memory: Tensor,
+        memory: Tensor | None,
         memory_mask: Tensor | None,
         trace: Trace,
         cache: LayerCache | None,
@@ -89,7 +99,9 @@ class DecoderLayer(GradientCheckpointingLayer):
         x = self.self_residual(
             x, lambda h: self.self_attention(h, positions, mask, trace.self_weights, cache)
         )
-        x = self.cross_residual(
-            x, lambda h: self.cross_attention(h, memory, memory_mask, trace.cross_weights, cache)
-        )
+        if memory is not None:
+            log = trace.cross_weights
+            x = self.cross_residual(
+                x, lambda h: self.cross_attention(h, memory, memory_mask, log, cache)
+            )
         return self.ffn_residual(x, lambda h: self.feed_forward(h))

@@ -1,6 +1,7 @@
 """Collects the optional outputs of a forward pass: hidden states and attention weights."""
 
 from dataclasses import fields
+from typing import Any
 
 from torch import Tensor
 from transformers.modeling_outputs import Seq2SeqLMOutput
@@ -43,3 +44,16 @@ class Trace:
 
 def as_tuple(log: TensorLog | None) -> tuple[Tensor, ...] | None:
     return None if log is None else tuple(log.tensors)
+
+
+def seq2seq_fields(source: Any, target: Any) -> dict[str, Any]:
+    """The encoder's and the decoder's outputs, by their names in the whole model's output."""
+    return {
+        CACHE_FIELD: getattr(target, CACHE_FIELD),
+        "decoder_hidden_states": target.hidden_states,
+        "decoder_attentions": target.attentions,
+        "cross_attentions": target.cross_attentions,
+        "encoder_last_hidden_state": source.last_hidden_state,
+        "encoder_hidden_states": source.hidden_states,
+        "encoder_attentions": source.attentions,
+    }

@@ -76,7 +76,7 @@ class RelativePositions(nn.Module):
             buckets = self._bucket((-ahead).clamp(min=0))
         else:
             buckets = self._bucket(ahead.abs()) + (ahead > 0) * self.buckets_per_side
-        bias = self.table(buckets).movedim(-1, 1).contiguous()
+        bias = self.table(buckets).permute(0, 3, 1, 2).contiguous()
         return bias if mask is None else bias.where(mask.to(bias.device), -math.inf)
 
     def _bucket(self, distance: Tensor) -> Tensor:
