@@ -58,6 +58,8 @@ def lasting_metadata(card: str) -> dict[str, Any]:
 def license_of(card: Path) -> str | None:
     fields = lasting_metadata(card.read_text("utf-8", "replace")) if card.is_file() else {}
     name = fields.get("license_name") or fields.get("license")
+    if isinstance(name, list) and len(name) == 1:
+        name = name[0]
     return name if isinstance(name, str) else None
 
 

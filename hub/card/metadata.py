@@ -1,19 +1,14 @@
 """The task, languages and licence that the user gives for a model's card."""
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.languages import language_tag, subtags
 
+from .licenses import license_fields
+
 LONGEST_TEXT = 200
-# The Hub refuses a card whose licence is not on its list, unless it is called "other".
-_HUB_LICENSES = re.compile(
-    r"apache-2\.0|mit|isc|bsd(-[23]-clause)?|mpl-2\.0|agpl-3\.0|gpl(-[23]\.0)?|lgpl(-2\.1|-3\.0)?"
-    r"|cc0-1\.0|cc-by-2\.0|cc-by(-sa|-nc|-nc-sa|-nc-nd)?-[34]\.0|cc-by-nd-4\.0"
-    r"|odbl|odc-by|openrail|unlicense|unknown|other"
-)
 
 
 @dataclass(frozen=True)
@@ -47,9 +42,5 @@ class CardMetadata:
         if any("-" in tag for tag in tags):
             fields["language_bcp47"] = tags
         if self.license:
-            slug = "-".join(re.findall(r"[a-z0-9.]+", self.license.lower()))
-            listed = _HUB_LICENSES.fullmatch(slug)
-            fields["license"] = slug if listed else "other"
-            if slug and not listed:
-                fields["license_name"] = slug
+            fields |= license_fields(self.license)
         return fields

@@ -120,6 +120,11 @@ def test_any_edit_shows(trained):
     [
         (("DE", "pt_BR", None), {"language": ["de", "pt"], "language_bcp47": ["de", "pt-BR"]}),
         (("swiss german", "gsw", "MIT"), {"language": ["gsw"], "license": "mit"}),
+        ((None, None, "OpenRAIL++"), {"license": "openrail++"}),
+        ((None, None, "openrail"), {"license": "openrail"}),
+        ((None, None, "EUPL 1.1"), {"license": "eupl-1.1"}),
+        ((None, None, "llama3.1"), {"license": "llama3.1"}),
+        ((None, None, "Ours++"), {"license": "other", "license_name": "ours"}),
         ((None, None, "Ours, v2"), {"license": "other", "license_name": "ours-v2"}),
     ],
 )
