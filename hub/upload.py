@@ -3,11 +3,19 @@
 import logging
 import tempfile
 from pathlib import Path
+from urllib.parse import quote
 
 from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import BadRequestError
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    get_session,
+    hf_raise_for_status,
+    httpx,
+)
 
 from seqloom.common.errors import InputError
+from seqloom.common.files import first_line
 from seqloom.modeling.remote_code import code_files, stale_code
 
 from .card.curve import CURVE
@@ -68,8 +76,28 @@ class Branch:
                 self.repo_id, operations, commit_message="Upload the model", revision=self.revision
             )
         except ValueError as error:
-            # The client wraps the Hub's "400 Bad Request" only when it validates the card.
-            if not isinstance(error.__cause__, BadRequestError):
-                raise
             cause = " ".join(str(error).split())
-            raise InputError(f"The Hub refused the card ({cause}). Edit {CARD}.") from error
+            # The client wraps the Hub's "400 Bad Request" only when it validates the card.
+            if isinstance(error.__cause__, BadRequestError):
+                raise InputError(f"The Hub refused the card ({cause}). Edit {CARD}.") from error
+            if cause.startswith("LFS batch API"):
+                reason = cause.rpartition("`")[2]
+                raise InputError(
+                    f"The Hub refused the weights ({reason}). Correct that."
+                ) from error
+            raise
+        except RuntimeError as error:  # which wraps the failure of an LFS upload
+            if isinstance(error.__cause__, httpx.HTTPError):
+                raise error.__cause__ from None
+            cause = first_line(error.__cause__ or error)
+            raise InputError(f"The upload failed ({cause}). Push again.") from error
+        except ConnectionError as error:
+            self._ask_for_the_reason(str(error))
+            raise
+
+    def _ask_for_the_reason(self, xet_error: str) -> None:
+        """Repeat a refused request for an upload token, since the Xet client drops the reason."""
+        url = f"{self.api.endpoint}/api/models/{self.repo_id}/xet-write-token/"
+        if url in xet_error:
+            url += quote(self.revision or "main", safe="")
+            hf_raise_for_status(get_session().get(url, headers=build_hf_headers()))

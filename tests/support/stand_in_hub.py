@@ -19,6 +19,7 @@ ROUTES = [
     ("POST", f"/api/models/{ID}/branch/([^/]+)", "create_branch"),
     ("POST", f"/api/models/{ID}/preupload/([^/]+)", "choose_upload_modes"),
     ("POST", f"/{ID}.git/info/lfs/objects/batch", "offer_uploads"),
+    ("GET", f"/api/models/{ID}/xet-write-token/([^/]+)", "offer_xet_token"),
     ("PUT", "/lfs/(.+)", "store_large_file"),
     ("POST", f"/api/models/{ID}/commit/([^/]+)", "commit"),
     ("GET", f"/api/models/{ID}(?:/revision/([^/]+))?", "describe"),
@@ -67,6 +68,7 @@ class StandInHub:
     def reset(self):
         self.repos, self.large_files, self.downloads = {}, {}, []
         self.refusal = None  # the answer to every request, if set
+        self.answers = {}  # by a part of "METHOD /path": a `Refusal`, or what a route returns
 
     def add_dataset(self, name, files):
         self.repos.setdefault(f"datasets/{name}", Repo(private=False)).add_commit(files)
@@ -101,6 +103,11 @@ class Handler(BaseHTTPRequestHandler):
     def route(self):
         if self.hub.refusal:
             raise self.hub.refusal
+        request = f"{self.command} {self.path}"
+        for answer in (answer for part, answer in self.hub.answers.items() if part in request):
+            if isinstance(answer, Refusal):
+                raise answer
+            return answer
         if self.command == "POST" and not self.logged_in():
             raise Refusal(401, "Invalid credentials in Authorization header")
         for method, pattern, name in ROUTES:
@@ -162,6 +169,13 @@ class Handler(BaseHTTPRequestHandler):
                 for file in json.loads(self.body)["objects"]
             ]
         }
+
+    def offer_xet_token(self, name, revision):
+        """Send the client to /xet/ here, where there is no route: only failures can be tested."""
+        url, token, expiry = f"{self.hub.url}/xet", "stand-in", 2**32
+        self.reply_headers |= {"X-Xet-Cas-Url": url, "X-Xet-Access-Token": token}
+        self.reply_headers["X-Xet-Token-Expiration"] = expiry
+        return {"casUrl": url, "accessToken": token, "exp": expiry}
 
     def store_large_file(self, digest):
         if hashlib.sha256(self.body).hexdigest() != digest:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import socket
+from importlib import import_module
 
 import pytest
 import torch
@@ -105,6 +106,39 @@ def test_each_failure_is_one_line(hub, folder, unverified, cli, monkeypatch, tro
     assert err.splitlines()[-1].startswith("seqloom: error: ")
     assert remedy in err.splitlines()[-1]
     assert not any(repo.files() for repo in hub.repos.values())
+
+
+PAGE = b"<html>\n<head><title>502 Bad Gateway</title></head>\n<body>nginx</body>\n</html>"
+FULL = Refusal(403, "Private repository storage limit reached")
+TOO_LARGE = {"oid": "0", "size": 1, "error": {"code": 422, "message": "The file is too large"}}
+
+
+@pytest.mark.parametrize(
+    ("path", "answer", "message"),
+    [
+        ("/validate-yaml", (502, PAGE), "answered '502 Bad Gateway'. Try again later"),
+        ("/commit/", (502, PAGE), "Bad Gateway'. Try again later"),
+        ("/repos/create", (200, b"<p>Log in to the Wi-Fi</p>"), "'Log in to the Wi-Fi'. Try"),
+        ("/objects/batch", {"objects": [TOO_LARGE]}, "(The file is too large). Correct that"),
+        ("PUT", FULL, "storage limit reached'. Free some"),
+        ("/xet-write-token/", FULL, "storage limit reached'. Free some"),
+        ("/xet-write-token/", Refusal(403, "A read token"), "A read token'. Check the name. Run"),
+        ("/xet/", Refusal(401, "Expired"), "'401 Unauthorized'. Check the name. Run `hf auth"),
+    ],
+)
+def test_a_failed_upload_gives_the_reason_and_the_remedy(
+    hub, folder, unverified, cli, monkeypatch, path, answer, message
+):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", "xet" not in path)
+    # The command switches the bars off by a variable, which this process has already read.
+    monkeypatch.setattr(
+        import_module("huggingface_hub.utils.tqdm"), "HF_HUB_DISABLE_PROGRESS_BARS", True
+    )
+    hub.answers[path] = answer
+    status, out, err = cli("push", folder, "user/toy")
+    assert (status, out) == (1, "")
+    assert err.splitlines()[-1].startswith("seqloom: error: ")
+    assert message in err.splitlines()[-1]
 
 
 def test_another_value_error_is_not_blamed_on_the_card(hub, folder, unverified, monkeypatch):
