@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from seqloom import InputError
-from seqloom.common.atomic import publish_folder, whole_folder
+from seqloom.common.atomic import publish_folder, whole_file, whole_folder
 from tests.support.helpers import names_in
 
 FILES = {"a.py", "config.json", "model.safetensors"}
@@ -53,3 +53,29 @@ def test_a_failure_to_write_leaves_nothing(tmp_path):
     with pytest.raises(InputError, match="Can't write"), whole_folder(tmp_path / "output") as draft:
         (fill(draft) / "missing" / "file").write_text("")
     assert names_in(tmp_path) == set()
+
+
+@pytest.mark.parametrize("write", [whole_file, whole_folder])
+@pytest.mark.parametrize("parent", ["file", "file/below", "x" * 300], ids=len)
+def test_an_error_names_the_output_and_not_its_draft(write, parent, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError) as caught, write(tmp_path / parent / "output"):
+        pass
+    assert str(caught.value).startswith(f"Can't write {tmp_path / parent / 'output'}: ")
+    assert ".unfinished" not in str(caught.value)
+
+
+def test_a_librarys_error_names_the_output_and_new_parents_are_removed(tmp_path):
+    output = tmp_path / "new" / "newer" / "output"
+    with pytest.raises(InputError) as caught, whole_folder(output) as draft:
+        raise OSError(f"No room for {draft}/model.bin")
+    assert f"No room for {output}/model.bin" in str(caught.value)
+    assert names_in(tmp_path) == set()
+
+
+def test_a_draft_in_use_is_left_alone(tmp_path):
+    with whole_folder(tmp_path) as draft:
+        fill(draft)
+        with pytest.raises(InputError, match="Another command is writing"), whole_folder(tmp_path):
+            pass
+    assert names_in(tmp_path) == FILES

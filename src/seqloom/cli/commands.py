@@ -15,6 +15,7 @@ from .arguments import build_parser
 from .messages import FlagFormatter, with_flags
 from .printing import json_line, printable
 from .score_report import score_report
+from .termination import stopping_on_signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,8 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     run = {command.__name__[1:]: command for command in commands}[options.pop("command")]
     _set_up_streams()
     try:
-        for line in run(**options):
-            print(printable(line))
+        with stopping_on_signals():
+            for line in run(**options):
+                print(printable(line))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

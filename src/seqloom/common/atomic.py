@@ -6,14 +6,14 @@ import os
 import shutil
 import stat
 import sys
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from safetensors import SafetensorError
 
+from .drafts import SUFFIX, draft_of
 from .errors import InputError, Option
 from .files import StrPath
 
@@ -42,49 +42,60 @@ def whole_file(name: StrPath, option: str = "output") -> Iterator[TextIO]:
         yield sys.stdout
         return
     path = Path(name)
-    in_place = path.exists() and not path.is_file()  # a pipe or a device can't be replaced
-    final = path.resolve()
-    draft = path if in_place else final.with_name(_draft_name())
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            yield file
-        if not in_place:
+        if path.exists() and not path.is_file():  # a pipe or a device can't be replaced
+            with path.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
+            return
+        final = Path(os.path.realpath(path))
+        with draft_of(final, final.parent) as draft:
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
             if final.exists():
                 logger.warning("Replacing %s.", path)
                 draft.chmod(final.stat().st_mode)
             draft.replace(final)
     except OSError as error:
         raise InputError(
-            "Can't write %s: %s. Choose another %s.", path, error.strerror, Option(option)
+            "Can't write %s: %s. Choose another %s.", path, error.strerror or error, Option(option)
         ) from error
-    finally:
-        if not in_place:
-            draft.unlink(missing_ok=True)
 
 
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
     """Yield a temporary folder, and then move its files to `path`, which must be new or empty."""
-    draft = (path if path.is_dir() else path.parent) / _draft_name()
-
-    def check_vacant() -> None:
-        found = set(path.iterdir()) - {draft} if path.is_dir() else {path}
-        if taken := [file for file in found if file.exists()]:
-            raise InputError(
-                f"{min(taken)} exists, and nothing is overwritten. Choose a new or empty folder."
-            )
-
-    check_vacant()
+    draft, new_folders = path, []
     try:
-        draft.mkdir(parents=True)
-        yield draft
-        check_vacant()
-        publish_folder(draft, path)
+        place = path if path.is_dir() else path.parent
+        new_folders = [folder for folder in (place, *place.parents) if not folder.exists()]
+        place.mkdir(parents=True, exist_ok=True)
+        with draft_of(path, place) as draft:
+            _check_vacant(path, draft)
+            draft.mkdir()
+            yield draft
+            _check_vacant(path, draft)
+            publish_folder(draft, path)
     except (OSError, SafetensorError) as error:
-        cause = getattr(error, "strerror", error)
+        cause = (getattr(error, "strerror", None) or str(error)).replace(str(draft), str(path))
         raise InputError(f"Can't write {path}: {cause}. Choose another folder.") from error
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        for folder in new_folders:
+            with suppress(OSError):  # it holds the output
+                folder.rmdir()
+
+
+def _check_vacant(path: Path, draft: Path) -> None:
+    found = set(path.iterdir()) - {draft.parent} if path.is_dir() else {path}
+    drafts = set(path.glob(f".*{SUFFIX}")) & found
+    if taken := [file for file in found - drafts if file.exists()]:
+        raise InputError(
+            f"{min(taken)} exists, and nothing is overwritten. Choose a new or empty folder."
+        )
+    if drafts:
+        raise InputError(
+            f"Another command is writing {path}, or was killed. Wait for it, or remove the hidden "
+            f"folder {min(drafts).name} there."
+        )
 
 
 def publish_folder(draft: Path, destination: Path) -> None:
@@ -111,10 +122,6 @@ def publish_folder(draft: Path, destination: Path) -> None:
             file.rename(destination / file.name)
     else:
         draft.rename(destination)
-
-
-def _draft_name() -> str:
-    return f".{uuid.uuid4().hex}.unfinished"
 
 
 def _same_file(*files: StrPath | int) -> bool:
