@@ -9,21 +9,14 @@ from markdown_it import MarkdownIt
 from transformers import PreTrainedTokenizerBase
 from transformers.dynamic_module_utils import get_relative_import_files
 
+from seqloom.common.damaged_files import TOKENIZER_SETTINGS, VOCABULARIES
 from seqloom.common.errors import InputError
 
 from .run_record import weight_files
 
-_SETTINGS = (
-    "config.json",
-    "generation_config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "added_tokens.json",
-)
-_VOCABULARIES = ("vocab.json", "vocab.txt", "merges.txt", "*.model", "*.spm")
-NEEDED_TO_LOAD = [*_SETTINGS, *_VOCABULARIES, "model*.safetensors*"]
-TOKENIZER_FILES = ("tokenizer.json", *_VOCABULARIES)
+_SETTINGS = ("config.json", "generation_config.json", *TOKENIZER_SETTINGS, "tokenizer.json")
+WEIGHT_FILES = "model*.safetensors*"
+NEEDED_TO_LOAD = [*_SETTINGS, *VOCABULARIES, WEIGHT_FILES]
 LEGAL_FILES = [
     n + suffix for n in ("LICENSE", "LICENCE", "NOTICE") for suffix in ("", ".md", ".txt")
 ]
@@ -69,7 +62,7 @@ class _Images(HTMLParser):
 def is_loaded_if_present(name: str) -> bool:
     """Whether transformers would load this file, so that an old one would break a new model."""
     path = Path(name)
-    return path.name == name and (name in _SETTINGS or path.match("model*.safetensors*"))
+    return path.name == name and (name in _SETTINGS or path.match(WEIGHT_FILES))
 
 
 def _code(folder: Path, config: Any) -> set[Path]:

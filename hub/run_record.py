@@ -28,8 +28,9 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def write_record(folder: Path, record: RunRecord) -> None:
-    """Write the record with a hash of the weights, so that later changes to them are noticed."""
-    text = json.dumps(record | {"weights_sha256": _digest(folder)}, indent=2)
+    """Write the record with hashes of the weights and the vocabulary, to notice later changes."""
+    hashes = {"weights_sha256": _digest(folder), "vocabulary_sha256": vocabulary_digest(folder)}
+    text = json.dumps(record | hashes, indent=2)
     (folder / RECORD).write_text(text + "\n", "utf-8")
 
 
@@ -59,6 +60,35 @@ def recorded_languages(folder: Path) -> tuple[str | None, str | None]:
         return about["source_language"], about["target_language"]
     except (OSError, ValueError, KeyError, TypeError):  # a model works without its record
         return None, None
+
+
+def unchecked_record(folder: Path) -> RunRecord:
+    """Read the record without hashing the weights. A missing or damaged one gives {}."""
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def has_same_weights(folder: Path, record: RunRecord) -> bool:
+    return record.get("weights_sha256") == _digest(folder)
+
+
+def vocabulary_file(folder: Path) -> Path | None:
+    files = (folder / name for name in ("tokenizer.json", "vocab.json"))
+    return next(filter(Path.is_file, files), None)
+
+
+def vocabulary_digest(folder: Path) -> str | None:
+    """Hash the tokens and their ids. Saving the tokenizer again or adding a token keeps it."""
+    if (file := vocabulary_file(folder)) is None:
+        return None
+    tokens = json.loads(file.read_bytes())
+    if file.name == "tokenizer.json":
+        tokens = tokens["model"]["vocab"]
+    if isinstance(tokens, list):  # Unigram lists each token with its score
+        tokens = {token: index for index, (token, _) in enumerate(tokens)}
+    return hashlib.sha256(json.dumps(tokens, sort_keys=True).encode()).hexdigest()
 
 
 def _digest(folder: Path) -> str:

@@ -13,8 +13,9 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_toke
 from tokenizers.trainers import BpeTrainer
 from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
+from seqloom.common.damaged_files import TOKENIZER_FILES, find_damage
 from seqloom.common.errors import InputError
-from seqloom.common.files import StrPath
+from seqloom.common.files import StrPath, first_line
 from seqloom.corpus.arrow_ops import as_table, batches, release_freed_memory
 from seqloom.modeling.text.placeholder_tokens import PLACEHOLDER_TOKENS
 
@@ -143,8 +144,9 @@ def _load(name: StrPath) -> PreTrainedTokenizerBase:
             name, trust_remote_code=False
         )
     except Exception as error:  # the tokenizers library raises plain `Exception`
+        cause = find_damage(Path(name), TOKENIZER_FILES) or first_line(error)
         raise InputError(
-            f"Can't load a tokenizer from {name} ({str(error).splitlines()[0]}). "
+            f"Can't load a tokenizer from {name} ({cause}). "
             "Give a folder, a tokenizer.json or a Hub id."
         ) from error
     return tokenizer

@@ -10,7 +10,7 @@ from seqloom.common.errors import InputError
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 from seqloom.modeling.transformer.positions import SinusoidalPositions
 
-from .families import TEXT_SETTINGS, Settings, family_of
+from .families import MODEL_TYPES, T5, TEXT_SETTINGS, Settings, family_of
 
 USUAL_OUTPUT_LENGTH = 512  # for a model that sets no length, and would stop after 20 tokens
 
@@ -47,6 +47,26 @@ def from_stock(stock: Any, **overrides: Any) -> SeqloomForConditionalGeneration:
     model.tie_weights()
     model.generation_config = _generation_config(stock, config)
     return model.eval()
+
+
+def retie_output_layer(stock: Any) -> bool:
+    """Tie the output layer if the config says so. Return whether that replaced other weights.
+
+    Some opus-mt-tc-big checkpoints hold a stale matrix there, which transformers 5 keeps. T5 is
+    left alone, because its config always says "tied", even for Flan-T5.
+    """
+    head, table = stock.get_output_embeddings(), stock.get_encoder().embed_tokens.weight
+    is_tied = stock.config.tie_word_embeddings and stock.config.model_type != T5.model_type
+    if is_stale := is_tied and not head.weight.equal(table):
+        head.weight = table
+    return is_stale
+
+
+def is_sinusoid_table(name: str, config: Any) -> bool:
+    """Whether a stock model computes this weight itself, so that a checkpoint needn't hold it."""
+    if "embed_positions" not in name or config.model_type not in MODEL_TYPES:
+        return False
+    return family_of(config).built_in.get("positions", "sinusoidal") in ("sinusoidal", "fairseq")
 
 
 def _pop_token_table(weights: dict[str, Tensor]) -> Tensor:

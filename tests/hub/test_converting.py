@@ -235,3 +235,64 @@ def test_a_missing_extra_is_named(stock_model, tmp_path, monkeypatch):
             seqloom.convert(marian, tmp_path / "m", to=to)
     with pytest.raises(seqloom.InputError, match=r"pip install '\.\[peft\]'"):
         seqloom.train("pairs.tsv", output=tmp_path / "m", from_=marian, lora=True)
+
+
+def stale_head(weights):
+    weights["lm_head.weight"] = torch.randn_like(weights["model.shared.weight"])
+
+
+@pytest.mark.parametrize("family", ["marian", "bart", "m2m100"])
+def test_a_stale_output_layer_is_ignored_where_the_config_ties_it(
+    family, stock_model, tmp_path, caplog
+):
+    edit_weights(shutil.copytree(stock_model(family), tmp_path / "stock"), stale_head)
+    seqloom.convert(tmp_path / "stock", tmp_path / "ours")
+    assert_same_model(tmp_path / "ours", stock_model(family))
+    assert load(tmp_path / "ours")[0].config.tie_word_embeddings
+    assert "lm_head.weight that differs" in caplog.text
+
+
+def test_an_output_layer_that_the_config_does_not_tie_is_kept(tokenizer, tmp_path, caplog):
+    ours = small_model_folder(tmp_path / "ours", tokenizer, tie_word_embeddings=False)
+    seqloom.convert(ours, tmp_path / "stock", to="transformers")
+    seqloom.convert(tmp_path / "stock", tmp_path / "back")
+    assert_same_model(tmp_path / "back", ours)
+    assert "lm_head" not in caplog.text
+
+
+def without_positions(weights):
+    for stack in ("encoder", "decoder"):
+        del weights[f"model.{stack}.embed_positions.weight"]
+
+
+def with_positions(weights):
+    weights["model.encoder.embed_positions.weights"] = torch.zeros(258, 16)
+
+
+@pytest.mark.parametrize(
+    ("family", "edit"), [("pegasus", without_positions), ("m2m100", with_positions)]
+)
+def test_sinusoid_tables_are_optional(family, edit, stock_model, tmp_path):
+    edit_weights(shutil.copytree(stock_model(family), tmp_path / "stock"), edit)
+    seqloom.convert(tmp_path / "stock", tmp_path / "ours")
+    assert_same_model(tmp_path / "ours", stock_model(family))
+
+
+def test_learned_positions_are_not_optional(stock_model, tmp_path):
+    edit_weights(shutil.copytree(stock_model("bart"), tmp_path / "stock"), without_positions)
+    with pytest.raises(seqloom.InputError, match=r"embed_positions\.weight is missing"):
+        seqloom.convert(tmp_path / "stock", tmp_path / "ours")
+
+
+@pytest.mark.parametrize(
+    ("file", "setting"),
+    [
+        ("config.json", {"share_encoder_decoder_embeddings": False}),
+        ("tokenizer_config.json", {"separate_vocabs": True}),
+    ],
+)
+def test_a_marian_with_two_vocabularies_is_refused(file, setting, stock_model, tmp_path):
+    file = shutil.copytree(stock_model("marian"), tmp_path / "stock") / file
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | setting))
+    with pytest.raises(seqloom.InputError, match="a vocabulary for each language"):
+        seqloom.convert(tmp_path / "stock", tmp_path / "ours")

@@ -3,7 +3,9 @@
 import shutil
 
 import pytest
-from transformers import AutoModel
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
+from transformers import AutoModel, PreTrainedTokenizerFast
 
 import seqloom
 from seqloom.modeling.remote_code import code_files
@@ -52,8 +54,8 @@ def test_seqloom_push_removes_it_in_the_same_commit(repo, folder, branch, caplog
 
 def test_an_older_folder_keeps_its_code_and_replaces_the_newer(repo, folder):
     old_folder = shutil.copytree(FORMAT_1, folder.parent / "old")
-    for name in ("tokenizer.json", "tokenizer_config.json"):
-        shutil.copy(folder / name, old_folder)
+    words = Tokenizer(WordLevel({str(n): n for n in range(40)}, "3"))  # as many as the model has
+    PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(old_folder)
     for each in (old_folder, folder, old_folder):
         seqloom.push(each, "user/toy")
         own = {file.name: file.read_bytes() for file in each.glob("*.py")}
