@@ -69,3 +69,19 @@ def test_no_message_below_the_command_line_spells_a_flag():
         if file.parent.name != "cli":
             found += [(file.name, text) for text in texts if spelled.search(str(text))]
     assert found == []
+
+
+def test_the_question_about_a_glossarys_columns_is_answered_with_flags(cli, trained, tmp_path):
+    (terms := tmp_path / "terms.csv").write_text("dog,An animal,Dackel\ncat,A pet,Mieze\n")
+    test = write_pairs(tmp_path / "test.tsv", [("big dog", "Dackel groß")])
+    answer = ("--glossary-source", 1, "--glossary-target", 3)
+    for command, expected in (
+        (("translate", trained.output), "Dackel groß\n"),
+        (("evaluate", trained.output, test), "Exact match 100.00%"),
+    ):
+        status, _, err = cli(*command, "--glossary", terms, stdin="big dog")
+        assert status == 1
+        assert "choose two with --glossary-source and --glossary-target" in err
+        assert expected in cli(*command, "--glossary", terms, *answer, stdin="big dog")[1]
+    columns = {"glossary_source": 1, "glossary_target": 3}
+    assert seqloom.translate(trained.output, "dog", glossary=terms, **columns) == ["Dackel"]

@@ -242,9 +242,10 @@ def test_a_catalogue_names_the_charset_that_it_is_written_in(charset, caplog):
     assert "charset becomes UTF-8" in caplog.text
 
 
-def test_a_glossary_with_unclear_columns_is_not_told_about_options(tmp_path):
+def test_a_glossary_with_unclear_columns_is_told_about_its_own_options(tmp_path):
     (file := tmp_path / "terms.tsv").write_text("en\tde\tfr\ndog\tHund\tchien\n")
-    with pytest.raises(seqloom.InputError, match=r"3 'fr'; name two of them source and target\.$"):
+    remedy = r"3 'fr'; choose two with `glossary_source` and `glossary_target`\.$"
+    with pytest.raises(seqloom.InputError, match=remedy):
         read_glossary(file)
 
 

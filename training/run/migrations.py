@@ -6,16 +6,16 @@ to `tests/checkpoints/`.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
 
 from seqloom.common.errors import InputError
-from seqloom.corpus.columns import Column, choose_columns
+from seqloom.corpus.columns import Column, plausible_choices
 from seqloom.corpus.formats.delimited import read_delimited
 from seqloom.corpus.formats.registry import Corpus, is_delimited
+from seqloom.corpus.read import plausible_readings
 from seqloom.corpus.table import Table
 
 from .fingerprint import Identity, pairs_digest
@@ -76,13 +76,26 @@ def began_with_old_reader(format: int, identity: Identity) -> bool:
     return "split_sentences" not in identity
 
 
+def with_earlier_columns(digest: str, files: Sequence[Corpus], **reading: Any) -> Dataset | None:
+    """Return the pairs that have `digest`, if some choice of a table's columns gives them.
+
+    Earlier releases took the first two columns where this one reads the titles, or asks.
+    """
+    if len(files) != 1 or (isinstance(files[0], str | Path) and Path(files[0]).is_fifo()):
+        return None
+    with suppress(InputError):
+        readings = plausible_readings(files[0], **reading)
+        return next((found for found in readings if pairs_digest(found) == digest), None)
+    return None
+
+
 def reread_to_match(
-    digest: str | None, pairs: Dataset, files: Sequence[Corpus], columns: Columns
-) -> Dataset:
+    digest: str | None, pairs: Dataset | None, files: Sequence[Corpus], columns: Columns
+) -> Dataset | None:
     """Return the pairs as the old reader read them, if that gives `digest`. Otherwise `pairs`."""
     if not digest or len(files) != 1 or not is_delimited(files[0]):
         return pairs
-    if pairs_digest(pairs) == digest:
+    if pairs is not None and pairs_digest(pairs) == digest:
         return pairs
     readings = _old_readings(Path(files[0]), columns)
     return next((found for found in readings if pairs_digest(found) == digest), pairs)
@@ -96,10 +109,7 @@ def _old_readings(file: Path, columns: Columns) -> Iterator[Dataset]:
 
 
 def _table_readings(name: str, table: Table, columns: Columns) -> Iterator[Dataset]:
-    """Yield the pairs with and without a header, from the chosen columns and from the first two."""
-    found_header, *chosen = choose_columns(name, table, *columns)
-    headers = [found_header, None] if found_header else [None]
-    for header, (source, target) in product(headers, (chosen, (0, 1))):
+    for header, source, target in plausible_choices(name, table, *columns):
         header_line = header.line if header else 0
         max_width = max(table.width, header.width if header else 0)
         rows = [

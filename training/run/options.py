@@ -99,6 +99,11 @@ class TrainOptions:
         self._check_combinations()
         self._check_values()
 
+    def reading(self) -> dict[str, Any]:
+        """Return the options for `read_pairs`."""
+        names = ("source", "target", "encoding", "subset", "split")
+        return {name: getattr(self, name) for name in names}
+
     def fixed_on_resume(self) -> dict[str, Any]:
         """Return the options that may not change when the run is resumed."""
         values = {name: getattr(self, name) for name in _FIXED_ON_RESUME}

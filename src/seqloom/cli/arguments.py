@@ -172,6 +172,9 @@ def _precision(parser: argparse.ArgumentParser) -> None:
 def _documents(add: Any) -> None:
     _split_sentences(add, "translate sentence by sentence; default: as the model records")
     add("--glossary", metavar="FILE", help="a table of terms and the translations they must get")
+    add("--glossary-source", metavar="COL", help="its column of terms: a name, language or number")
+    add("--glossary-target", metavar="COL", help="its column of translations")
+    add("--glossary-subset", metavar="NAME", help="its sheet, if it is a workbook")
     add("--keep", metavar="PATTERN", action="append", help="a regular expression for text to keep")
     _normalize(add, "apply the rules for case, names and so on; default: as the model records")
 

@@ -8,9 +8,18 @@ _SOURCE_NAMES = {"source", "src", "input", "original", "question", "prompt"}
 _TARGET_NAMES = {"target", "tgt", "trg", "output", "translation", "reference", "answer", "response"}
 # These name the source if the only other known title is the target's.
 _GENERIC_NAMES = {"term", "text", "sentence", "word", "phrase"}
+# Columns that describe a pair. Such a title may also name a language: "Definition (German)".
+_NOTE_NAMES = set(
+    "definition description meaning explanation gloss note comment remark context example usage "
+    "pos category domain subject status reference url beschreibung bedeutung kommentar anmerkung "
+    "définition commentaire definición descripción comentario 定义 释义 说明 备注".split()
+)
+_ID_TITLE = re.compile(r"idx|index|__index_level_0__|sr|#|(.*[ _-])?(id|no|nr)\.?")
+_TERM_IN_LANGUAGE = re.compile(rf"(?:{'|'.join(sorted(_GENERIC_NAMES))})(?:_| ?[\[(])(.+?)[\])]?")
 _TEXT_SUFFIX = re.compile(r"[ _-](text|sentence)$")
 _AFFIXES = re.compile(
-    r"^(text|sentence)_|[ _.-]?(text|sentence|string|segment|term)$| ?\([^()]*\)$"
+    r"^(text|sentence)_|[ _.-]?(text|sentence|string|segment|term)$"
+    r"| ?(\([^()]*\)|\[[^][]*\])$"
 )
 # Many three-letter codes are also words ("cat", "run"). They count only beside one of these.
 _COMMON_CODES = set("ara chi cmn deu eng fra fre ger ita jpn kor nld rus spa zho".split())
@@ -58,6 +67,19 @@ def is_generic_title(title: str) -> bool:
     return normalized(title) in _GENERIC_NAMES
 
 
+def is_id_title(title: str) -> bool:
+    return bool(_ID_TITLE.fullmatch(normalized(title)))
+
+
+def is_note_title(title: str) -> bool:
+    words = re.findall(r"[^\W_]+", normalized(title))
+    if words[:3] == ["part", "of", "speech"]:
+        return True
+    return len(words) <= 3 and any(
+        word.removesuffix("s") in _NOTE_NAMES or word in _NOTE_NAMES for word in words
+    )
+
+
 def normalized(title: str) -> str:
     return title.strip().casefold()
 
@@ -80,4 +102,7 @@ def _word_kinds(words: list[str]) -> list[str | None]:
 
 def _without_affixes(title: str) -> str:
     """Remove the parts that only say that a column holds text, as in "sourceString", "text_en"."""
+    term = _TERM_IN_LANGUAGE.fullmatch(normalized(title))
+    if term and language_code(term[1]) and not is_id_title(title):
+        return term[1]
     return _AFFIXES.sub("", normalized(title))

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, permutations, product
 from typing import NamedTuple
 
 from seqloom.common.errors import InputError, Message, Option
@@ -13,9 +13,12 @@ from seqloom.common.languages import (
     language_code,
 )
 
+from .column_contents import are_ids, are_notes, are_phrases, are_tags
 from .column_names import (
     canonical_title,
     is_generic_title,
+    is_id_title,
+    is_note_title,
     matching_columns,
     normalized,
     title_kinds,
@@ -29,7 +32,7 @@ logger = logging.getLogger(__name__)
 Column = str | int  # a name, a language code, or a number counted from 1
 
 _ROWS_SEARCHED = 10  # for the header, which may stand below a title
-_ID_TITLES = {"id", "idx", "index", "__index_level_0__", "no", "no.", "nr", "nr.", "sr", "#"}
+_ROWS_JUDGED = 10_000  # for what a column holds
 
 
 class ColumnChoice(NamedTuple):
@@ -63,16 +66,37 @@ class ColumnChoiceError(InputError):
 def choose_columns(
     name: str, table: Table, source: Column | None, target: Column | None
 ) -> ColumnChoice:
-    """Take the columns asked for, else those that the header names, else the first two."""
-    if table.titles is None:
-        asked = [str(column).strip() for column in (source, target) if column is not None]
-        names = [column for column in asked if not column.isdecimal()]
-        header = _find_header(name, table.rows, names)
-        return _Columns(name, header, table.rows, table.width).choose(source, target)
-    columns = _Columns(name, Row(0, table.titles), table.rows, table.width, table.only_languages)
+    """Take the columns asked for, else those that the header names, else the only two of text."""
+    columns = _columns_of(name, table, source, target)
     if source is None and table.source is not None and table.source != columns.index(target):
         source = table.source + 1
     return columns.choose(source, target)
+
+
+def plausible_choices(
+    name: str, table: Table, source: Column | None, target: Column | None
+) -> list[ColumnChoice]:
+    """List what a reader that knew fewer titles, or asked less often, may have chosen."""
+    columns = _columns_of(name, table, source, target)
+    asked = columns.index(source), columns.index(target)
+    titled = [index for index in range(len(columns.titles)) if columns.kind(index)]
+    given = [index for index in asked if index is not None]
+    likely = [*given, *columns.filled_columns()[:2], *columns.text_columns()[:3], *titled[:4], 0, 1]
+    headers = [None, columns.header] if columns.header and not table.titles else [columns.header]
+    return [
+        ColumnChoice(header, first, second)
+        for (first, second), header in product(permutations(dict.fromkeys(likely), 2), headers)
+        if asked[0] in (None, first) and asked[1] in (None, second)
+    ]
+
+
+def _columns_of(name: str, table: Table, *asked: Column | None) -> "_Columns":
+    if table.titles is not None:
+        return _Columns(name, Row(0, table.titles), table.rows, table.width, table.only_languages)
+    given = [str(column).strip() for column in asked if column is not None]
+    names = [column for column in given if not column.isdecimal()]
+    header = _find_header(name, table.rows, names) or _header_with_notes(name, table)
+    return _Columns(name, header, table.rows, table.width)
 
 
 @dataclass
@@ -117,6 +141,10 @@ class _Columns:
         is_short = self.header is not None and len(self.header.cells) == self.width - 1
         return is_short and all(map(str.isdecimal, self.body(0)))
 
+    def sample(self, index: int) -> list[str]:
+        step = max(1, len(self.rows) // _ROWS_JUDGED)
+        return list(islice(self.body(index), 0, None, step))
+
     def report_variant(self, title: str, asked: str) -> None:
         if are_different_variants(title, asked):
             logger.warning("%s has no column %s, so %s is read.", self.name, asked, title.strip())
@@ -155,14 +183,35 @@ class _Columns:
             alternatives = texts if normalized(self.titles[targets[0]]) == "translation" else []
             return list(dict.fromkeys(sources + targets + languages + alternatives))
         if len(languages) == 2:
-            return languages
+            return languages + [i for i in range(len(self.titles)) if self.may_be_language(i)]
         filled = self.filled_columns()
         if self.header is not None:
-            return [index for index in filled if not self.holds_ids(index)]
-        if len(filled) <= 2:
-            return filled
-        # Later columns are notes, such as Tatoeba's credits, unless one of the first two is.
-        return filled if any(map(self.holds_notes, filled[:2])) else filled[:2]
+            return self.without_notes([index for index in filled if not self.holds_ids(index)])
+        return filled if len(filled) <= 2 or not self.starts_with_pairs(filled) else filled[:2]
+
+    def may_be_language(self, index: int) -> bool:
+        """Whether a column may hold a further language, as "Term" does beside "en" and "de"."""
+        title = self.titles[index]
+        if normalized(title) == "id" and not self.kind(index):  # Indonesian
+            return are_phrases(cells := self.sample(index)) and not are_notes(cells)
+        return is_generic_title(title) and not are_notes(self.sample(index))
+
+    def without_notes(self, columns: list[int]) -> list[int]:
+        """Leave out definitions and the like, if the titles then show a source and a target."""
+        assert self.header is not None
+        rest = [index for index in columns if not is_note_title(self.header.cell(index))]
+        if len(rest) != 2 or self.kind(rest[0]) == "target" or self.kind(rest[1]) == "source":
+            return columns
+        # In "Word, Meaning, Pinyin" the meaning may be the target, since no title says otherwise.
+        has_source = self.kind(rest[0]) or is_generic_title(self.header.cell(rest[0]))
+        return rest if self.kind(rest[1]) or (has_source and rest == columns[:2]) else columns
+
+    def starts_with_pairs(self, columns: list[int]) -> bool:
+        """Without a header: whether the first two columns hold texts, and the others don't."""
+        first, second, *later = map(self.sample, columns)
+        if any(are_ids(cells) or are_tags(cells) for cells in (first, second)):
+            return False
+        return all(map(are_notes, later))
 
     def filled_columns(self) -> list[int]:
         empty = set(range(self.width))
@@ -173,19 +222,8 @@ class _Columns:
         return [index for index in range(self.width) if index not in empty]
 
     def holds_ids(self, index: int) -> bool:
-        titled = self.header is not None and normalized(self.header.cell(index)) in _ID_TITLES
-        return titled and all(map(_looks_like_an_id, self.body(index)))
-
-    def holds_notes(self, index: int) -> bool:
-        """Whether a column holds ids or scores (one word with a digit), or tags that repeat."""
-        if all(map(_looks_like_an_id, self.body(index))):
-            return True
-        count, distinct = len(self.rows) - self.top_rows, set()
-        for cell in self.body(index):
-            distinct.add(hash(cell))
-            if len(distinct) > max(1, count // 20):
-                return False
-        return count > 1
+        titled = self.header is not None and is_id_title(self.header.cell(index))
+        return titled and are_ids(self.sample(index))
 
     @property
     def top_rows(self) -> int:
@@ -200,10 +238,6 @@ class _Columns:
     def error(self, problem: str) -> ColumnChoiceError:
         row = self.header or max(islice(self.rows, _ROWS_SEARCHED), key=lambda row: row.width)
         return ColumnChoiceError(self.name, problem, row)
-
-
-def _looks_like_an_id(cell: str) -> bool:
-    return len(cell.split()) == 1 and any(map(str.isdecimal, cell))
 
 
 def _find_header(file: str, rows: Packed[Row], names: list[str]) -> Row | None:
@@ -232,6 +266,31 @@ def _find_header(file: str, rows: Packed[Row], names: list[str]) -> Row | None:
             *(file, row.line, Option("source"), Option("target")),
         )
     return None
+
+
+def _header_with_notes(file: str, table: Table) -> Row | None:
+    """Find a header such as "Id, ind, day" or "Term, Definition, German" by its third column."""
+    top = list(islice(table.rows, _ROWS_SEARCHED))
+    row = next((row for row in top if row.width > 2), None)
+    if row is None or any(cell.strip().isdecimal() for cell in row.cells):
+        return None
+    if sum(above.width > 1 for above in top[: top.index(row)]) > 1:  # pairs, and not a title
+        return None
+    columns = _Columns(file, row, table.rows, table.width)
+    if any(columns.holds_ids(i) and any(columns.sample(i)) for i in range(row.width)):
+        return row
+    # A word list may start with "comment", or tag its rows so. A title appears only once.
+    titles = [
+        (cell, kind)
+        for index, (cell, kind) in enumerate(zip(row.cells, title_kinds(row.cells), strict=True))
+        if all(other.cell(index) != cell for other in top if other.cells != row.cells)
+    ]
+    names_a_side = any(
+        is_generic_title(cell) or (kind and len(cell) > 3)
+        for cell, kind in titles
+        if not is_note_title(cell)
+    )
+    return row if names_a_side and any(is_note_title(cell) for cell, _ in titles) else None
 
 
 def _known_titles(row: Row) -> list[str]:

@@ -5,28 +5,47 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.common.text_files import StrPath, read_content
 
 from .column_names import title_kinds
-from .columns import ColumnChoiceError
+from .columns import Column
 from .read import read_pairs
 from .skipped import LeftOut, leave_out, report_left_out
 
 Terms = StrPath | Mapping[str, str]
 Entry = tuple[int, str, str]  # its line or number, a term, and the term's translation
 
+# The options of `read_pairs`, by the names that they have for a glossary.
+_OPTIONS = {name: Option(f"glossary_{name}") for name in ("source", "target", "subset")}
 
-def read_glossary(terms: Terms | None, encoding: str | None = None) -> dict[str, str] | None:
+
+def read_glossary(
+    terms: Terms | None,
+    encoding: str | None = None,
+    source: Column | None = None,
+    target: Column | None = None,
+    subset: str | None = None,
+) -> dict[str, str] | None:
     """Read a glossary from a dict, a JSON object, or any file of pairs."""
-    if terms is None:
-        return None
-    if not isinstance(terms, Mapping):
-        if not Path(terms).exists():
-            raise InputError(f"The glossary {terms} doesn't exist. Check the path.")
-        entries = _json_entries(terms, encoding) or _table_entries(terms, encoding)
-        terms = _first_of_each(str(terms), entries)
-    return dict(terms)
+    given = {"source": source, "target": target, "subset": subset}
+    choice = {name: value for name, value in given.items() if value is not None}
+    if terms is None or isinstance(terms, Mapping):
+        _refuse_choice(choice)
+        return None if terms is None else dict(terms)
+    if not Path(terms).exists():
+        raise InputError(f"The glossary {terms} doesn't exist. Check the path.")
+    if entries := _json_entries(terms, encoding):
+        _refuse_choice(choice)
+    return _first_of_each(str(terms), entries or _table_entries(terms, encoding, choice))
+
+
+def _refuse_choice(choice: dict[str, Any]) -> None:
+    if choice:
+        raise InputError(
+            "%s chooses a part of a table. Give a table as %s, or leave it out.",
+            *(_OPTIONS[next(iter(choice))], Option("glossary")),
+        )
 
 
 def _json_entries(file: StrPath, encoding: str | None) -> list[Entry] | None:
@@ -53,11 +72,15 @@ def _is_table(found: dict[str, Any]) -> bool:
     return has_records or (has_columns and not any(isinstance(v, str) for v in found.values()))
 
 
-def _table_entries(file: StrPath, encoding: str | None) -> list[Entry]:
+def _table_entries(file: StrPath, encoding: str | None, choice: dict[str, Any]) -> list[Entry]:
     try:
-        pairs = read_pairs(file, encoding=encoding)
-    except ColumnChoiceError as error:  # no option chooses a glossary's columns
-        raise InputError(f"{error.description}; name two of them source and target.") from error
+        pairs = read_pairs(file, encoding=encoding, **choice)
+    except InputError as error:
+        message = error.message
+        renamed = (
+            _OPTIONS.get(a.name, a) if isinstance(a, Option) else a for a in message.arguments
+        )
+        raise InputError(message.template, *renamed) from error
     return [(pair["line"], pair["source"], pair["target"]) for pair in pairs]
 
 

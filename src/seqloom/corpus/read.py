@@ -14,7 +14,7 @@ from seqloom.common.text_files import MAX_CHARACTERS, read_windows, too_long
 
 from .arrow_ops import as_dataset, record_batch
 from .column_names import normalized
-from .columns import Column, ColumnChoice, choose_columns
+from .columns import Column, ColumnChoice, choose_columns, plausible_choices
 from .formats.choices import SPLIT_NAMES, Choices
 from .formats.choices import Role as Role
 from .formats.registry import NOT_PLAIN_TEXT, Corpus, open_tables
@@ -92,8 +92,7 @@ def read_pairs(
     if role not in SPLIT_NAMES:
         raise ValueError(f"role must be one of {', '.join(SPLIT_NAMES)}, but is {role!r}.")
     counted: LeftOut = {} if left_out is None else left_out
-    name = str(file) if isinstance(file, str | os.PathLike) else "the dataset"
-    name = name if target_file is None else f"{name} and {target_file}"
+    name = _name_of(file) if target_file is None else f"{_name_of(file)} and {target_file}"
     choices = Choices(name, subset, split, role)
     if target_file is None:
         columns = [str(column) for column in (source, target) if column is not None]
@@ -103,17 +102,39 @@ def read_pairs(
         )
     else:
         pairs = _aligned_pairs(file, target_file, encoding)
-    batches = [
-        record_batch(zip(*batch, strict=True), _SCHEMA)
-        for batch in batched(_usable(name, pairs, keep_one_sided, counted), 2000)
-    ]
-    if not batches:
+    found = _collected(_usable(name, pairs, keep_one_sided, counted))
+    if not len(found):
         causes = "".join(f" Left out {cause}." for cause in describe_left_out(counted))
         raise InputError(f"There are no pairs in {name}.{causes} Each needs a source and a target.")
     choices.report_unused()
     if left_out is None:
         report_left_out(name, counted)
-    return as_dataset(pa.Table.from_batches(batches))
+    return found
+
+
+def plausible_readings(
+    file: Corpus,
+    *,
+    source: Column | None = None,
+    target: Column | None = None,
+    encoding: str | None = None,
+    subset: str | None = None,
+    split: str | None = None,
+    role: Role = "train",
+) -> Iterator[Dataset]:
+    """Yield a table's pairs for each choice of columns that an earlier release may have made."""
+    name, columns = _name_of(file), [str(each) for each in (source, target) if each is not None]
+    opened = open_tables(file, encoding, Choices(name, subset, split, role), columns)
+    tables = [table for table in opened if table.rows and table.width]
+
+    def pairs(choices: Sequence[ColumnChoice]) -> Iterator[Pair]:
+        start = 0
+        for table, chosen in zip(tables, choices, strict=True):
+            yield from _pairs_in(name, table, chosen, start, {})
+            start += table.last_line
+
+    for choices in zip(*(plausible_choices(name, t, source, target) for t in tables), strict=False):
+        yield _collected(_usable(name, pairs(choices), False, {}))
 
 
 def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Corpus]) -> None:
@@ -124,6 +145,15 @@ def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Cor
             "the source file first.",
             *(Option("source"), Option("target")),
         )
+
+
+def _name_of(file: Corpus) -> str:
+    return str(file) if isinstance(file, str | os.PathLike) else "the dataset"
+
+
+def _collected(pairs: Iterable[Pair]) -> Dataset:
+    batches = [record_batch(zip(*batch, strict=True), _SCHEMA) for batch in batched(pairs, 2000)]
+    return as_dataset(pa.Table.from_batches(batches, _SCHEMA))
 
 
 def _usable(

@@ -40,6 +40,9 @@ def evaluate(
     precision: str = "auto",
     split_sentences: bool | None = None,
     glossary: StrPath | Mapping[str, str] | None = None,
+    glossary_source: Column | None = None,
+    glossary_target: Column | None = None,
+    glossary_subset: str | None = None,
     keep: Patterns | None = None,
     normalize: bool | None = None,
     against: StrPath | None = None,
@@ -64,6 +67,9 @@ def evaluate(
         split_sentences: Whether to translate sentence by sentence; by default, as the model
             records.
         glossary: Terms and the translations that they must get, as a file or a dict.
+        glossary_source: The glossary's column of terms: a name, a language code or a number.
+        glossary_target: Its column of translations.
+        glossary_subset: Its sheet, if it is a workbook.
         keep: Regular expressions for text that must stay as it is.
         normalize: Whether to apply the text rules; by default, as the model records.
         against: A second model to score with the same settings, and to compare by a paired test.
@@ -78,7 +84,7 @@ def evaluate(
     files = corpus_files([file, target_file, *references])
     targets = [target] if isinstance(target, str | int | None) else list(target)
     test = read_references(files, source, targets, encoding=encoding, subset=subset, split=split)
-    terms = read_glossary(glossary, encoding)
+    terms = read_glossary(glossary, encoding, glossary_source, glossary_target, glossary_subset)
     # Both load before either translates, so that a mistyped name costs no wait.
     settings: Any = {"keep": keep, "split_sentences": split_sentences, "normalize": normalize}
     translators = [

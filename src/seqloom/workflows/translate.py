@@ -11,6 +11,7 @@ from typing import Any, TextIO, overload
 from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.errors import InputError, Option
 from seqloom.common.text_files import StrPath, decode_windows, read_windows
+from seqloom.corpus.columns import Column
 from seqloom.corpus.glossary_file import Terms, read_glossary
 from seqloom.documents.po import Catalogue
 from seqloom.documents.registry import open_document
@@ -47,6 +48,9 @@ def translate(  # type: ignore[misc]
     encoding: str | None = None,
     split_sentences: bool | None = None,
     glossary: Terms | None = None,
+    glossary_source: Column | None = None,
+    glossary_target: Column | None = None,
+    glossary_subset: str | None = None,
     keep: Patterns | None = None,
     normalize: bool | None = None,
     report: StrPath | None = None,
@@ -71,6 +75,9 @@ def translate(  # type: ignore[misc]
         encoding: Of `input` and `glossary`, if they are not UTF-8.
         split_sentences: Translate sentence by sentence, or not. By default the model says.
         glossary: Terms and what they must become, as a dict or a file of pairs.
+        glossary_source: The glossary's column of terms: a name, a language code or a number.
+        glossary_target: Its column of translations.
+        glossary_subset: Its sheet, if it is a workbook.
         keep: Regular expressions for text that must stay as it is.
         normalize: Apply the text rules for case, names and so on. By default the model says.
         report: A file for each text's confidence and warnings, as JSON Lines.
@@ -87,6 +94,8 @@ def translate(  # type: ignore[misc]
     search: Any = {"beams": beams, "sample": sample, "temperature": temperature, "top_p": top_p}
     files: Any = {"input": input, "output": output, "format": format, "encoding": encoding}
     reading: Any = {"split_sentences": split_sentences, "glossary": glossary}
+    reading |= {"glossary_source": glossary_source, "glossary_target": glossary_target}
+    reading |= {"glossary_subset": glossary_subset}
     reading |= {"keep": keep, "normalize": normalize, "report": report, "mark_all": mark_all}
     found = stream_translations(
         model, texts, precision=precision, n_best=n_best, seed=seed, **files | reading | search
@@ -106,6 +115,9 @@ def stream_translations(
     encoding: str | None = None,
     split_sentences: bool | None = None,
     glossary: Terms | None = None,
+    glossary_source: Column | None = None,
+    glossary_target: Column | None = None,
+    glossary_subset: str | None = None,
     keep: Patterns | None = None,
     normalize: bool | None = None,
     report: StrPath | None = None,
@@ -137,7 +149,9 @@ def stream_translations(
     search["confidence"] = is_catalogue or report is not None
     translator = Translator(
         model,
-        glossary=read_glossary(glossary, encoding),
+        glossary=read_glossary(
+            glossary, encoding, glossary_source, glossary_target, glossary_subset
+        ),
         keep=keep,
         split_sentences=split_sentences,
         normalize=normalize,

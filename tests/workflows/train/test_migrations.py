@@ -13,6 +13,7 @@ import seqloom
 from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.migrations import FORMAT, reread_to_match
 from tests.support.helpers import ROOT, write_pairs
+from tests.support.pair_files import as_table, as_workbook
 from tests.support.runs import saved_steps
 
 
@@ -84,3 +85,36 @@ def test_a_run_keeps_its_old_reading_after_it_saves_in_the_current_format(tmp_pa
     record = json.loads((output / "training_record.json").read_bytes())
     assert record["pairs"] + result.scores["pairs"] == len(rows)
     assert seqloom.train(**job).steps == 8  # and once more, when it is finished
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "titles", "valid"),
+    [
+        (2, "a.csv", None, False),  # asked about now
+        (4, "a.xlsx", None, True),
+        (4, "a.csv", ("Term", "Definition", "German"), True),  # read otherwise now
+        (4, "a.xlsx", ("Term [en]", "Description [en]", "Term [de]"), False),
+    ],
+)
+def test_a_run_that_took_the_first_two_of_three_columns_keeps_them(
+    version, name, titles, valid, tmp_path, caplog
+):
+    specimen = specimen_of(version)
+    output = shutil.copytree(specimen / "run", tmp_path / "run")
+    pairs = [line.split("\t") for line in (specimen / "pairs.tsv").read_text("utf-8").splitlines()]
+    rows = [titles] * bool(titles) + [(*pair, pair[1][::-1]) for pair in pairs]
+    file = tmp_path / name
+    file.write_bytes(as_workbook(rows) if name == "a.xlsx" else as_table(rows).encode())
+    digest = hashlib.sha256(json.dumps(list(zip(*rows, strict=True))[:2]).encode()).hexdigest()
+    run_file = RunFolder(output).checkpoints()[-1] / "seqloom_run.json"
+    stored = json.loads(run_file.read_bytes())
+    stored["identity"] |= {"pairs": digest, "validation": digest if valid else None}
+    run_file.write_text(json.dumps(stored))
+
+    job = {"from_": specimen / "base", "output": output, "batch_tokens": 120, "steps": 8}
+    job |= {"resume": True, "valid": file if valid else None}
+    with pytest.raises(seqloom.InputError, match="other training pairs"):
+        seqloom.train(file, **job, source=1, target=3)
+    result = seqloom.train(file, **job)
+    assert {(s.source, s.reference) for s in result.samples} <= {tuple(row[:2]) for row in rows}
+    assert "continues with the columns and rows that it began with" in caplog.text

@@ -6,14 +6,14 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.corpus.audit.report import corpus_name, read_audited, report_audit
+from seqloom.corpus.columns import ColumnChoiceError
 from seqloom.corpus.split import hold_out
 from seqloom.modeling import SeqloomConfig
 from seqloom.training.examples import AllPairsTooLong, encode_pairs
 from seqloom.training.run.folder import RunFolder
-from seqloom.training.run.migrations import began_with_old_reader, reread_to_match
 from seqloom.training.run.options import TrainOptions
 
-from .resume import stored_identity
+from .resume import pairs_of_stored_run
 
 
 @dataclass(frozen=True)
@@ -24,27 +24,14 @@ class Splits:
 
 def read_data(options: TrainOptions, folder: RunFolder) -> tuple[Dataset, Dataset | None]:
     """Read and audit the training pairs, and the validation pairs if the user gave any."""
-    pairs, validation, audit = read_audited(
-        options.files,
-        options.valid,
-        source=options.source,
-        target=options.target,
-        encoding=options.encoding,
-        subset=options.subset,
-        split=options.split,
-    )
+    try:
+        pairs, validation, audit = read_audited(options.files, options.valid, **options.reading())
+    except ColumnChoiceError:
+        if began_with := pairs_of_stored_run(options, folder, None, None):
+            return began_with
+        raise
     report_audit(audit)
-    if not options.resume or options.encoding is not None:  # the old reader knew only UTF-8
-        return pairs, validation
-
-    format, identity = stored_identity(folder)
-    if began_with_old_reader(format, identity):
-        columns = options.source, options.target
-        pairs = reread_to_match(identity.get("pairs"), pairs, options.files, columns)
-        if validation is not None:
-            digest = identity.get("validation")
-            validation = reread_to_match(digest, validation, options.valid, columns)
-    return pairs, validation
+    return pairs_of_stored_run(options, folder, pairs, validation) or (pairs, validation)
 
 
 def split_data(pairs: Dataset, validation: Dataset | None, seed: int) -> Splits:
