@@ -85,3 +85,33 @@ def test_the_question_about_a_glossarys_columns_is_answered_with_flags(cli, trai
         assert expected in cli(*command, "--glossary", terms, *answer, stdin="big dog")[1]
     columns = {"glossary_source": 1, "glossary_target": 3}
     assert seqloom.translate(trained.output, "dog", glossary=terms, **columns) == ["Dackel"]
+
+
+def test_no_flag_drops_a_value_when_it_is_repeated(capsys):
+    required = {"train": "a", "evaluate": "a b", "attention": "a b", "convert": "a b", "demo": ""}
+    gathered = set()
+    for name, parser in build_parser()._subparsers._group_actions[0].choices.items():
+        start = (required | {"push": "a b"}).get(name, "a").split()
+        start += ["--output", "1"] * (name in ("train", "attention"))
+        for action in (a for a in parser._actions if a.option_strings and a.nargs != 0):
+            flag = action.option_strings[0]
+            parser.parse_args([*start, flag, "1", flag, "1"])
+            try:
+                found = parser.parse_args([*start, flag, "1", flag, "2"])
+            except SystemExit:
+                assert f"{flag} is given twice" in capsys.readouterr().err
+            else:
+                assert getattr(found, action.dest) == ["1", "2"]
+                gathered.add(flag if flag != "--target" else f"{name} {flag}")
+    assert gathered == {"evaluate --target", "--keep", "--report-to"}
+    with pytest.raises(SystemExit):
+        build_parser().parse_args(["translate", "a", "--normalize", "--no-normalize"])
+    assert "--normalize and --no-normalize don't go together" in capsys.readouterr().err
+
+
+def test_n_best_rows_have_three_columns_though_the_text_has_a_tab(cli, trained):
+    text = "cat dog\nbig dog\t{name}\t\n"
+    assert "\t" in cli("translate", trained.output, stdin=text)[1]
+    _, out, err = cli("translate", trained.output, "--n-best", 2, stdin=text)
+    assert [row.count("\t") for row in out.splitlines()] == [2] * 4
+    assert "written as spaces (line 2)" in err

@@ -5,11 +5,29 @@ from importlib.metadata import version
 from typing import Any, NoReturn
 
 
+class _StoreOnce(argparse.Action):
+    """Refuses a second value, where argparse would drop the first."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if flag and (first := getattr(namespace, self.dest, value)) != value:
+            parser.error(f"{flag} is given twice, as {first!r} and {value!r}. Give it once")
+        setattr(namespace, self.dest, value)
+
+
+class _OnOrOff(argparse.BooleanOptionalAction):
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        before = getattr(namespace, self.dest, None)
+        super().__call__(parser, namespace, value, flag)
+        if before not in (None, getattr(namespace, self.dest)):
+            parser.error(f"{' and '.join(self.option_strings)} don't go together. Give one of them")
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # Flags left out are not passed on, so the functions hold the defaults. Abbreviations are
         # off, because each new flag would break some.
         super().__init__(argument_default=argparse.SUPPRESS, allow_abbrev=False, **settings)
+        self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
@@ -47,7 +65,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
     _valid(add)
     add("--seed", metavar="N", type=int, help="default: 0")
-    add("--report-to", metavar="NAME", nargs="+", help="also log there: tensorboard, wandb, ...")
+    add("--report-to", metavar="NAME", nargs="+", action="extend", help="tensorboard, wandb, ...")
 
     add = parser.add_argument_group("the model").add_argument
     add("--preset", metavar="NAME", help="mini, tiny, small, base or big; default: by the job")
@@ -180,11 +198,11 @@ def _documents(add: Any) -> None:
 
 
 def _normalize(add: Any, summary: str) -> None:
-    add("--normalize", action=argparse.BooleanOptionalAction, help=summary)
+    add("--normalize", action=_OnOrOff, help=summary)
 
 
 def _split_sentences(add: Any, summary: str) -> None:
-    add("--split-sentences", action=argparse.BooleanOptionalAction, help=summary)
+    add("--split-sentences", action=_OnOrOff, help=summary)
 
 
 def _encoding(add: Any) -> None:

@@ -1,5 +1,6 @@
 """`seqloom translate`"""
 
+import logging
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from seqloom.common.errors import InputError, Option
 from seqloom.common.text_files import StrPath, decode_windows, read_windows
 from seqloom.corpus.columns import Column
 from seqloom.corpus.glossary_file import Terms, read_glossary
+from seqloom.corpus.skipped import list_lines
 from seqloom.documents.po import Catalogue
 from seqloom.documents.registry import open_document
 from seqloom.modeling.text.glossary import Patterns
@@ -21,6 +23,8 @@ from seqloom.translator import Translator, search_options
 
 from .numbered_lines import errors_by_line, progress_bar, translate_lines
 from .report import check_apart, write_report
+
+logger = logging.getLogger(__name__)
 
 Texts = str | Iterable[str] | None
 Windows = Iterable[tuple[list[str], Sequence[int]]]  # some texts, and their lines' numbers
@@ -178,7 +182,7 @@ def stream_translations(
                 marked = [replace(each, doubtful=True) for each in found] if mark_all else found
                 file.write(document.rewritten(marked))
             elif file is not None:
-                _write(file, found, lines, scored=n_best is not None)
+                _write(file, found, name, lines, scored=n_best is not None)
             yield from found
 
 
@@ -213,9 +217,20 @@ def _candidates(result: Translation) -> list[Candidate]:
     return [Candidate(each.text, each.score or 0.0) for each in (result, *result.alternatives)]
 
 
-def _write(file: TextIO, found: list[Translation], lines: Sequence[int], scored: bool) -> None:
+def _write(
+    file: TextIO, found: list[Translation], name: str, lines: Sequence[int], scored: bool
+) -> None:
+    with_tabs = set()
     for line, result in zip(lines, found, strict=True):
         for each in _candidates(result):
             text = each.text.replace("\r\n", " ").replace("\n", " ")
+            if scored and "\t" in text:
+                with_tabs.add(line)
+                text = text.replace("\t", " ")
             file.write(f"{line}\t{each.score:.4f}\t{text}\n" if scored else f"{text}\n")
     file.flush()
+    if with_tabs:
+        logger.warning(
+            "%s: tabs separate the columns of %s, so those in a text are written as spaces (%s).",
+            *(name, Option("n_best"), list_lines(sorted(with_tabs))),
+        )
