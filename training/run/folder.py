@@ -5,7 +5,9 @@ directory can't be replaced by renaming. If a run is killed at any moment, the w
 only complete checkpoints, a complete model, and scratch files that the next run deletes.
 """
 
+import logging
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,6 +18,8 @@ from seqloom.common.atomic import publish_folder
 from seqloom.common.errors import InputError, Option
 
 from ..distributed import on_main_process
+
+logger = logging.getLogger(__name__)
 
 WORKSPACE = "seqloom-unfinished"
 _OUTPUT, _RESUME = Option("output"), Option("resume", True)
@@ -85,7 +89,10 @@ class RunFolder:
     def discard(self, checkpoint: Path) -> None:
         """Delete a checkpoint. It is renamed first, so that a kill never leaves a part of it."""
         self.scratch.mkdir(exist_ok=True)
-        shutil.rmtree(checkpoint.rename(self.scratch / "discarded"))
+        trash = Path(tempfile.mkdtemp(dir=self.scratch))
+        checkpoint.rename(trash / "discarded")
+        # NFS can't delete a file that a program has open. `_clear` tries again.
+        shutil.rmtree(trash, ignore_errors=True)
 
     @contextmanager
     def publishing(self) -> Iterator[Path]:
@@ -141,6 +148,8 @@ class RunFolder:
 
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
+        if self.scratch.exists():
+            logger.warning("Can't delete %s, which may be in use. No run needs it.", self.scratch)
         if not self._holds_progress():
             with suppress(OSError):  # on Windows, releasing the lock removes it
                 (self.workspace / "lock").unlink()

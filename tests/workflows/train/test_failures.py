@@ -1,8 +1,11 @@
 """A run that fails keeps its last good checkpoint, and says how to continue."""
 
+import errno
 import json
+import os
 import resource
 from functools import partial
+from pathlib import Path
 
 import pytest
 import torch
@@ -71,3 +74,35 @@ def test_a_failure_names_the_last_good_checkpoint(job, tmp_path, after_step, fai
         seqloom.train(**job | SAVE_EVERY_STEP | {"steps": 100}, output=tmp_path)
     model = AutoModel.from_pretrained(RunFolder(tmp_path).checkpoints()[-1])
     assert all(parameter.isfinite().all() for parameter in model.parameters())
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux's list of mappings")
+def test_no_checkpoint_is_mapped_when_it_is_deleted(job, stopped, monkeypatch):
+    mapped, discard = {}, RunFolder.discard
+
+    def noting(self, checkpoint):
+        mapped[checkpoint.name] = f"{checkpoint}/" in Path("/proc/self/maps").read_text()
+        discard(self, checkpoint)
+
+    monkeypatch.setattr(RunFolder, "discard", noting)
+    seqloom.train(**job, **SAVE_EVERY_STEP, output=stopped, resume=True)
+    assert mapped == {f"checkpoint-{step}": False for step in range(4, 15)}
+
+
+def test_a_checkpoint_that_another_program_holds_open_on_nfs_stops_no_run(
+    job, uninterrupted, tmp_path, monkeypatch, caplog
+):
+    unlink = os.unlink
+
+    def busy(name, **where):
+        if str(name).endswith("optimizer.pt"):
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
+        unlink(name, **where)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", busy)
+        seqloom.train(**job, **SAVE_EVERY_STEP, output=tmp_path)
+    assert weights(tmp_path) == weights(uninterrupted)
+    assert f"Can't delete {RunFolder(tmp_path).scratch}" in caplog.text
+    seqloom.train(**job, output=tmp_path, resume=True)
+    assert not RunFolder(tmp_path).workspace.exists()

@@ -14,7 +14,6 @@ from seqloom.corpus.formats.registry import public_name
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import write_card
 from seqloom.hub.convert.language_pair import record_languages
-from seqloom.hub.loading import load_checkpoint
 from seqloom.hub.model_files import legal_files
 from seqloom.hub.run_record import RunRecord, write_record
 from seqloom.modeling import SeqloomForConditionalGeneration
@@ -26,6 +25,7 @@ from seqloom.training.run.options import TrainOptions
 
 from ..samples import Sample, calibrate, score_samples
 from .base_model import describe_base
+from .weights import load_unmapped
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def finish(
     kept = checkpoints.final(last)
     if last.recipe.is_open_ended:
         logger.info(f"Validation was best at step {kept.progress.steps:,}, so that model is kept.")
-    model, _ = load_checkpoint(kept.folder)
+    model, _ = load_unmapped(kept.folder)
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))

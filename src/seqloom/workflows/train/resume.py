@@ -11,7 +11,7 @@ from seqloom.common.errors import InputError, Option
 from seqloom.corpus.audit.report import corpus_name
 from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.read import read_pairs
-from seqloom.hub.loading import Loaded, load_checkpoint
+from seqloom.hub.loading import Loaded
 from seqloom.hub.run_record import read_record
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.training.run.checkpoints import latest_checkpoint
@@ -26,6 +26,7 @@ from seqloom.training.run.migrations import (
 from seqloom.training.run.options import TrainOptions
 
 from .finish import TrainResult, result_from_record
+from .weights import load_unmapped
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +87,7 @@ def load_resumed_model(
 
     A LoRA checkpoint holds merged weights, but training continues from those of `lora_base`.
     """
-    model, tokenizer = load_checkpoint(checkpoint)
+    model, tokenizer = load_unmapped(checkpoint)
     if lora_base is not None:
         model.load_state_dict(lora_base.state_dict())
     return model, tokenizer
