@@ -76,6 +76,7 @@ def _train(**options: Any) -> Iterable[str]:
     for label, scores in (
         ("Before fine-tuning", result.scores_before),
         ("Validation", result.scores),
+        ("Copying the source", result.scores.get("copying")),
     ):
         if scores:
             yield f"{label}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}"

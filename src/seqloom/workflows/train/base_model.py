@@ -19,6 +19,7 @@ from seqloom.hub.run_record import RunRecord
 from seqloom.modeling import SeqloomForConditionalGeneration
 
 from ..samples import score_samples, translate_pairs
+from .verdicts import with_counts
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ def score_base(
     model: SeqloomForConditionalGeneration, tokenizer: PreTrainedTokenizerBase, validation: Dataset
 ) -> dict[str, Any]:
     name = "Validation before fine-tuning"
-    scores = score_samples(translate_pairs(model, tokenizer, validation, name))
+    samples = translate_pairs(model, tokenizer, validation, name)
+    scores = score_samples(samples)
     logger.info(f"{name}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}")
-    return scores
+    return with_counts(scores, samples)

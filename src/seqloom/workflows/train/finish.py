@@ -9,7 +9,6 @@ from typing import Any
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
-from seqloom.common.errors import Option
 from seqloom.corpus.formats.registry import public_name
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import write_card
@@ -25,6 +24,7 @@ from seqloom.training.run.options import TrainOptions
 
 from ..samples import Sample, calibrate, score_samples
 from .base_model import describe_base
+from .verdicts import copying_scores, report_below_base, report_below_copying, without_counts
 from .weights import load_unmapped
 
 logger = logging.getLogger(__name__)
@@ -62,11 +62,10 @@ def finish(
     record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
     samples = calibrate(model, tokenizer, validation, "Validation")
-    scores, before = score_samples(samples), last.scores_before
-    if before and scores["chrf"] < before["chrf"]:
-        logger.warning(
-            "Fine-tuning lowered chrF. Try more pairs, or a lower %s.", Option("learning_rate")
-        )
+    scores = score_samples(samples) | {"copying": copying_scores(samples)}
+    report_below_copying(scores, fine_tuned=options.from_ is not None)
+    if last.scores_before:
+        report_below_base(samples, last.scores_before)
     record = origin | {
         "files": list(map(public_name, options.files)),
         "validation_files": list(map(public_name, options.valid)),
@@ -78,7 +77,7 @@ def finish(
         "run": asdict(last.progress),
         "kept_step": kept.progress.steps,
         "scores": scores,
-        "scores_before": before,
+        "scores_before": without_counts(last.scores_before),
         "beams": DEFAULT_BEAMS,
         "examples": [asdict(sample) for sample in _evenly_spaced(samples, options.card_examples)],
     }
