@@ -11,18 +11,32 @@ import torch
 from accelerate import PartialState
 from torch import distributed
 
-from seqloom.common.devices import best_device
+from seqloom.common.devices import best_device, choose_device
+from seqloom.common.errors import InputError, Option
 
 T = TypeVar("T")
 _TIMEOUT = timedelta(hours=2)  # the others wait while the main one trains the tokenizer or scores
 
 
-def join_processes() -> None:
-    """Set up the process group, if a launcher started several processes."""
+def join_processes(device: str | None = None) -> torch.device:
+    """Set up the process group, if a launcher started several. Return this process's device.
+
+    It also becomes torch's current device.
+    """
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        PartialState(cpu=best_device().type == "cpu", timeout=_TIMEOUT)
+        kinds = sorted({"cpu", best_device().type})
+        if device is not None and str(device) not in kinds:
+            raise InputError(
+                "%s doesn't work under a launcher, where each process takes its own. Give %s.",
+                *(Option("device", str(device)), " or ".join(kinds)),
+            )
+        PartialState(cpu=str(device or best_device()) == "cpu", timeout=_TIMEOUT)
         atexit.unregister(_let_gloo_finish)  # once, however many runs a program makes
         atexit.register(_let_gloo_finish)
+    chosen = choose_device(device)
+    if chosen.type != "cpu" and chosen.index is not None and torch.accelerator.device_count() > 1:
+        torch.accelerator.set_device_index(chosen.index)
+    return chosen
 
 
 def _let_gloo_finish() -> None:
@@ -71,6 +85,7 @@ def all_reduce_max(value: float) -> float:
     """Return the maximum of `value` over all processes. Each of them must call this."""
     if process_count() == 1:
         return value
-    tensor = torch.tensor(value, dtype=torch.float64, device=best_device())
+    device = "cpu" if distributed.get_backend() == "gloo" else best_device()
+    tensor = torch.tensor(value, dtype=torch.float64, device=device)
     distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
     return tensor.item()

@@ -9,7 +9,6 @@ import torch
 from datasets import Dataset
 from transformers import PreTrainedModel
 
-from seqloom.common.devices import best_device
 from seqloom.modeling.fast.prepare import has_bf16
 
 from .batching import TokenBudgetSampler, example_lengths
@@ -54,15 +53,16 @@ class Recipe:
         """Whether the run has no budget, and lasts while validation improves."""
         return self.steps is None and self.minutes is None
 
-    def on_this_hardware(self, model: PreTrainedModel) -> Self:
+    def on_this_hardware(self, model: PreTrainedModel, device: torch.device) -> Self:
         """Choose the device and the precision again, since a run may resume on another machine."""
-        device = best_device()
         return replace(self, device=device.type, precision=_precision(model, device))
 
 
-def choose_recipe(examples: Dataset, model: PreTrainedModel, options: TrainOptions) -> Recipe:
+def choose_recipe(
+    examples: Dataset, model: PreTrainedModel, options: TrainOptions, device: torch.device
+) -> Recipe:
     """Take the hyperparameters that `options` give, and choose the others."""
-    device, processes, lengths = best_device(), process_count(), example_lengths(examples)
+    processes, lengths = process_count(), example_lengths(examples)
     from_scratch, converted = options.from_ is None, bool(model.config.converted_from)
     # Muon suits weights that were trained with Muon, and whole matrices rather than adapters.
     adamw = options.lora or converted

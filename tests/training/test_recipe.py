@@ -12,6 +12,8 @@ from seqloom.training.recipe import choose_recipe
 from seqloom.training.run.options import TrainOptions
 from tests.support.helpers import random_model, small_config
 
+CPU = torch.device("cpu")
+
 
 def options(**given):
     return TrainOptions(files=["pairs.tsv"], output=Path("model"), valid=[], **given)
@@ -45,13 +47,10 @@ def test_the_preset_follows_the_corpus_and_the_time(size, minutes, device, prese
         (50, 128, {"from_": "model"}, (500, 0.001, False)),
     ],
 )
-def test_batch_rate_and_dropout_follow_the_job_unless_given(
-    rows, width, given, expected, monkeypatch
-):
-    monkeypatch.setattr("seqloom.training.recipe.best_device", lambda: torch.device("cpu"))
+def test_batch_rate_and_dropout_follow_the_job_unless_given(rows, width, given, expected):
     examples = Dataset.from_dict({"input_ids": [[5] * 100] * rows, "labels": [[5]] * rows})
     recipe = choose_recipe(
-        examples, SimpleNamespace(config=small_config(d_model=width)), options(**given)
+        examples, SimpleNamespace(config=small_config(d_model=width)), options(**given), CPU
     )
     assert (recipe.batch_tokens, recipe.learning_rate, recipe.rising_dropout) == expected
 
@@ -64,13 +63,10 @@ def test_batch_rate_and_dropout_follow_the_job_unless_given(
         ("t5", False, ("adamw", 0.0004, 500)),
     ],
 )
-def test_fine_tuning_follows_the_origin_and_the_size_of_the_weights(
-    converted_from, lora, expected, monkeypatch
-):
-    monkeypatch.setattr("seqloom.training.recipe.best_device", lambda: torch.device("cpu"))
+def test_fine_tuning_follows_the_origin_and_the_size_of_the_weights(converted_from, lora, expected):
     model = random_model(converted_from=converted_from)
     for parameter in model.parameters():
         parameter.data.fill_(-0.4)
     examples = Dataset.from_dict({"input_ids": [[5] * 100] * 5000, "labels": [[5]] * 5000})
-    recipe = choose_recipe(examples, model, options(from_="model", lora=lora))
+    recipe = choose_recipe(examples, model, options(from_="model", lora=lora), CPU)
     assert (recipe.optimizer, recipe.learning_rate, recipe.batch_tokens) == expected

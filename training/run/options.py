@@ -83,6 +83,7 @@ class TrainOptions:
     learning_rate: float | None = None
     dropout: float | None = None
     seed: int = 0
+    device: str | None = None
     # Checkpoints and logs
     resume: bool = False
     checkpoint_seconds: float = 120

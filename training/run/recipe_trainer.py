@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import PartialState
 from datasets import Dataset
 from torch.optim.lr_scheduler import LambdaLR
 from transformers import (
@@ -112,6 +113,8 @@ class RecipeTrainer(SeqloomTrainer):
 def _arguments(
     recipe: Recipe, folder: str, validation_rows: int, report_to: Sequence[str]
 ) -> Seq2SeqTrainingArguments:
+    has_several = recipe.device != "cpu" and torch.accelerator.device_count() > 1
+    index = torch.accelerator.current_device_index() if has_several else 0
     arguments = Seq2SeqTrainingArguments(
         output_dir=folder,
         max_steps=recipe.steps or sys.maxsize,  # without steps, `Budget` ends the run
@@ -136,6 +139,9 @@ def _arguments(
     arguments._n_gpu = min(1, arguments.n_gpu)
     if recipe.device == "cpu":  # transformers 5.17 would load onto "cpu:0", which torch rejects
         arguments._setup_devices = torch.device("cpu")
+    elif index and recipe.processes == 1:  # the arguments have just selected the first GPU
+        torch.accelerator.set_device_index(index)
+        arguments._setup_devices = PartialState().device = torch.device(recipe.device, index)
     return arguments
 
 

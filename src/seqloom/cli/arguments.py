@@ -65,6 +65,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
     _valid(add)
     add("--seed", metavar="N", type=int, help="default: 0")
+    _device(parser)
     add("--report-to", metavar="NAME", nargs="+", action="extend", help="tensorboard, wandb, ...")
 
     add = parser.add_argument_group("the model").add_argument
@@ -168,6 +169,7 @@ def _push(parser: argparse.ArgumentParser) -> None:
 def _demo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="DIR", help="keep the model in this folder")
     parser.add_argument("--minutes", metavar="N", type=float, help="default: 2")
+    _device(parser)
 
 
 def _languages(add: Any) -> None:
@@ -180,6 +182,12 @@ def _model(parser: argparse.ArgumentParser) -> None:
         "model", metavar="MODEL", help="a folder, or a Hub id: user/name[@revision]"
     )
     parser.add_argument("--beams", metavar="N", type=int, help="default: 5; 1 is greedy search")
+    _device(parser)
+
+
+def _device(parser: argparse.ArgumentParser) -> None:
+    summary = "cpu, cuda, cuda:1, mps, ...; default: a GPU other than Apple's, or the CPU"
+    parser.add_argument("--device", metavar="NAME", help=summary)
 
 
 def _precision(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import logging
 from seqloom.attention_page.maps import attention_maps
 from seqloom.attention_page.page import AttentionPage, render
 from seqloom.common.atomic import check_output, whole_file
-from seqloom.common.devices import best_device
+from seqloom.common.devices import choose_device
 from seqloom.common.errors import InputError
 from seqloom.common.text_files import StrPath
 from seqloom.hub.loading import load_checkpoint
@@ -23,7 +23,12 @@ MAX_TOKENS = 256
 
 
 def attention(
-    model: StrPath, text: str, *, output: StrPath | None = None, beams: int = DEFAULT_BEAMS
+    model: StrPath,
+    text: str,
+    *,
+    output: StrPath | None = None,
+    beams: int = DEFAULT_BEAMS,
+    device: str | None = None,
 ) -> AttentionPage:
     """Translate `text`, and return a page that shows the attention. A notebook displays it.
 
@@ -32,14 +37,15 @@ def attention(
         text: What to translate.
         output: A file to write the page to.
         beams: The width of the search; 1 is greedy.
+        device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
     """
-    options = search_options(beams)
+    options, place = search_options(beams), choose_device(device)
     if not text.strip():
         raise InputError("The text is empty. Give one to translate.")
     if output is not None:
         check_output(output, model)
     loaded, tokenizer = load_checkpoint(model)
-    loaded.to(best_device())
+    loaded.to(place)
     limit = min(MAX_TOKENS, loaded.config.max_position_embeddings)
     tokens = Tokens(tokenizer)
     source = encode_source(tokens, text, loaded.config.source_prefix, limit, "The text")

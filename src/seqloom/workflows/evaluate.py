@@ -38,6 +38,7 @@ def evaluate(
     beams: int = DEFAULT_BEAMS,
     tokenize: str | None = None,
     precision: str = "auto",
+    device: str | None = None,
     split_sentences: bool | None = None,
     glossary: StrPath | Mapping[str, str] | None = None,
     glossary_source: Column | None = None,
@@ -64,6 +65,7 @@ def evaluate(
         beams: The width of the search; 1 is greedy.
         tokenize: sacreBLEU's tokeniser for BLEU. By default, one that fits the references' script.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
+        device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
         split_sentences: Whether to translate sentence by sentence; by default, as the model
             records.
         glossary: Terms and the translations that they must get, as a file or a dict.
@@ -88,7 +90,7 @@ def evaluate(
     # Both load before either translates, so that a mistyped name costs no wait.
     settings: Any = {"keep": keep, "split_sentences": split_sentences, "normalize": normalize}
     translators = [
-        Translator(name, glossary=terms, precision=precision, **settings)
+        Translator(name, glossary=terms, precision=precision, device=device, **settings)
         for name in (model, against)
         if name is not None
     ]

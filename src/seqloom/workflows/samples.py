@@ -1,4 +1,4 @@
-"""Translates and scores held-out pairs with a model that is in memory, as `train` and `demo` do."""
+"""Translates and scores held-out pairs with a loaded model, on the device where it is."""
 
 import math
 from collections.abc import Collection
@@ -7,7 +7,6 @@ from typing import Any
 
 from datasets import Dataset
 
-from seqloom.common.devices import best_device
 from seqloom.evaluation.bootstrap import Scorer
 from seqloom.evaluation.calibration import fit_confidence, fit_limits
 from seqloom.evaluation.metrics import TranslationMetric
@@ -56,7 +55,7 @@ def calibrate(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sam
 def _translated(
     model: Any, tokenizer: Any, pairs: Dataset, name: str, logged: Collection[str]
 ) -> list[Translation]:
-    translator = Translator.from_model(model.to(best_device()), tokenizer)
+    translator = Translator.from_model(model, tokenizer)
     return translate_lines(translator, pairs["source"][:], name, pairs["line"][:], kinds=logged)
 
 

@@ -18,6 +18,7 @@ def score(
     *,
     per_token: bool = False,
     precision: str = "fp32",
+    device: str | None = None,
 ) -> list[float]:
     """The natural logarithm of each target's probability, given its source.
 
@@ -27,11 +28,12 @@ def score(
         targets: As many texts to score. The end token counts as a part of each.
         per_token: Divide by the target's tokens, which lets long and short pairs be compared.
         precision: "fp32", "bf16", "int8" or "auto".
+        device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
     """
     sources, targets = ([side] if isinstance(side, str) else [*side] for side in (sources, targets))
     if len(sources) != len(targets):
         raise InputError(f"There are {len(sources)} sources and {len(targets)} targets.")
-    loaded, tokenizer = load_prepared(model, precision)
+    loaded, tokenizer = load_prepared(model, precision, device)
     tokens, limit = Tokens(tokenizer), loaded.config.max_position_embeddings
     inputs, labels = [], []
     for number, (source, target) in enumerate(zip(sources, targets, strict=True), 1):

@@ -61,6 +61,7 @@ def translate(  # type: ignore[misc]
     mark_all: bool = False,
     beams: int | None = None,
     precision: str = "auto",
+    device: str | None = None,
     n_best: int | None = None,
     sample: bool = False,
     temperature: float | None = None,
@@ -88,6 +89,7 @@ def translate(  # type: ignore[misc]
         mark_all: In a catalogue, mark every new translation as fuzzy, and not only doubtful ones.
         beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
+        device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
         n_best: A result is then a list of this many candidates, each with a `text` and a `score`,
             the best first. Otherwise it is a string.
         sample: Draw each token by its probability, in place of searching.
@@ -101,9 +103,8 @@ def translate(  # type: ignore[misc]
     reading |= {"glossary_source": glossary_source, "glossary_target": glossary_target}
     reading |= {"glossary_subset": glossary_subset}
     reading |= {"keep": keep, "normalize": normalize, "report": report, "mark_all": mark_all}
-    found = stream_translations(
-        model, texts, precision=precision, n_best=n_best, seed=seed, **files | reading | search
-    )
+    search |= {"precision": precision, "device": device, "n_best": n_best, "seed": seed}
+    found = stream_translations(model, texts, **files | reading | search)
     if n_best is None:
         return [result.text for result in found]
     return [_candidates(result) for result in found]
@@ -127,6 +128,7 @@ def stream_translations(
     report: StrPath | None = None,
     mark_all: bool = False,
     precision: str = "auto",
+    device: str | None = None,
     n_best: int | None = None,
     seed: int | None = None,
     **search: Any,
@@ -160,6 +162,7 @@ def stream_translations(
         split_sentences=split_sentences,
         normalize=normalize,
         precision=precision,
+        device=device,
     )
     windows: Windows
     total: int | None

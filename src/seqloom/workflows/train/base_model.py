@@ -3,7 +3,7 @@
 import logging
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from datasets import Dataset
@@ -48,10 +48,13 @@ def describe_base(name: StrPath | None, folder: Path | None, metadata: CardMetad
 
 
 def score_base(
-    model: SeqloomForConditionalGeneration, tokenizer: PreTrainedTokenizerBase, validation: Dataset
+    model: SeqloomForConditionalGeneration,
+    tokenizer: PreTrainedTokenizerBase,
+    validation: Dataset,
+    device: torch.device,
 ) -> dict[str, Any]:
     name = "Validation before fine-tuning"
-    samples = translate_pairs(model, tokenizer, validation, name)
+    samples = translate_pairs(cast(torch.nn.Module, model).to(device), tokenizer, validation, name)
     scores = score_samples(samples)
     logger.info(f"{name}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}")
     return with_counts(scores, samples)

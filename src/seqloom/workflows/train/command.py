@@ -40,6 +40,7 @@ def train(
     learning_rate: float | None = None,
     dropout: float | None = None,
     seed: int = 0,
+    device: str | None = None,
     resume: bool = False,
     checkpoint_seconds: float = 120,
     report_to: str | Sequence[str] = (),
@@ -82,6 +83,7 @@ def train(
         dropout: The rate on the embeddings and the residual connections. By default it rises
             with the epochs.
         seed: Seeds the split, the initial weights, the batches and dropout.
+        device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
         resume: Continue the run in `output`, if there is one. A finished one is left as it is.
         checkpoint_seconds: The longest time between checkpoints.
         report_to: Where `Trainer` also logs, such as "tensorboard" or "wandb".
@@ -116,6 +118,7 @@ def train(
         learning_rate=learning_rate,
         dropout=dropout,
         seed=seed,
+        device=device,
         resume=resume,
         checkpoint_seconds=checkpoint_seconds,
         report_to=(report_to,) if isinstance(report_to, str) else tuple(report_to),

@@ -4,8 +4,9 @@ import logging
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
@@ -50,6 +51,7 @@ def finish(
     tokenizer: PreTrainedTokenizerBase,
     examples: Dataset,
     validation: Dataset,
+    device: torch.device,
 ) -> TrainResult:
     """Score the final model, and save it in the output folder with its record and its card."""
     last, output = checkpoints.latest(), options.output
@@ -58,6 +60,7 @@ def finish(
     if last.recipe.is_open_ended:
         logger.info(f"Validation was best at step {kept.progress.steps:,}, so that model is kept.")
     model, _ = load_unmapped(kept.folder)
+    cast(torch.nn.Module, model).to(device)
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))

@@ -4,10 +4,10 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
-from seqloom.common.devices import best_device
 from seqloom.common.errors import InputError
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
@@ -66,14 +66,18 @@ def load_pretrained(options: TrainOptions, metadata: CardMetadata, folder: RunFo
 
 
 def prepare_model(
-    options: TrainOptions, pretrained: Pretrained, pairs: Dataset, start: Checkpoint | None
+    options: TrainOptions,
+    pretrained: Pretrained,
+    pairs: Dataset,
+    start: Checkpoint | None,
+    device: torch.device,
 ) -> Loaded:
     """Return the model and the tokenizer to train, from the checkpoint `start` if there is one."""
     if start:
         lora_base = pretrained.model if options.lora else None
         model, tokenizer = load_resumed_model(start.folder, lora_base)
     else:
-        model, tokenizer = _initial_model(options, pretrained, pairs)
+        model, tokenizer = _initial_model(options, pretrained, pairs, device)
     if missing := open_choice(model, tokenizer, options.source_prefix):
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
@@ -85,7 +89,9 @@ def prepare_model(
     return model, tokenizer
 
 
-def _initial_model(options: TrainOptions, pretrained: Pretrained, pairs: Dataset) -> Loaded:
+def _initial_model(
+    options: TrainOptions, pretrained: Pretrained, pairs: Dataset, device: torch.device
+) -> Loaded:
     model, tokenizer = pretrained.model, pretrained.tokenizer
     if tokenizer is None:
         size = options.vocab_size
@@ -93,7 +99,6 @@ def _initial_model(options: TrainOptions, pretrained: Pretrained, pairs: Dataset
             lambda: train_tokenizer(pairs, size or vocabulary_size(pairs), _MAX_LENGTH)
         )
     if model is None:
-        device = best_device().type
-        preset = options.preset or choose_preset(corpus_bytes(pairs), options.minutes, device)
+        preset = options.preset or choose_preset(corpus_bytes(pairs), options.minutes, device.type)
         model = fresh_model(preset, tokenizer, options.dropout)
     return model, tokenizer

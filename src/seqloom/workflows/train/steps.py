@@ -2,10 +2,10 @@
 
 import logging
 
+import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, set_seed
 
-from seqloom.common.devices import best_device
 from seqloom.common.languages import language_code
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.modeling import SeqloomForConditionalGeneration
@@ -30,8 +30,8 @@ logger = logging.getLogger(__name__)
 def run_training(options: TrainOptions) -> TrainResult:
     """Start or resume the run that `options` describe, and take it to its end."""
     metadata = _card_metadata(options)
-    join_processes()
-    limit_kernel_caches(best_device())  # must come before any model runs
+    device = join_processes(options.device)
+    limit_kernel_caches(device)  # must come before any model runs
     folder = RunFolder(options.output)
     with folder.claimed(options.resume):
         pairs, validation = read_data(options, folder)
@@ -43,18 +43,15 @@ def run_training(options: TrainOptions) -> TrainResult:
         data = split_data(pairs, validation, options.seed)
         set_seed(options.seed)
         start = _starting_checkpoint(options, folder, identity)
-        model, tokenizer = prepare_model(options, pretrained, data.train, start)
+        model, tokenizer = prepare_model(options, pretrained, data.train, start, device)
         base_folder = pretrained.folder
         del pretrained, pairs, validation  # a resumed run would otherwise hold two models
 
         data = encode_data(data, options, model.config, tokenizer)
-        checkpoints = _fit(options, model, tokenizer, data, folder, identity, start)
+        checkpoints = _fit(options, model, tokenizer, data, folder, identity, start, device)
         del model  # `finish` loads the final model from its checkpoint
-        return on_main_process(
-            lambda: finish(
-                options, metadata, base_folder, checkpoints, tokenizer, data.train, data.validation
-            )
-        )
+        result = (checkpoints, tokenizer, data.train, data.validation)
+        return on_main_process(lambda: finish(options, metadata, base_folder, *result, device))
 
 
 def _card_metadata(options: TrainOptions) -> CardMetadata:
@@ -92,18 +89,21 @@ def _fit(
     folder: RunFolder,
     identity: Identity,
     start: Checkpoint | None,
+    device: torch.device,
 ) -> Checkpoints:
     """Train the model, and return the checkpoints that hold the result."""
     logger.info(f"Pairs: {len(data.train):,} to train on, {len(data.validation):,} to validate on.")
     logger.info(f"Model: {model.num_parameters():,} parameters, {len(tokenizer):,} tokens.")
     if start:
-        recipe = start.recipe.on_this_hardware(model)
+        recipe = start.recipe.on_this_hardware(model, device)
         identity, scores_before = start.identity, start.scores_before
     else:
-        recipe, scores_before = choose_recipe(data.train, model, options), None
+        recipe, scores_before = choose_recipe(data.train, model, options, device), None
         if options.from_ is not None:
-            scores_before = on_main_process(lambda: score_base(model, tokenizer, data.validation))
+            scores_before = on_main_process(
+                lambda: score_base(model, tokenizer, data.validation, device)
+            )
     checkpoints = Checkpoints(folder, identity, options.checkpoint_seconds, scores_before)
-    keep_freed_memory(best_device())  # not earlier, or it would keep the tokenizer's training data
+    keep_freed_memory(device)  # not earlier, or it would keep the tokenizer's training data
     fit(model, tokenizer, data.train, data.validation, recipe, checkpoints, options.report_to)
     return checkpoints
