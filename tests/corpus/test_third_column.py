@@ -75,12 +75,13 @@ def test_id_is_indonesian_if_it_holds_sentences(read):
         [f"https://{site}.example/page" for site in "abcde"],
         ["0.9", "0.5", "", "0.1", "1"],
         ["comment"] * 5,
-        ["", "", "check this", "rare", ""],
+        ["", "", "check this", "rare", "", "", ""],
     ],
 )
 @pytest.mark.parametrize("first", [("No.", "Nein."), ("word", "Wort")])
 def test_notes_after_the_pairs_need_no_header(read, notes, first):
-    pairs = [first, *TERMS, ("big", "groß"), ("old", "alt")]
+    pairs = [first, *TERMS, ("big", "groß"), ("old", "alt"), ("new", "neu"), ("red", "rot")]
+    pairs = pairs[: len(notes)]
     rows = [(*pair, note) for pair, note in zip(pairs, notes, strict=True)]
     assert read("a.xlsx", as_workbook(rows)) == pairs
 
