@@ -1,6 +1,7 @@
 """Turns pairs of texts into the token ids that a trainer takes."""
 
 import logging
+import math
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,13 @@ from seqloom.corpus.arrow_ops import as_dataset, as_table, batches, record_batch
 from seqloom.corpus.skipped import LeftOut, leave_out, list_lines, report_left_out
 
 from .batching import example_lengths
+from .progress import with_progress
 from .tokenizer import unknown_id
 
 logger = logging.getLogger(__name__)
 
 MAX_UNKNOWN_SHARE = 0.2  # of one side's tokens
+_BATCH = 2000
 
 
 class AllPairsTooLong(InputError):
@@ -32,7 +35,8 @@ def encode_pairs(
     """Add `input_ids` and `labels`. A pair too long for the model is left out, not truncated."""
     id_type = pa.list_(pa.uint16() if max(tokenizer.get_vocab().values()) < 2**16 else pa.int32())
     schema = pa.schema({"input_ids": id_type, "labels": id_type})
-    encoded = (record_batch(_encode(b, tokenizer, prefix), schema) for b in batches(pairs, 2000))
+    parts = with_progress(batches(pairs, _BATCH), "Encoding", math.ceil(len(pairs) / _BATCH))
+    encoded = (record_batch(_encode(part, tokenizer, prefix), schema) for part in parts)
     ids, table = pa.Table.from_batches(encoded, schema), as_table(pairs)
     for column in schema.names:
         table = table.append_column(column, ids[column])

@@ -1,6 +1,7 @@
 """Puts the augmentations that a model's config asks for before its collator."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
@@ -22,13 +23,13 @@ def with_augmentation(
     real_text = is_plain and "completeness" in (config.text_rules or ())
     if config.placeholders != "taught" and not real_text:
         return collator
-    sample = list(sample_pairs(pairs, _PAIRS_FOR_LEXICON))
-    lexicon, limit = Lexicon(sample), config.max_position_embeddings
+    sample = partial(sample_pairs, pairs, _PAIRS_FOR_LEXICON)  # as a list, it could be very large
+    lexicon, limit = Lexicon(sample()), config.max_position_embeddings
     if config.placeholders == "taught":
         # A run from before format 5 has no rules, and continues as it began.
         prefers_nouns = config.text_rules is not None
         collator = PlaceholderCollator(lexicon, tokenizer, limit, collator, prefers_nouns)
     if real_text:
-        typos = not is_word_for_word(sample)
+        typos = not is_word_for_word(sample())
         collator = RealTextCollator(config.text_rules, typos, lexicon, tokenizer, limit, collator)
     return collator

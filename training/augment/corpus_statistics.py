@@ -20,7 +20,8 @@ from seqloom.modeling.text.statistics import STATISTICS_KEY, CorpusStatistics, w
 from seqloom.modeling.text.tokens import Tokens
 from seqloom.modeling.text.unicode_scripts import scripts_in, split_words, text_length
 
-from .sampling import Pairs, sample_pairs
+from ..progress import with_progress
+from .sampling import Pairs, bounded_sample
 from .token_lexicon import learn_token_lexicons
 
 _PAIRS_FOR_WORDS, _PAIRS_FOR_TOKENS, _PAIRS_FOR_FORMS = 300_000, 30_000, 10_000
@@ -33,16 +34,16 @@ _SHORTEST_LONG_SOURCE = 60  # so that a model of single words or labels gets no 
 
 def record_statistics(tokenizer: Any, pairs: Dataset, config: Any, fresh: bool) -> None:
     """Store the statistics of `pairs` with the tokenizer, joined with a base model's."""
-    tokens, sample = Tokens(tokenizer), list(sample_pairs(pairs, _PAIRS_FOR_TOKENS))
-    found = _forms_and_lengths(sample[:_PAIRS_FOR_FORMS])
+    tokens, sample = Tokens(tokenizer), list(bounded_sample(pairs, _PAIRS_FOR_TOKENS))
+    found = _forms_and_lengths(list(bounded_sample(pairs, _PAIRS_FOR_FORMS)))
     sources, targets = (_encoded(tokens, side) for side in zip(*sample, strict=True))
     translations, origins = learn_token_lexicons(zip(sources, targets, strict=True))
     found = replace(found, translations=translations, origins=origins)
     if not config.converted_from:  # such a model knows far more words than the corpus has
         counts = Counter(id for ids in sources for id in ids[1:])  # the first has a capital
-        words = _learnt_words(sample_pairs(pairs, _PAIRS_FOR_WORDS))
+        words = _learnt_words(_with_progress(pairs, "source"))
         written = Counter(
-            w for _, t in sample_pairs(pairs, _PAIRS_FOR_WORDS) for w in split_words(t.lower())
+            w for _, t in _with_progress(pairs, "target") for w in split_words(t.lower())
         )
         found = replace(
             found,
@@ -53,6 +54,11 @@ def record_statistics(tokenizer: Any, pairs: Dataset, config: Any, fresh: bool) 
     if not fresh:
         found = _joined(found, tokens.statistics)
     tokenizer.init_kwargs[STATISTICS_KEY] = found.packed()
+
+
+def _with_progress(pairs: Dataset, side: str) -> Iterable[tuple[str, str]]:
+    sample, total = bounded_sample(pairs, _PAIRS_FOR_WORDS), min(len(pairs), _PAIRS_FOR_WORDS)
+    return with_progress(sample, f"Counting {side} words", total)
 
 
 def _encoded(tokens: Tokens, texts: Iterable[str]) -> list[list[int]]:

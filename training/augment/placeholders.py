@@ -77,7 +77,7 @@ class PlaceholderCollator:
         # A model that often saw a placeholder for a verb drops the verb beside a real one.
         if self.prefers_nouns and rng.random() < _NOUN_SHARE:
             nouns = [link for link in phrases if self.lexicon.may_be_noun(source, link)]
-            phrases = nouns + [link for link in phrases if link not in nouns]
+            phrases = list(dict.fromkeys(nouns + phrases))
             most = min(most, len(nouns) or most)
         return phrases, most
 

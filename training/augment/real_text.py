@@ -87,7 +87,8 @@ class RealTextCollator:
         if (clause := noise.last_clause(source, target, links)) != (source, target):
             changes_mark = rng.random() < 0.6 and "punctuation" in self.rules
             return noise.change_end_marks(*clause, rng) if changes_mark else clause
-        phrases = [p for p in aligned_phrases(source, target, links, rng, 0.8) if p not in links]
+        single = set(links)
+        phrases = [p for p in aligned_phrases(source, target, links, rng, 0.8) if p not in single]
         phrases = [each for each in phrases if self.lexicon.may_be_noun(source, each)]
         if not phrases:
             return source, target

@@ -43,10 +43,10 @@ def choose_text_rules(sample: Pairs, has_links: bool, keeps_spans: bool) -> list
     return [rule for rule, suits in applies.items() if suits]
 
 
-def is_word_for_word(sample: Pairs) -> bool:
+def is_word_for_word(sample: Iterable[tuple[str, str]]) -> bool:
     """As in transliteration and pronunciation, where a typo must change the target."""
-    same = sum(len(source.split()) == len(target.split()) for source, target in sample)
-    return same > 0.9 * len(sample)
+    same = [len(source.split()) == len(target.split()) for source, target in sample]
+    return sum(same) > 0.9 * len(same)
 
 
 def _similarity(source: str, target: str) -> float:

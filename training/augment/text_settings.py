@@ -12,7 +12,7 @@ from seqloom.modeling.text.sentences import sentence_gaps
 from seqloom.modeling.text.settings import TextSettings
 from seqloom.modeling.text.spans import parse, spans_of
 
-from .sampling import Pairs, sample_pairs
+from .sampling import Pairs, bounded_sample
 from .text_rules import choose_text_rules
 from .word_alignment import Lexicon
 
@@ -29,7 +29,7 @@ def infer_text_settings(
     split_sentences: bool | None,
     normalize: bool | None = None,
 ) -> None:
-    sample = list(sample_pairs(pairs, _PAIRS_JUDGED))
+    sample = list(bounded_sample(pairs, _PAIRS_JUDGED))
     several = sum(_sentences(source) > 1 for source, _ in sample)
     config.split_sentences = (
         3 * several < len(sample) if split_sentences is None else split_sentences
@@ -82,4 +82,4 @@ def _keeps_spans(sample: Pairs) -> bool:
 
 def _has_links(sample: Pairs) -> bool:
     lexicon, tried = Lexicon(sample), sample[:300]
-    return 3 * sum(bool(lexicon.links(*pair)) for pair in tried) > len(tried)
+    return 3 * sum(lexicon.has_links(*pair) for pair in tried) > len(tried)

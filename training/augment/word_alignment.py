@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from seqloom.modeling.text.unicode_scripts import UNSPACED
+
+from .sampling import Pairs
 
 _SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+"
 _WORD = regex.compile(
@@ -19,6 +22,7 @@ _MAX_COOCCURRENCES = 6_000_000  # of a source word with a target word, which bou
 _MIN_COOCCURRENCES = 3
 _MIN_DICE = 0.2
 _MAX_REPEATS = 4
+_ROWS_AT_ONCE = 256
 _IMPLYING_SHARE = 0.8  # of a target word's pairs, that have the source word
 _MIN_ENTRY_DICE, _MIN_ENTRY_PAIRS = 0.35, 5
 
@@ -33,9 +37,8 @@ class Lexicon:
     """Links words by Dice's coefficient: the share of their pairs that have both words."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self._pairs = list(pairs)
-        sources, targets = _word_sets(self._pairs)
-        del self._pairs[len(sources) :]
+        self._pairs, sources, targets = _word_sets(pairs)
+        self._final_counts = Counter(w for text, _ in self._pairs for w in _final_words(text))
         self._counts, target_counts = (
             Counter(w for s in side for w in s) for side in (sources, targets)
         )
@@ -80,16 +83,6 @@ class Lexicon:
         return 0.08 <= self._final_counts[word] / max(1, self._counts[word]) <= 0.9
 
     @cached_property
-    def _final_counts(self) -> Counter[str]:
-        last_words = (_places(source[-40:]).items() for source, _ in self._pairs)
-        return Counter(
-            word
-            for places in map(list, last_words)
-            for word, ranges in places
-            if ranges[-1].stop == max(each[-1].stop for _, each in places)
-        )
-
-    @cached_property
     def _usual_forms(self) -> list[dict[str, str]]:
         """For each side: each word's commonest case, where it doesn't start the text."""
         forms = []
@@ -98,26 +91,65 @@ class Lexicon:
             forms.append({word.lower(): word for word, _ in reversed(counts.most_common())})
         return forms
 
+    def has_links(self, source: str, target: str) -> bool:
+        return any(self._matches(_places(source), _places(target)))
+
     def links(self, source: str, target: str) -> list[Link]:
         """Align a pair, greedily and without overlaps. The links come in the source's order."""
-        in_target, candidates = _places(target), []
-        for word, places in _places(source).items():
+        in_source, in_target = _places(source), _places(target)
+        if not (matches := list(self._matches(in_source, in_target))):
+            return []
+        words, partners, dice = map(np.array, zip(*matches, strict=True))
+        # A paragraph has tens of thousands of candidates: each place of a word, with each place of
+        # each of its partners.
+        here, there = _bounds(in_source)[words], _bounds(in_target)[partners]
+        match, i, j = np.nonzero(here[:, :, None, 1] * there[:, None, :, 1])
+        here, there = here[match, i], there[match, j]  # (candidates, 2)
+        distance = np.abs(here[:, 0] / len(source) - there[:, 0] / len(target))
+        # Of two guesses that do equally well, the longer is the whole word.
+        length = sum(np.minimum(side[:, 1] - side[:, 0], _LONGEST_GUESS) for side in (here, there))
+        scores = dice[match] * (1 - distance / 4 + length / 20)
+        ranked = np.column_stack([here, there, words[match]])[np.argsort(-scores, kind="stable")]
+        counts = [self._counts[word] for word in in_source]
+        return [
+            Link(range(a, b), range(c, d), counts[word])
+            for a, b, c, d, word in sorted(_without_overlaps(ranked, len(source), len(target)))
+        ]
+
+    def _matches(
+        self, words: Iterable[str], others: Iterable[str]
+    ) -> Iterator[tuple[int, int, float]]:
+        """The index of a word, that of a partner among `others`, and their Dice coefficient."""
+        indices = {other: index for index, other in enumerate(others)}
+        for index, word in enumerate(words):
             # A name or a number stands for itself.
             for partner, dice in ({word: 0.5} | self._partners.get(word, {})).items():
-                for here in places[:_MAX_REPEATS]:
-                    for there in in_target.get(partner, [])[:_MAX_REPEATS]:
-                        distance = abs(here.start / len(source) - there.start / len(target))
-                        # Of two guesses that do equally well, the longer is the whole word.
-                        length = sum(min(len(place), _LONGEST_GUESS) for place in (here, there))
-                        score = dice * (1 - distance / 4 + length / 20)
-                        candidates.append((score, Link(here, there, self._counts[word])))
-        links, taken_here, taken_there = [], set[int](), set[int]()
-        for _, link in sorted(candidates, key=lambda candidate: -candidate[0]):
-            if taken_here.isdisjoint(link.source) and taken_there.isdisjoint(link.target):
-                links.append(link)
-                taken_here.update(link.source)
-                taken_there.update(link.target)
-        return sorted(links, key=lambda link: link.source.start)
+                if partner in indices:
+                    yield index, indices[partner], dice
+
+
+def _bounds(places: dict[str, list[range]]) -> NDArray[np.int64]:
+    """The start and stop of each word's first places, padded with 0: (words, repeats, 2)."""
+    bounds = [0] * (2 * _MAX_REPEATS * len(places))
+    for word, ranges in enumerate(places.values()):
+        for slot, place in enumerate(ranges[:_MAX_REPEATS], _MAX_REPEATS * word):
+            bounds[2 * slot], bounds[2 * slot + 1] = place.start, place.stop
+    return np.array(bounds, np.int64).reshape(-1, _MAX_REPEATS, 2)
+
+
+def _without_overlaps(ranked: NDArray[np.int64], *lengths: int) -> Iterator[list[int]]:
+    """Take each row whose places are still free. A row starts with their starts and stops."""
+    here, there = map(bytearray, lengths)  # 1 for a character that is taken
+    while len(ranked):
+        count = max(_ROWS_AT_ONCE, len(ranked) // 16)
+        for row in ranked[:count].tolist():
+            a, b, c, d, _ = row
+            if here.find(1, a, b) < 0 and there.find(1, c, d) < 0:
+                here[a:b], there[c:d] = b"\1" * (b - a), b"\1" * (d - c)
+                yield row
+        if len(ranked := ranked[count:]):  # drop most of the losers without a loop
+            taken_here, taken_there = (np.frombuffer(bytes(side), bool) for side in (here, there))
+            ranked = ranked[~(taken_here[ranked[:, 0]] | taken_there[ranked[:, 2]])]
 
 
 def _places(text: str) -> dict[str, list[range]]:
@@ -134,16 +166,24 @@ def _places(text: str) -> dict[str, list[range]]:
     return places
 
 
-def _word_sets(pairs: Iterable[tuple[str, str]]) -> tuple[list[list[str]], list[list[str]]]:
-    sources, targets, cooccurrences = [], [], 0
+def _final_words(text: str) -> list[str]:
+    stops = {word: ranges[-1].stop for word, ranges in _places(text[-40:]).items()}
+    end = max(stops.values(), default=0)
+    return [word for word, stop in stops.items() if stop == end]
+
+
+def _word_sets(pairs: Iterable[tuple[str, str]]) -> tuple[Pairs, list[list[str]], list[list[str]]]:
+    """As many of the first pairs as the budget allows, and the words of their two sides."""
+    kept, sources, targets, cooccurrences = [], [], [], 0
     for source, target in pairs:
         words, partners = list(_places(source)), list(_places(target))
         cooccurrences += len(words) * len(partners)
         if cooccurrences > _MAX_COOCCURRENCES:
             break
+        kept.append((source, target))
         sources.append(words)
         targets.append(partners)
-    return sources, targets
+    return kept, sources, targets
 
 
 def _cooccurrences(

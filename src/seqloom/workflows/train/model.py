@@ -82,6 +82,7 @@ def prepare_model(
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
     if not start:
+        logger.info("Measuring the corpus.")
         from_scratch = options.from_ is None
         settings = options.split_sentences, options.normalize
         infer_text_settings(model.config, tokenizer, pairs, from_scratch, *settings)
@@ -95,6 +96,7 @@ def _initial_model(
     model, tokenizer = pretrained.model, pretrained.tokenizer
     if tokenizer is None:
         size = options.vocab_size
+        logger.info("Training the tokenizer.")
         tokenizer = on_main_process(
             lambda: train_tokenizer(pairs, size or vocabulary_size(pairs), _MAX_LENGTH)
         )
