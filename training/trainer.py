@@ -81,16 +81,20 @@ class SeqloomTrainer(Seq2SeqTrainer):
             examples,
             batch_sampler=sampler,
             collate_fn=collator,
-            num_workers=args.dataloader_num_workers,
             pin_memory=args.dataloader_pin_memory,
-            persistent_workers=args.dataloader_persistent_workers,
-            prefetch_factor=args.dataloader_prefetch_factor,
-            worker_init_fn=partial(
-                seed_worker, num_workers=args.dataloader_num_workers, rank=args.process_index
-            ),
+            **self._worker_options(),
         )
         prepared: DataLoader[Any] = self.accelerator.prepare(loader)
         return prepared
+
+    def _worker_options(self) -> dict[str, Any]:
+        args, workers = self.args, self.args.dataloader_num_workers
+        return {
+            "num_workers": workers,
+            "persistent_workers": args.dataloader_persistent_workers,
+            "prefetch_factor": args.dataloader_prefetch_factor,
+            "worker_init_fn": partial(seed_worker, num_workers=workers, rank=args.process_index),
+        }
 
     def _training_collator(self) -> Any:
         return self.data_collator

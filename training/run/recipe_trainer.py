@@ -27,6 +27,7 @@ from ..lora import add_adapters, load_adapters, merged_weights, save_adapters
 from ..recipe import Recipe
 from ..schedule import Budget
 from ..trainer import SeqloomTrainer
+from .batch_workers import loader_options, worker_count
 from .checkpoints import Checkpoints, Diverged
 
 
@@ -72,6 +73,9 @@ class RecipeTrainer(SeqloomTrainer):
 
     def _training_collator(self) -> Any:
         return self._augmenting
+
+    def _worker_options(self) -> dict[str, Any]:
+        return loader_options(worker_count(self.recipe.device, self.recipe.epoch_steps))
 
     # Under FSDP, Trainer does not accept a scheduler as an argument.
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
