@@ -2,8 +2,10 @@
 
 import atexit
 import os
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -16,6 +18,7 @@ from seqloom.common.errors import InputError, Option
 
 T = TypeVar("T")
 _TIMEOUT = timedelta(hours=2)  # the others wait while the main one trains the tokenizer or scores
+_LOST_CONNECTION = re.compile("Connection (closed|reset) by peer|Broken pipe|remote process exited")
 
 
 def join_processes(device: str | None = None) -> torch.device:
@@ -47,6 +50,22 @@ def _let_gloo_finish() -> None:
     handlers.
     """
     time.sleep(0.5)
+
+
+@contextmanager
+def explaining_lost_processes() -> Iterator[None]:
+    """Turn the error that follows another process's death into one line."""
+    try:
+        yield
+    except RuntimeError as error:
+        # Gloo has no type of its own for this.
+        if process_count() == 1 or not _LOST_CONNECTION.search(str(error)):
+            raise
+        raise InputError(
+            "Lost the connection to another process of the run, whose own output may say why. "
+            "To continue, start all of them again with %s.",
+            Option("resume", True),
+        ) from error
 
 
 def process_count() -> int:

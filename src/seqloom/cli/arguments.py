@@ -4,6 +4,8 @@ import argparse
 from importlib.metadata import version
 from typing import Any, NoReturn
 
+from .exit_message import print_once
+
 
 class _StoreOnce(argparse.Action):
     """Refuses a second value, where argparse would drop the first."""
@@ -30,7 +32,8 @@ class _Parser(argparse.ArgumentParser):
         self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+        print_once(f"{self.prog}: error: {message}. See {self.prog} --help.")
+        self.exit(2)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -12,6 +12,7 @@ import seqloom
 from seqloom.common.errors import Stopped
 
 from .arguments import build_parser
+from .exit_message import print_once
 from .messages import FlagFormatter, with_flags
 from .printing import json_line, printable
 from .score_report import score_report
@@ -32,13 +33,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (seqloom.InputError, OSError) as error:
-        print(printable(f"seqloom: error: {with_flags(error)}"), file=sys.stderr)
+        print_once(f"seqloom: error: {with_flags(error)}")
         return 1
     except Stopped as stop:
-        print(f"seqloom: {with_flags(stop.message)}", file=sys.stderr)
+        print_once(f"seqloom: {with_flags(stop.message)}")
         return 128 + stop.signal
     except KeyboardInterrupt:
-        print("seqloom: interrupted.", file=sys.stderr)
+        print_once("seqloom: interrupted.")
         return 130
     return 0
 

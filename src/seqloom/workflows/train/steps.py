@@ -10,7 +10,7 @@ from seqloom.common.languages import language_code
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.training.allocator import keep_freed_memory, limit_kernel_caches
-from seqloom.training.distributed import join_processes, on_main_process
+from seqloom.training.distributed import explaining_lost_processes, join_processes, on_main_process
 from seqloom.training.recipe import choose_recipe
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints, latest_checkpoint
 from seqloom.training.run.fingerprint import Identity, check_same_run, run_identity
@@ -33,7 +33,7 @@ def run_training(options: TrainOptions) -> TrainResult:
     device = join_processes(options.device)
     limit_kernel_caches(device)  # must come before any model runs
     folder = RunFolder(options.output)
-    with folder.claimed(options.resume):
+    with explaining_lost_processes(), folder.claimed(options.resume):
         pairs, validation = read_data(options, folder)
         pretrained = load_pretrained(options, metadata, folder)
         identity = _identity(options, pairs, validation, pretrained)
