@@ -61,6 +61,12 @@ def test_a_guess_is_a_question_that_two_numbers_answer(read, titles):
     assert read("a.csv", text, source=1, target=3)[-2:] == TERMS
 
 
+def test_two_columns_with_such_titles_have_a_header_too(read):
+    assert read("a.csv", as_table([("Term", "German"), *TERMS])) == TERMS
+    with pytest.raises(InputError, match="not clear"):
+        read("a.csv", "Id,day\n1,kotak\n2,huma\n")
+
+
 def test_id_is_indonesian_if_it_holds_sentences(read):
     text = "id,en,de\n{},a dog,ein Hund\n{},a cat,eine Katze\n".format
     assert read("a.csv", text("menu.dog", "menu.cat"))[0] == ("a dog", "ein Hund")

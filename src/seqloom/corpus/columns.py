@@ -95,7 +95,7 @@ def _columns_of(name: str, table: Table, *asked: Column | None) -> "_Columns":
         return _Columns(name, Row(0, table.titles), table.rows, table.width, table.only_languages)
     given = [str(column).strip() for column in asked if column is not None]
     names = [column for column in given if not column.isdecimal()]
-    header = _find_header(name, table.rows, names) or _header_with_notes(name, table)
+    header = _find_header(name, table.rows, names) or _header_of_few_titles(name, table)
     return _Columns(name, header, table.rows, table.width)
 
 
@@ -142,8 +142,7 @@ class _Columns:
         return is_short and all(map(str.isdecimal, self.body(0)))
 
     def sample(self, index: int) -> list[str]:
-        step = max(1, len(self.rows) // _ROWS_JUDGED)
-        return list(islice(self.body(index), 0, None, step))
+        return list(islice(self.body(index), _ROWS_JUDGED))
 
     def report_variant(self, title: str, asked: str) -> None:
         if are_different_variants(title, asked):
@@ -268,10 +267,10 @@ def _find_header(file: str, rows: Packed[Row], names: list[str]) -> Row | None:
     return None
 
 
-def _header_with_notes(file: str, table: Table) -> Row | None:
-    """Find a header such as "Id, ind, day" or "Term, Definition, German" by its third column."""
+def _header_of_few_titles(file: str, table: Table) -> Row | None:
+    """Find a header such as "Id, ind, day" or "Term, Definition, German", with few known titles."""
     top = list(islice(table.rows, _ROWS_SEARCHED))
-    row = next((row for row in top if row.width > 2), None)
+    row = next((row for row in top if row.width >= min(3, table.width)), None)
     if row is None or any(cell.strip().isdecimal() for cell in row.cells):
         return None
     if sum(above.width > 1 for above in top[: top.index(row)]) > 1:  # pairs, and not a title
@@ -285,12 +284,10 @@ def _header_with_notes(file: str, table: Table) -> Row | None:
         for index, (cell, kind) in enumerate(zip(row.cells, title_kinds(row.cells), strict=True))
         if all(other.cell(index) != cell for other in top if other.cells != row.cells)
     ]
-    names_a_side = any(
-        is_generic_title(cell) or (kind and len(cell) > 3)
-        for cell, kind in titles
-        if not is_note_title(cell)
-    )
-    return row if names_a_side and any(is_note_title(cell) for cell, _ in titles) else None
+    has_generic = any(is_generic_title(cell) for cell, _ in titles)
+    has_side = any(kind and len(cell) > 3 and not is_note_title(cell) for cell, kind in titles)
+    has_note = any(is_note_title(cell) for cell, _ in titles)
+    return row if has_generic + has_side + has_note > 1 else None
 
 
 def _known_titles(row: Row) -> list[str]:
