@@ -11,7 +11,7 @@ class _StoreOnce(argparse.Action):
     """Refuses a second value, where argparse would drop the first."""
 
     def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        if flag and (first := getattr(namespace, self.dest, value)) != value:
+        if flag and self.dest in namespace and (first := getattr(namespace, self.dest)) != value:
             parser.error(f"{flag} is given twice, as {first!r} and {value!r}. Give it once")
         setattr(namespace, self.dest, value)
 
