@@ -30,6 +30,7 @@ from huggingface_hub import constants
 import seqloom
 from benchmarks.support.random_models import save_random_model
 from seqloom.cli import main
+from seqloom.training.schedule import Budget
 from seqloom.training.tokenizer import train_tokenizer
 from tests.support.helpers import word_pairs, write_pairs
 
@@ -87,3 +88,16 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setenv(name, value or "0")
     monkeypatch.setenv("HF_TOKEN", HUB.TOKEN)
     return HUB
+
+
+@pytest.fixture
+def after_step(monkeypatch):
+    """`after_step(n, action)` calls `action(model)` once, after step n and before its save."""
+    actions, original = {}, Budget.on_step_end
+
+    def on_step_end(self, args, state, control, **kwargs):
+        actions.pop(state.global_step, lambda _: None)(kwargs["model"])
+        original(self, args, state, control)
+
+    monkeypatch.setattr(Budget, "on_step_end", on_step_end)
+    return actions.__setitem__

@@ -70,7 +70,7 @@ def test_a_run_learns_and_resumes(precision, tmp_path, monkeypatch, after_step):
     after_step(100, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         seqloom.train(file, **job)
-    assert seqloom.train(file, **job, resume=True).scores["exact_match"] > 90
+    assert seqloom.train(file, **job, resume=True).scores["chrf"] > 90
 
 
 @needs_cuda

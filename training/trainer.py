@@ -11,6 +11,8 @@ from torch.utils.data import DataLoader
 from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerBase, Seq2SeqTrainer
 from transformers.trainer_utils import seed_worker
 
+from seqloom.modeling.fast.cudnn import without_cudnn_attention
+
 from .batching import TokenBudgetSampler, example_lengths
 from .loss import fused_cross_entropy
 from .optimizer import MOMENTUM, MuonWithAdamW
@@ -99,12 +101,17 @@ class SeqloomTrainer(Seq2SeqTrainer):
     def _training_collator(self) -> Any:
         return self.data_collator
 
+    def training_step(self, *args: Any, **kwargs: Any) -> Any:
+        with without_cudnn_attention(self.args.device):
+            return super().training_step(*args, **kwargs)
+
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
         # Seq2SeqTrainer's default keeps the duplicate examples that pad the last batch.
         self.gather_function = partial(
             self.accelerator.gather_for_metrics, use_gather_object=self.args.eval_use_gather_object
         )
-        return super().evaluation_loop(*args, **kwargs)
+        with without_cudnn_attention(self.args.device):
+            return super().evaluation_loop(*args, **kwargs)
 
     def compute_loss(
         self,

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from ..transformer.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from ..transformer.feed_forward import FeedForward, GatedFeedForward
-from ..transformer.layers import DecoderLayer, EncoderLayer, PreNormResidual, Residual
+from ..transformer.layers import DecoderLayer, EncoderLayer, PreNormResidual, Residual, RMSNorm
 from ..transformer.positions import RotaryPositions
 from .batch_invariance import BATCH_INVARIANT_ACTIVATIONS, batch_invariant_attention
 from .linear import FusedSelfAttention, InferenceLinear, unprepared_linear
@@ -32,7 +32,7 @@ def as_function(module: nn.Module) -> Function:
     if type(module) is nn.LayerNorm:
         arguments = (module.normalized_shape, module.weight, module.bias, module.eps)
         return lambda x: torch.layer_norm(x, *arguments)
-    if type(module) is nn.RMSNorm and module.weight.is_cpu and module.weight.dtype is torch.float32:
+    if type(module) is RMSNorm and module.weight.is_cpu and module.weight.dtype is torch.float32:
         return _rms_norm(module.weight, module.eps or torch.finfo().eps)
     if type(module) is nn.ReLU:
         return torch.relu_

@@ -10,9 +10,10 @@ from typing import Any, Self
 
 import torch
 
-from .common.devices import best_device, named_device
+from .common.devices import choose_device
 from .common.errors import InputError, Option
 from .common.text_files import StrPath
+from .corpus.columns import Column
 from .corpus.glossary_file import Terms, read_glossary
 from .hub.convert.language_pair import Languages
 from .hub.loading import load_checkpoint
@@ -46,12 +47,15 @@ class Translator:
     Args:
         model: A model's folder or Hub id.
         glossary: Terms and what they must become, as a dict or a file of pairs.
+        glossary_source: That file's column of terms, if the choice would be a guess.
+        glossary_target: Its column of translations.
+        glossary_subset: Its sheet, if it is a workbook.
         keep: Regular expressions for text that must stay as it is.
         split_sentences: Translate sentence by sentence, or not. By default the model says.
         normalize: Apply the text rules for case, punctuation, names and so on, or not. By default
             the model says.
         engine: What runs the model: "auto" or "torch".
-        device: Such as "cpu" or "cuda:1". By default the accelerator, if there is one.
+        device: Such as "cpu" or "cuda:1". By default a GPU other than Apple's, or the CPU.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
     """
 
@@ -60,6 +64,9 @@ class Translator:
         model: StrPath,
         *,
         glossary: Terms | None = None,
+        glossary_source: Column | None = None,
+        glossary_target: Column | None = None,
+        glossary_subset: str | None = None,
         keep: Patterns | None = None,
         split_sentences: bool | None = None,
         normalize: bool | None = None,
@@ -68,7 +75,8 @@ class Translator:
         precision: str = "auto",
     ) -> None:
         check_choice("engine", engine, ENGINES)
-        settings = _text_settings(glossary, keep, split_sentences, normalize)
+        terms = read_glossary(glossary, None, glossary_source, glossary_target, glossary_subset)
+        settings = _text_settings(terms, keep, split_sentences, normalize)
         loaded, tokenizer = load_prepared(model, precision, device)
         self._set_up(loaded, tokenizer, recorded_languages(Path(model)), settings)
 
@@ -79,13 +87,17 @@ class Translator:
         tokenizer: Any,
         *,
         glossary: Terms | None = None,
+        glossary_source: Column | None = None,
+        glossary_target: Column | None = None,
+        glossary_subset: str | None = None,
         keep: Patterns | None = None,
         split_sentences: bool | None = None,
         normalize: bool | None = None,
     ) -> Self:
         """Wrap a model in memory. It is put in evaluation mode, and otherwise left as it is."""
         translator = cls.__new__(cls)
-        settings = _text_settings(glossary, keep, split_sentences, normalize)
+        terms = read_glossary(glossary, None, glossary_source, glossary_target, glossary_subset)
+        settings = _text_settings(terms, keep, split_sentences, normalize)
         translator._set_up(model.eval(), tokenizer, (None, None), settings)
         return translator
 
@@ -169,7 +181,7 @@ class Translator:
 def load_prepared(name: StrPath, precision: str, device: str | None = None) -> tuple[Any, Any]:
     """The model, on its device and prepared for inference, and its tokenizer."""
     check_choice("precision", precision, PRECISIONS)
-    place = best_device() if device is None else named_device(device)
+    place = choose_device(device)
     model: Any
     model, tokenizer = load_checkpoint(name)
     with enough_memory(place):
@@ -235,13 +247,15 @@ def search_options(
 
 
 def _text_settings(
-    terms: Terms | None, keep: Patterns | None, split_sentences: bool | None, normalize: bool | None
+    terms: dict[str, str] | None,
+    keep: Patterns | None,
+    split_sentences: bool | None,
+    normalize: bool | None,
 ) -> dict[str, Any]:
     """The arguments for `TextTranslator`."""
-    entries = read_glossary(terms)
     try:
         fixed = {
-            "glossary": None if entries is None else Glossary(entries),
+            "glossary": None if terms is None else Glossary(terms),
             "keep": compile_patterns(keep),
         }
     except ValueError as error:

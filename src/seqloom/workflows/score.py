@@ -6,7 +6,7 @@ from seqloom.common.errors import InputError
 from seqloom.common.text_files import StrPath
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.tokens import Tokens
-from seqloom.translator import load_prepared
+from seqloom.translator import enough_memory, load_prepared
 
 from .whole_texts import encode_source, encode_target
 
@@ -42,5 +42,6 @@ def score(
         labels.append(encode_target(tokens, target, limit, f"Target {number}"))
         if not source.strip():
             raise InputError(f"Source {number} is blank. Leave that pair out.")
-    totals = TorchEngine(loaded).log_probabilities(inputs, labels)
+    with enough_memory(loaded.device):
+        totals = TorchEngine(loaded).log_probabilities(inputs, labels)
     return [t / len(ids) if per_token else t for t, ids in zip(totals, labels, strict=True)]

@@ -3,7 +3,6 @@ import signal
 import pytest
 
 import seqloom
-from seqloom.training.schedule import Budget
 from tests.support.helpers import small_model_folder, word_pairs, write_pairs
 
 
@@ -36,19 +35,6 @@ def job(tokenizer, tmp_path_factory):
 def uninterrupted(job, tmp_path_factory):
     """The output folder of `job`, run to its end."""
     return seqloom.train(**job, output=tmp_path_factory.mktemp("uninterrupted")).output
-
-
-@pytest.fixture
-def after_step(monkeypatch):
-    """`after_step(n, action)` calls `action(model)` once, after step n and before its save."""
-    actions, original = {}, Budget.on_step_end
-
-    def on_step_end(self, args, state, control, **kwargs):
-        actions.pop(state.global_step, lambda _: None)(kwargs["model"])
-        original(self, args, state, control)
-
-    monkeypatch.setattr(Budget, "on_step_end", on_step_end)
-    return actions.__setitem__
 
 
 @pytest.fixture
