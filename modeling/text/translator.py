@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from .clauses import clause_gaps
@@ -17,10 +18,11 @@ from .placeholders import lost_spans
 from .quality.confidence import Calibration
 from .results import Translation, TranslationWarning, merge_warnings
 from .rules.apply import TextRules
+from .rules.characters import with_missing_spaces
 from .segment_search import Ranked, SegmentSearch, Source
 from .segments import Layout, Segment, Segmenter, assemble
 from .settings import TextSettings
-from .spans import Parts, masked_source, output_of, parse
+from .spans import Parts, masked_source, output_of, parse, source_of
 from .tokens import LanguagePair, Tokens, check_length, check_unicode
 
 _MARIAN_PREFIX = re.compile(r">>\w+<< *")  # with which a source names its target language
@@ -86,7 +88,7 @@ class TextTranslator:
         prefix, limit = self.prefix, self.search.limit
         if self.is_marian and (own := _MARIAN_PREFIX.match(text)):
             prefix, text = prefix + own[0], text[own.end() :]
-        plan = self._planned(self.segmenter.layout(text), prefix)
+        plan = self._planned(self.segmenter.layout(self._spaced(text)), prefix)
         for number, source in enumerate(plan.sources):
             if truncation and len(source.ids) > limit:
                 plan.sources[number] = replace(
@@ -106,6 +108,14 @@ class TextTranslator:
         options = replace(options, first_token=self.languages.target_token)
         for row, found in self._translate_plans(engine, plans, options, self.cuts_clauses):
             yield row, [self.search.calibration.rated(each, options.scored) for each in found]
+
+    def _spaced(self, text: str) -> str:
+        """A missing space may hide a sentence's end, so this comes before the splitting."""
+        spaced = partial(with_missing_spaces, tokens=self.search.rules.tokens)
+        if "punctuation" not in self.settings.rules or spaced(text) == text:
+            return text
+        parts = parse(text, keep=self.segmenter.keep)
+        return source_of([spaced(part) if isinstance(part, str) else part for part in parts])
 
     def _planned(self, layout: Layout, prefix: str, are_clauses: bool = False) -> Plan:
         """Encode the segments that need the model. Others become text that stays."""

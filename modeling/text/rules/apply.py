@@ -24,7 +24,7 @@ from ..spans import (
 from ..tokens import Tokens
 from ..unicode_scripts import INVISIBLE, WORD, script_of, text_length
 from .case import Truecaser, casing, upper_case
-from .characters import normalize_characters, with_missing_spaces
+from .characters import normalize_characters
 from .identifiers import find_identifiers
 from .literals import (
     find_foreign,
@@ -116,6 +116,10 @@ class TextRules:
             cased = self._truecased(parts, starts)
             if cased is parts and found == "title" and not with_masks(parts).istitle():
                 found = "sentence"  # its capitals are those of names
+            elif (
+                cased is parts and found == "upper" and self.truecaser.is_acronym(with_masks(parts))
+            ):
+                found = None
             parts = cased
         return Normalized(
             self._with_other_literals(parts, found), before, after, masked, found, starts
@@ -146,11 +150,7 @@ class TextRules:
         """A term may match only now, for example without its soft hyphen."""
         found: Parts = []
         for part in parts:
-            plain = part
-            if isinstance(part, str):
-                plain = normalize_characters(
-                    with_missing_spaces(part, self.tokens), self.statistics
-                )
+            plain = normalize_characters(part, self.statistics) if isinstance(part, str) else part
             found += [part] if plain == part else with_terms(str(plain), self.glossary)
         if found and isinstance(found[0], str):
             found[0] = found[0].lstrip(" ")
@@ -159,11 +159,6 @@ class TextRules:
         return found
 
     def _with_identifiers(self, parts: Parts) -> Parts:
-        if "scripts" in self.names:
-            text = with_masks(parts)
-            if not text.isascii() or self._is_foreign("a"):
-                places = joined(text, find_foreign(text, self._is_foreign), _IN_A_PHRASE)
-                parts = with_literals(parts, places, Role.FOREIGN)
         if "identifiers" in self.names:
             text = with_masks(parts)
             # A word list knows those that the corpus translates, such as "Ctrl+Shift".
@@ -174,6 +169,11 @@ class TextRules:
                 or self.statistics.is_unknown(text[start:end])
             ]
             parts = with_literals(parts, places, Role.IDENTIFIER)
+        if "scripts" in self.names:
+            text = with_masks(parts)
+            if not text.isascii() or self._is_foreign("a"):
+                places = joined(text, find_foreign(text, self._is_foreign), _IN_A_PHRASE)
+                parts = with_literals(parts, places, Role.FOREIGN)
         return parts
 
     def _with_other_literals(self, parts: Parts, found: str | None) -> Parts:

@@ -85,6 +85,11 @@ class Truecaser:
 
         return WORD.sub(replace, text)
 
+    def is_acronym(self, text: str) -> bool:
+        """Whether the text is one short word that the corpus has in capitals, such as "OK"."""
+        words = split_words(text)
+        return len(words) == 1 and len(words[0]) <= 3 and self.statistics.has_spelling(words[0])
+
     def prefers_lower(self, word: str) -> bool:
         """For a word of the target, whose tokens have no counts."""
         capitalised, lower = self.tokens.word_ids([word, word.lower()])
@@ -92,8 +97,8 @@ class Truecaser:
 
     def _keeps_casing(self, found: str | None, words: list[str]) -> bool:
         statistics, usual = self.statistics, self.statistics.usual_cases
-        if found == "upper":  # "OK" is a word of its own
-            return len(words) == 1 and statistics.has_spelling(words[0])
+        if found == "upper":
+            return self.is_acronym(" ".join(words))
         # For a pretrained model, a few capitalised words are more likely a name than a title.
         is_name = found == "title" and len(words) < 4 and not statistics.token_counts
         is_fragment = found == "lower" and len(words) < 3 and "title" not in usual

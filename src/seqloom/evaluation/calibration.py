@@ -21,7 +21,7 @@ from seqloom.modeling.text.results import Translation
 Floats = NDArray[np.float64]
 
 MIN_PAIRS = 20
-_RIDGE = 3.0  # pulls each standardised weight towards its default
+_RIDGE = 10.0  # pulls each standardised weight towards its default
 _NEWTON_STEPS = 8
 _FALSE_ALARMS = 0.006  # the share of good translations that may exceed each limit
 _DOUBTFUL_SHARE = 0.25  # at most this share of text like the validation pairs is doubtful

@@ -79,7 +79,8 @@ def test_a_small_number_may_become_the_word_that_the_corpus_has_for_it(word, exp
 
 
 def test_a_sentence_that_lacks_the_space_before_it_gets_one():
-    assert translate("Dog sees cat.Cat sees fish.")[1] == ["Dog sees cat. Cat sees fish."]
+    assert translate("Dog sees cat.Cat sees fish.")[1] == ["Dog sees cat.", "Cat sees fish."]
+    assert "`a cat.Cat b`" in translate("Dog sees `a cat.Cat b`.")[0].text
 
 
 @pytest.mark.parametrize(
