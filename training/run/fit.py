@@ -11,6 +11,7 @@ from seqloom.common.errors import InputError, Message, Option, Stopped
 
 from ..recipe import Recipe
 from ..schedule import Budget, Plateau
+from .busy_cores import BusyCores
 from .checkpoints import Checkpoints, Diverged
 from .progress_bar import ProgressBar
 from .recipe_trainer import RecipeTrainer
@@ -48,8 +49,11 @@ def fit(
     stop, progress = StopOnSignal(), ProgressBar(budget)
     trainer.add_callback(stop)
     trainer.add_callback(progress)
+    cores = BusyCores(may_adapt=recipe.minutes is not None)
+    if recipe.device == "cpu" and recipe.processes == 1:  # the run's other processes are no rivals
+        trainer.add_callback(cores)
     try:
-        with progress.bar, stop.listening():
+        with progress.bar, stop.listening(), cores.restoring_threads():
             trainer.train(resume_from_checkpoint=str(start.folder) if start else None)
     except Diverged:
         problem = f"The loss became NaN or infinite at step {trainer.state.global_step}"
