@@ -118,8 +118,7 @@ class TorchEngine:
         free += torch.accelerator.memory_reserved(device) - torch.accelerator.memory_allocated(
             device
         )
-        width = config.num_attention_heads * config.head_dim if config.head_dim else config.d_model
-        keys_and_values = 2 * config.decoder_layers * width * _CACHED_PER_TOKEN
+        keys_and_values = 2 * config.decoder_layers * config.d_model * _CACHED_PER_TOKEN
         logits = _LOGITS_COPIES * config.vocab_size // _SHORTEST_COUNTED
         return min(_GPU_BATCH_TOKENS, free // 2 // (4 * (keys_and_values + logits)))
 
