@@ -125,7 +125,9 @@ def test_samples_follow_the_seed_and_the_temperature(trained):
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
 def test_each_precision_translates(trained, cli, precision, monkeypatch):
     used, prepare = [], Preparable.for_inference
-    monkeypatch.setattr(Preparable, "for_inference", lambda m, p: prepare(m, used.append(p) or p))
+    monkeypatch.setattr(
+        Preparable, "for_inference", lambda m, p, device: prepare(m, used.append(p) or p, device)
+    )
     result = cli("translate", trained.output, "--precision", precision, stdin="cat dog")
     assert (result[:2], used) == ((0, "Hund Katze\n"), [precision])
 
