@@ -1,5 +1,6 @@
 """Translates segments: searches, checks each result, and searches again if it lost a span."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -29,6 +30,8 @@ from .tokens import LanguagePair
 from .unicode_scripts import split_words
 
 _WIDE_SEARCH = 8  # hypotheses, among which one may be free of the fault
+# In nats a token. A model this much surer of its first choice knows better than the lexicon.
+_CLOSE_SCORE = 0.5
 _LINE_BREAKS = re.compile(r"[\r\n]+")
 _REPLACEMENT = "\ufffd"  # for bytes that are no character
 _SEARCH_FAULTS = ("omission", "repetition")  # which another hypothesis may not have
@@ -98,7 +101,9 @@ class SegmentSearch:
 
         # The other beams cost nothing, and one of them may be free of the best one's fault.
         takes_all = options.count == 1 and "completeness" in self.rules.names
-        usual = replace(options, count=options.beams) if takes_all else options
+        usual = options
+        if takes_all and options.beams > 1:
+            usual = replace(options, count=options.beams, scored=True)
         yield from search(dict(latest), usual)
         hidden = with_losses_hidden()
         yield from search({i: s for i, s in hidden.items() if s.ids != latest[i].ids}, usual)
@@ -117,7 +122,8 @@ class SegmentSearch:
         found = [self._draft(source, each) for each in hypotheses[:count]]
         if len(hypotheses) > count and any(d.losses or any(_faults(d)) for d in found):
             found += [self._draft(source, each) for each in hypotheses[count:]]
-            found.sort(key=_faults)
+            least = (hypotheses[0].score or 0.0) - _CLOSE_SCORE
+            found.sort(key=lambda draft: _faults(draft, least))
         return sorted(found, key=lambda draft: draft.losses)[:count]
 
     def _encoded(self, segment: Normalized, prefix: str, hidden: Collection[Span]) -> Source:
@@ -205,9 +211,15 @@ def _neighbours_of_placeholders(source: Source) -> set[str]:
     return words
 
 
-def _faults(draft: _Draft) -> tuple[bool, bool, float]:
+def _faults(draft: _Draft, least: float = -math.inf) -> tuple[bool, bool, bool, float]:
     result = draft.translation
-    return result.has_warning("length_cap"), result.has_warning("empty"), draft.suspicion
+    is_unlikely = (result.score or 0.0) < least
+    return (
+        result.has_warning("length_cap"),
+        result.has_warning("empty"),
+        is_unlikely,
+        draft.suspicion,
+    )
 
 
 def _loss_warnings(lost: list[str], missing: list[Span]) -> list[TranslationWarning]:

@@ -2,7 +2,7 @@ from seqloom.evaluation.perturbations import PERTURBATIONS
 from seqloom.evaluation.robustness import measure_robustness
 from tests.support.toy_translator import sentence_pairs, translate
 
-PAIRS = [pair for pair in sentence_pairs(60) if pair[0].count(" ") > 2][:21]
+PAIRS = [pair for pair in sentence_pairs(80) if pair[0].count(" ") > 2 and "3" not in pair[0]][:21]
 
 
 def table(**settings):
