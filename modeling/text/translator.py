@@ -28,6 +28,8 @@ from .tokens import LanguagePair, Tokens, check_length, check_unicode
 _MARIAN_PREFIX = re.compile(r">>\w+<< *")  # with which a source names its target language
 _FAR_LONGER = 1.25  # than the long sources of training: such a sentence is cut before any search
 _CLAUSE_LENGTH = 0.55  # of the long sources of training, or of a sentence that was cut short
+# Without a lexicon, only a second translation, clause by clause, shows that a longer one is whole.
+_UNCHECKED_LENGTH, _COMPLETE_LENGTH = 280, 0.9
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,8 @@ class TextTranslator:
         self, engine: Engine, segments: list[Segment], sources: list[Source], options: SearchOptions
     ) -> Iterator[Ranked]:
         """A sentence goes in clause by clause if it is very long, or if it came out incomplete."""
-        long_source = self.search.rules.statistics.long_source
+        statistics = self.search.rules.statistics
+        long_source = statistics.long_source
         by_clauses: dict[int, Plan] = {}
         incomplete: dict[int, list[Translation]] = {}
 
@@ -184,14 +187,20 @@ class TextTranslator:
             length = min(long_source, sources[index].segment.length)
             is_cut_off, omitted, has_omission = _incompleteness(found)
             lost_a_clause = omitted > 1 and length > _CLAUSE_LENGTH * long_source
-            if (is_cut_off or has_omission or lost_a_clause) and cut(index, length, False):
+            if is_unchecked := not statistics.translations and length > _UNCHECKED_LENGTH:
+                length = _UNCHECKED_LENGTH
+            if (is_cut_off or has_omission or lost_a_clause or is_unchecked) and cut(
+                index, length, False
+            ):
                 incomplete[index] = found
             else:
                 yield index, found
         indices = list(by_clauses)
         for row, found in self._translate_plans(engine, [*by_clauses.values()], options, False):
             first = incomplete.get(indices[row], found)
-            yield indices[row], min(first, found, key=_incompleteness)
+            is_short = len(first[0].text) < _COMPLETE_LENGTH * len(found[0].text)
+            tried = (found, first) if is_short else (first, found)
+            yield indices[row], min(tried, key=_incompleteness)
 
 
 def _incompleteness(candidates: list[Translation]) -> tuple[bool, int, bool]:

@@ -65,6 +65,8 @@ def _invisible(name: str, change: Callable[[str], str]) -> Perturbation:
 
 
 def _capitals(sources: Sequence[str], row: int, rng: random.Random) -> Trial:
+    if regex.search(r"\p{Lo}", sources[row]):  # a script without case
+        return Trial(sources[row])
     return Trial(
         _in_prose(str.upper, sources[row]), lambda found, _: _in_prose(str.upper, found) == found
     )

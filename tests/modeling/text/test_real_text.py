@@ -6,7 +6,8 @@ import re
 import pytest
 
 from seqloom.modeling.text.glossary import Glossary
-from tests.support.toy_translator import kinds, translate, word_for_word
+from seqloom.modeling.text.statistics import CorpusStatistics
+from tests.support.toy_translator import _tokens, kinds, translate, word_for_word
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,19 @@ def test_a_doubtful_translation_says_why(text, written, kind, items):
     assert [(each.kind, each.items) for each in result.warnings] == [(kind, items)]
     assert result.doubtful
     assert result.confidence < translate("Big dog sees red cat.")[0].confidence < 1
+
+
+@pytest.mark.parametrize("kept", [1.0, 0.8])
+def test_without_a_lexicon_a_long_sentence_is_compared_with_its_clauses(kept, monkeypatch):
+    monkeypatch.setattr(_tokens(), "statistics", CorpusStatistics())
+    text = ", ".join(f"dog {n} sees cat {n + 1} and fish {n + 2}" for n in range(10)) + "."
+    text = re.sub(r"\d+", lambda found: "x" * (1 + int(found[0]) % 7), text).capitalize()
+
+    def write(source):
+        return source[: int(kept * len(text))].upper() if source == text else source.swapcase()
+
+    result, _ = translate(text, write)
+    assert (len(result.text), result.text.isupper()) == (len(text), kept == 1)
 
 
 def test_words_that_are_omitted_or_copied_are_named():
