@@ -9,13 +9,13 @@ _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", 
 _OPTIONAL = (
     *("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id"),
     *("split_sentences", "placeholders", "source_language", "target_language"),
-    *("text_rules", "calibration"),
+    *("text_rules", "calibration", "match_threshold"),
 )
 _SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
 _SWITCHES = (
     *("embedding_norm", "gated_ffn", "linear_bias", "output_bias", "tie_word_embeddings"),
-    *("scale_embedding", "scale_attention", "scale_output", "split_sentences"),
+    *("scale_embedding", "scale_attention", "scale_output", "pointer", "split_sentences"),
 )
 _CHOICES = {
     "positions": ("sinusoidal", "fairseq", "learned", "relative", "rotary"),
@@ -77,6 +77,7 @@ class SeqloomConfig(PreTrainedConfig):
         scale_embedding: Whether token embeddings are multiplied by `sqrt(d_model)`.
         scale_attention: Whether attention's scores are divided by `sqrt(head_dim)`.
         scale_output: Whether the decoder's output is divided by `sqrt(d_model)`.
+        pointer: Whether the model can also copy a token of its input (See et al. 2017).
         tie_word_embeddings: Whether the output layer shares the embeddings' matrix.
         init_std: Draw every matrix from normal(0, `init_std`). `None` means Xavier for the
             projections and normal(0, `d_model ** -0.5`) for the embeddings.
@@ -101,6 +102,9 @@ class SeqloomConfig(PreTrainedConfig):
             all for a converted translation model, and none for any other.
         calibration: The weights of a translation's confidence and the limits of its warnings, as
             `seqloom train` fitted them. `None` means general ones.
+        match_threshold: For a model that reads a translation memory's nearest match: the
+            similarity, from 0 to 1, from which it is given one. The match's target then follows
+            the source's end token, and ends in another.
         converted_from: The original `model_type` of a converted model.
     """
 
@@ -135,6 +139,7 @@ class SeqloomConfig(PreTrainedConfig):
     scale_embedding: bool = True
     scale_attention: bool = True
     scale_output: bool = False
+    pointer: bool = False
     tie_word_embeddings: bool = True
     init_std: float | None = None
     dropout: float = 0.1
@@ -149,6 +154,7 @@ class SeqloomConfig(PreTrainedConfig):
     translatable: str = "digits"
     text_rules: list[str] | None = None
     calibration: dict[str, Any] | None = None
+    match_threshold: float | None = None
     converted_from: str | None = None
 
     is_encoder_decoder: bool = True
@@ -189,6 +195,7 @@ class SeqloomConfig(PreTrainedConfig):
         for name in ("source_language", "target_language", "source_prefix"):
             self._require(name, "a string", lambda v: isinstance(v, str))
         self._require("text_rules", f"a list of some of {', '.join(TEXT_RULES)}", _are_rules)
+        self._require("match_threshold", "from 0 to 1", lambda v: _is_number(v) and 0 <= v <= 1)
         self._require("calibration", "a dict", lambda v: isinstance(v, dict))
         self._require("d_model", "even, half for sines and half for cosines", lambda v: v % 2 == 0)
         if self.head_dim is None and self.d_model % self.num_attention_heads:
