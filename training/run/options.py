@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,7 @@ class TrainOptions:
     files: list[Corpus]
     output: Path
     valid: list[Corpus]
+    add: list[list[Corpus]] = field(default_factory=list)
     # How to read the files
     source: Column | None = None
     target: Column | None = None
@@ -70,6 +71,7 @@ class TrainOptions:
     preset: str | None = None
     from_: StrPath | None = None
     lora: bool = False
+    with_memory: bool = False
     source_prefix: str | None = None
     split_sentences: bool | None = None
     normalize: bool | None = None
@@ -96,7 +98,7 @@ class TrainOptions:
     card_examples: int = 0
 
     def __post_init__(self) -> None:
-        check_column_choice((self.source, self.target), self.files, self.valid)
+        check_column_choice((self.source, self.target), self.files, self.valid, *self.add)
         self._check_combinations()
         self._check_values()
 
@@ -108,7 +110,8 @@ class TrainOptions:
     def fixed_on_resume(self) -> dict[str, Any]:
         """Return the options that may not change when the run is resumed."""
         values = {name: getattr(self, name) for name in _FIXED_ON_RESUME}
-        return values | {"lora": self.lora or None}  # formats 1 and 2 have no such key
+        # Off is stored as `None`, since runs of earlier releases lack these keys.
+        return values | {"lora": self.lora or None, "with_memory": self.with_memory or None}
 
     def _check_combinations(self) -> None:
         for names in _MUTUALLY_EXCLUSIVE:

@@ -147,6 +147,16 @@ def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Cor
         )
 
 
+def refuse_many_files(files: Sequence[Corpus]) -> None:
+    """Refuse more files than a source file and a target file, as a shell's `*.po` gives."""
+    if len(files) > 2:
+        raise InputError(
+            "%d files were given (%s, %s, ...), but a corpus is one file, or a source file and a "
+            "target file. Name their folder, or give each further corpus with %s.",
+            *(len(files), _name_of(files[0]), _name_of(files[1]), Option("add")),
+        )
+
+
 def _name_of(file: Corpus) -> str:
     return str(file) if isinstance(file, str | os.PathLike) else "the dataset"
 

@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeGuard
 
 from datasets import Dataset, DatasetDict
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, suffix_of
 
 from ..table import Table
@@ -20,6 +20,7 @@ from .tmx import read_tmx
 from .xlsx import read_workbook
 
 Corpus: TypeAlias = StrPath | Dataset | DatasetDict
+Additions: TypeAlias = Corpus | Sequence[Corpus | Sequence[Corpus]] | None
 
 _REMEDIES = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or .csv"),
@@ -35,6 +36,20 @@ def corpus_files(given: Corpus | Sequence[Corpus | None] | None) -> list[Corpus]
     if isinstance(given, str | os.PathLike | Dataset | DatasetDict):
         return [given]
     return [file for file in given or [] if file is not None]
+
+
+def added_corpora(add: Additions) -> list[list[Corpus]]:
+    """Turn the option `add` into a list of corpora, each of one file or two."""
+    given = [add] if isinstance(add, str | os.PathLike | Dataset | DatasetDict) else add or []
+    corpora = [corpus_files(each) for each in given]
+    for files in corpora:
+        if len(files) not in (1, 2):
+            raise InputError(
+                "Each %s is one corpus, or a source file and a target file, but one has %d files. "
+                "Name their folder, or add each on its own.",
+                *(Option("add"), len(files)),
+            )
+    return corpora
 
 
 def public_name(corpus: Corpus) -> str:

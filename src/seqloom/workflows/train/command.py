@@ -7,7 +7,7 @@ from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.files import StrPath
 from seqloom.corpus.columns import Column
-from seqloom.corpus.formats.registry import Corpus, corpus_files
+from seqloom.corpus.formats.registry import Additions, Corpus, added_corpora, corpus_files
 from seqloom.training.run.options import TrainOptions
 
 from .finish import TrainResult
@@ -19,6 +19,7 @@ def train(
     target_file: StrPath | None = None,
     *,
     output: StrPath,
+    add: Additions = (),
     valid: Corpus | Sequence[StrPath] | None = None,
     source: Column | None = None,
     target: Column | None = None,
@@ -28,6 +29,7 @@ def train(
     preset: str | None = None,
     from_: StrPath | None = None,
     lora: bool = False,
+    with_memory: bool = False,
     source_prefix: str | None = None,
     split_sentences: bool | None = None,
     normalize: bool | None = None,
@@ -56,6 +58,7 @@ def train(
         file: Pairs in any form that `read_pairs` takes or, with `target_file`, the sources.
         target_file: The targets, one line for each line of `file`.
         output: A new or empty folder, in which the model is saved.
+        add: Further corpora to train on, each like `file` or a (source file, target file).
         valid: Validation pairs, as one file or two. By default some are held out.
         source: A table's source column: a name, a language code or a number from 1.
         target: Its target column.
@@ -67,6 +70,8 @@ def train(
         from_: A model to fine-tune, in place of a preset: a folder or a Hub id, of any
             kind that `convert` takes.
         lora: With `from_`: train low-rank adapters in place of all weights, and merge them.
+        with_memory: Train the model to read a translation memory's nearest match, and to copy
+            from it.
         source_prefix: With `from_`: text to put before each source, now and when translating.
         split_sentences: Whether the model will be given texts sentence by sentence. By default it
             will, if most sources are single sentences.
@@ -96,6 +101,7 @@ def train(
     """
     options = TrainOptions(
         files=corpus_files([file, target_file]),
+        add=added_corpora(add),
         output=Path(output),
         valid=corpus_files(valid),
         source=source,
@@ -106,6 +112,7 @@ def train(
         preset=preset,
         from_=from_,
         lora=lora,
+        with_memory=with_memory,
         source_prefix=source_prefix,
         split_sentences=split_sentences,
         normalize=normalize,
