@@ -1,0 +1,1 @@
+"""The translation memory: approved translations, and the search for the nearest one."""
