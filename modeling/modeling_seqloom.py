@@ -34,6 +34,7 @@ from .transformer.labels import (
 )
 from .transformer.masks import last_positions
 from .transformer.outputs import seq2seq_fields
+from .transformer.pointer import Copying, Pointer
 from .transformer.stacks import Decoder, Encoder
 
 logger = logging.getLogger(__name__)
@@ -57,6 +58,7 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         self.encoder = Encoder(config)
         self.decoder = Decoder(config, self.encoder.get_input_embeddings)
         self.lm_head = nn.Linear(config.d_model, config.vocab_size, config.output_bias)
+        self.pointer = Pointer(config) if config.pointer else None
         self._complete_generation_config()
         self.post_init()
 
@@ -78,7 +80,7 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         past_key_values: EncoderDecoderCache | None = None,
         logits_to_keep: int | None = None,
         num_items_in_batch: Tensor | int | None = None,
-        _fused_loss: Callable[[Tensor, Tensor, Tensor], Tensor] | None = None,
+        _fused_loss: Callable[..., Any] | None = None,
         **kwargs: Any,
     ) -> Seq2SeqLMOutput:
         """Score each next target token, given the source and the target so far.
@@ -123,18 +125,25 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             return_dict=True,
         )
         x = target.last_hidden_state
-
         if labels is None:
-            logits, loss = self.lm_head(last_positions(x, padding, logits_to_keep or 0)), None
-        elif _fused_loss is None:
-            logits = self.lm_head(x)
-            loss = per_token(summed_cross_entropy(logits, labels), labels, num_items_in_batch)
+            x = last_positions(x, padding, logits_to_keep or 0)
+        copying = self._copying(x, source, input_ids, attention_mask)
+
+        if labels is not None and _fused_loss is not None:
+            logits, total = None, _fused_loss(x, self.lm_head.weight, labels, copying=copying)
         else:
-            logits = None
-            loss = per_token(
-                _fused_loss(x, self.lm_head.weight, labels), labels, num_items_in_batch
-            )
+            logits = self.lm_head(x) if copying is None else copying.mixed(self.lm_head(x))
+            total = None if labels is None else summed_cross_entropy(logits, labels)
+        loss = None if labels is None else per_token(total, labels, num_items_in_batch)
         return Seq2SeqLMOutput(loss, logits, **seq2seq_fields(source, target))
+
+    def _copying(
+        self, x: Tensor, source: Any, ids: Tensor | None, padding: Tensor | None
+    ) -> Copying | None:
+        if self.pointer is None:
+            return None
+        ids = source.get("input_ids", ids)
+        return self.pointer(x, self.pointer.source(source.last_hidden_state, ids, padding))
 
     @property
     def base_model(self) -> BaseModel:

@@ -4,6 +4,7 @@ For a small model the logits are the largest tensor of a step by far, and the pl
 over them many times. Here the loss and its gradients are computed for a few rows at a time.
 """
 
+from itertools import repeat
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqloom.modeling.transformer.labels import IGNORED
+from seqloom.modeling.transformer.pointer import Copying
 
 # A CPU is fastest when the logits fit in its cache, and a GPU with few, large kernels.
 _CPU_CHUNK_LOGITS = 2**21
@@ -19,17 +21,33 @@ _GPU_CHUNK_LOGITS = 2**27
 _ROW_MULTIPLE = 32
 
 
-def fused_cross_entropy(hidden: Tensor, weight: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """Sum the label-smoothed cross-entropy of `hidden @ weight.T`, skipping ignored labels."""
+def fused_cross_entropy(
+    hidden: Tensor, weight: Tensor, labels: Tensor, smoothing: float, copying: Copying | None = None
+) -> Tensor:
+    """Sum the label-smoothed cross-entropy of `hidden @ weight.T`, skipping ignored labels.
+
+    With `copying`, a label may also be copied. Only the vocabulary's part is smoothed.
+    """
     real = labels != IGNORED
-    loss: Tensor = _FusedCrossEntropy.apply(hidden[real], weight, labels[real], smoothing)
-    return loss
+    arguments = hidden[real], weight, labels[real], smoothing
+    if copying is None:
+        return _FusedCrossEntropy.apply(*arguments, None)
+    generating, copied = (each[real] for each in copying.log_probabilities(labels))
+    loss: Tensor = _FusedCrossEntropy.apply(*arguments, copied - generating)
+    return loss - (1 - smoothing) * generating.sum()
 
 
 class _FusedCrossEntropy(torch.autograd.Function):
+    """The exponential of `copied`, if it is given, is added to each label's probability."""
+
     @staticmethod
     def forward(
-        ctx: Any, hidden: Tensor, weight: Tensor, labels: Tensor, smoothing: float
+        ctx: Any,
+        hidden: Tensor,
+        weight: Tensor,
+        labels: Tensor,
+        smoothing: float,
+        copied: Tensor | None,
     ) -> Tensor:
         device = hidden.device.type
         autocast = torch.is_autocast_enabled(device)
@@ -49,10 +67,12 @@ class _FusedCrossEntropy(torch.autograd.Function):
         with torch.autocast(device, enabled=False):
             matrix = weight.to(matmul_dtype)
             chunks = (padded.split(rows), labels.split(rows), hidden_grad.split(rows))
+            copied_grad = None if copied is None else copied.clone()
+            copies = repeat(None) if copied_grad is None else iter(copied_grad.split(rows))
             for x, label, x_grad in zip(*chunks, strict=True):
                 logits = torch.mm(x, matrix.T, out=buffer[: len(x)])
                 real_logits = logits[: len(label)].to(sum_dtype)
-                loss += _loss_and_gradient(real_logits, label, smoothing)
+                loss += _loss_and_gradient(real_logits, label, smoothing, next(copies))
                 logits[: len(label)] = real_logits
                 x_grad.copy_((logits @ matrix)[: len(label)])
                 if weight_grad is None:  # frozen, as under LoRA
@@ -68,21 +88,29 @@ class _FusedCrossEntropy(torch.autograd.Function):
             hidden_grad -= smoothing * mean
             if weight_grad is not None:
                 weight_grad -= smoothing / vocab_size * states.sum(0)
-        ctx.save_for_backward(hidden_grad, weight_grad)
+        ctx.save_for_backward(hidden_grad, weight_grad, None, None, copied_grad)
         return loss
 
     @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
-        hidden_grad, weight_grad = ctx.saved_tensors
-        return hidden_grad * scale, None if weight_grad is None else weight_grad * scale, None, None
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return tuple(None if grad is None else grad * scale for grad in ctx.saved_tensors)
 
 
-def _loss_and_gradient(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """Return the summed loss without smoothing, and overwrite `logits` with their gradient.
+def _loss_and_gradient(
+    logits: Tensor, labels: Tensor, smoothing: float, copied: Tensor | None
+) -> Tensor:
+    """Return the summed loss without smoothing. Overwrite `logits` and `copied` with gradients.
 
     The gradient lacks the uniform part of label smoothing, which the caller adds.
     """
     correct = (torch.arange(len(labels), device=labels.device), labels)
-    loss = -torch.log_softmax(logits, -1, out=logits)[correct].sum()
-    logits.exp_()[correct] -= 1 - smoothing
-    return loss
+    generated = torch.log_softmax(logits, -1, out=logits)[correct]
+    if copied is None:
+        logits.exp_()[correct] -= 1 - smoothing
+        return -generated.sum()
+    gain = (1 - smoothing) * functional.softplus(copied - generated)
+    # The share of the label's probability that is copied teaches the vocabulary nothing.
+    share = (1 - smoothing) * (copied - generated).sigmoid()
+    logits.exp_().mul_(1 - share[:, None])[correct] -= 1 - smoothing - share
+    copied.copy_(-share)
+    return -(generated + gain).sum()

@@ -24,6 +24,8 @@ def save_ctranslate2(
     config = model.config
     if config.positions == "rotary":
         raise InputError("positions='rotary' is not written in that format")
+    if config.pointer:
+        raise InputError("pointer=True has no counterpart in that format")
     spec = specs.TransformerSpec.from_config(
         (config.encoder_layers, config.decoder_layers),
         config.num_attention_heads,

@@ -1,5 +1,6 @@
 """The decoder's state for one batch. A search calls it to get the next logits."""
 
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -8,6 +9,7 @@ from transformers import EncoderDecoderCache
 
 from ..transformer.cache import LayerCache
 from ..transformer.input_checks import check_ids, check_length
+from ..transformer.pointer import CopySource
 from .beam_cache import BeamCache
 from .model import EncodedSource
 
@@ -23,6 +25,10 @@ class DecoderState:
             for layer in self.model.decoder_layers
         ]
         self.memory_mask = None if source.unpadding.mask is None else source.unpadding.mask.clone()
+        self.copy_source = None
+        if self.model.pointer is not None:
+            found = self.model.pointer.source(source.padded(), source.ids, source.padding)
+            self.copy_source = replace(found, ids=found.ids.clone())  # `drop` reorders it in place
         self._upcoming: list[tuple[Tensor, Tensor]] = []
 
     def start(self, ids: Tensor) -> Tensor:
@@ -35,7 +41,7 @@ class DecoderState:
         vectors = self.model.position_vectors(positions, self.encoder_output)
         x = self._decode(prefix, positions, vectors)
         self.cache.branch(self.beams)
-        logits = self.model.lm_head(x.unflatten(0, prefix.shape)[:, -1].contiguous()).float()
+        logits = self._logits(x.unflatten(0, prefix.shape)[:, -1].contiguous())
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
 
     def step(self, tokens: Tensor) -> Tensor:
@@ -44,7 +50,15 @@ class DecoderState:
         position, vector = self._upcoming.pop(0)
         self.cache.advance()
         x = self._decode(tokens.view(-1, self.beams), position, vector)
-        return self.model.lm_head(x).float()
+        return self._logits(x)
+
+    def _logits(self, x: Tensor) -> Tensor:
+        logits, pointer = self.model.lm_head(x).float(), self.model.pointer
+        if pointer is None or self.copy_source is None:
+            return logits
+        by_sentence = (len(self.copy_source.ids), -1)
+        copying = pointer.forward(x.unflatten(0, by_sentence), self.copy_source)
+        return copying.mixed(logits.unflatten(0, by_sentence)).flatten(0, 1)
 
     def _decode(self, tokens: Tensor, positions: Tensor, vectors: Tensor) -> Tensor:
         past = (self.cache.slots, self.cache.positions, self.cache.mask, self.cache.layers)
@@ -81,6 +95,8 @@ class DecoderState:
         cache.mask, cache.positions = shrunk(cache.mask), shrunk(cache.positions)
         self.memories = [(shrunk(key), shrunk(value)) for key, value in self.memories]
         self.memory_mask = None if self.memory_mask is None else shrunk(self.memory_mask)
+        if self.copy_source is not None:
+            self.copy_source = CopySource(*map(shrunk, vars(self.copy_source).values()))
         moved = dict(zip(gaps, movers, strict=True))
         return [moved.get(place, place) for place in range(count)]
 

@@ -30,6 +30,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ..transformer.cache import new_cache
 from ..transformer.outputs import CACHE_FIELD
+from ..transformer.pointer import EncoderOutputWithIds
 from .beam_search import beam_search
 from .cudnn import without_cudnn_attention
 from .decoder_state import DecoderState
@@ -118,7 +119,11 @@ class FastGeneration:
                 with torch.inference_mode():
                     source = (self._fast_model or FastModel(self)).encode(ids, padding)
                     states: Any = source.padded()
-                kwargs["encoder_outputs"] = BaseModelOutput(states)
+                kwargs["encoder_outputs"] = (
+                    EncoderOutputWithIds(states, input_ids=ids)
+                    if self.config.pointer
+                    else BaseModelOutput(states)
+                )
                 kwargs["encoder_outputs"].encoded = source
                 if setting(self, kwargs, "use_cache"):  # generate() needs milliseconds to make one
                     kwargs[CACHE_FIELD] = new_cache()

@@ -12,6 +12,7 @@ from seqloom.configuration import SeqloomConfig
 
 from ..transformer.input_checks import check_length, check_mask, token_vectors
 from ..transformer.layers import DecoderLayer, EncoderLayer
+from ..transformer.pointer import Pointer
 from ..transformer.stacks import Decoder, Encoder
 from .batch_invariance import batch_invariant_width
 from .layers import FastDecoderLayer, FastEncoderLayer, KeysAndValues, as_function
@@ -25,6 +26,7 @@ class EncoderDecoder(Protocol):
     encoder: Encoder
     decoder: Decoder
     lm_head: nn.Linear
+    pointer: Pointer | None
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class EncodedSource:
     memory: Tensor  # (real tokens, d_model)
     unpadding: Unpadding
     length: int  # of the caller's padded batch
+    ids: Tensor  # as the caller gave them
+    padding: Tensor | None
 
     def padded(self) -> Tensor:
         """The encoder's output as transformers expects it: (sentences, length, d_model)."""
@@ -54,12 +58,13 @@ class FastModel:
         self.embedding_norm = as_function(decoder.embeddings.norm)
         self.position_bias, self.norm = decoder.position_bias.forward, as_function(decoder.norm)
         self.output_scale, self.lm_head = decoder.output_scale, as_function(model.lm_head)
+        self.pointer = model.pointer
 
     def padded_width(self, keys: int) -> int:
         return batch_invariant_width(keys) if self.batch_invariant else keys
 
     def encode(self, ids: Tensor, padding: Tensor | None) -> EncodedSource:
-        x = token_vectors(self.encoder.embed_tokens, ids, None)
+        x, given = token_vectors(self.encoder.embed_tokens, ids, None), padding
         check_mask(padding, x, "attention_mask")
         check_length(padding, x.size(1), self.config, "source")
         if extra := self.padded_width(x.size(1)) - x.size(1):
@@ -71,7 +76,7 @@ class FastModel:
         x = unpadding.unpad(self.encoder.embeddings(x, positions).flatten(0, 1))
         for layer in self.encoder_layers:
             x = layer.forward(x, unpadding, mask)
-        return EncodedSource(self, self.encoder.norm(x), unpadding, ids.size(1))
+        return EncodedSource(self, self.encoder.norm(x), unpadding, ids.size(1), ids, given)
 
     def position_vectors(self, positions: Tensor, like: Tensor) -> Tensor:
         """What the decoder adds to its tokens at `positions`."""

@@ -142,8 +142,8 @@ def _convert_weights(model: Preparable, precision: str, device: torch.device) ->
         model.add_module("lm_head", fuse_linears([head], precision))
     del head
     _replace_layers(model, precision, device)
-    for stack in (model.encoder, model.decoder):
-        stack.to(device)
+    for child in model.children():
+        child.to(device)
     for parameter in model.parameters():
         # Copy it: one tensor that points into the checkpoint would keep the whole file in memory.
         parameter.data = parameter.data.to(torch.float32, copy=True)

@@ -15,6 +15,7 @@ from .input_checks import check_length, check_mask, check_memory, token_vectors
 from .layers import DecoderLayer, EncoderLayer, final_norm
 from .masks import causal_mask, padding_mask, token_positions
 from .outputs import CACHE_FIELD, Trace, as_tuple
+from .pointer import EncoderOutputWithIds
 from .positions import position_bias
 
 
@@ -58,7 +59,9 @@ class Encoder(nn.Module):
         for layer in self.layers:
             x = layer(trace.state(x), positions, mask, trace)
         x = trace.state(self.norm(x))
-        return BaseModelOutput(x, as_tuple(trace.states), as_tuple(trace.self_weights))
+        fields = x, as_tuple(trace.states), as_tuple(trace.self_weights)
+        has_pointer = self.config.pointer
+        return EncoderOutputWithIds(*fields, input_ids) if has_pointer else BaseModelOutput(*fields)
 
 
 class Decoder(nn.Module):

@@ -32,7 +32,8 @@ _Edit = tuple[int, int, Span]  # a span, and the start and end of the text that 
 class PlaceholderCollator:
     """Augments some batches, then calls `collator`.
 
-    The augmentation is seeded from the batch's token ids, so a run resumes bit for bit.
+    The augmentation is seeded from the batch's token ids, so a run resumes bit for bit. With
+    `hides_all_spans`, the pairs' own spans become placeholders in every batch.
     """
 
     def __init__(
@@ -42,23 +43,28 @@ class PlaceholderCollator:
         limit: int,
         collator: Callable[[Any], Any],
         prefers_nouns: bool = True,
+        hides_all_spans: bool = False,
     ) -> None:
-        self.prefers_nouns = prefers_nouns
+        self.prefers_nouns, self.hides_all_spans = prefers_nouns, hides_all_spans
         self.lexicon, self.limit, self.collator = lexicon, limit, collator
         self.tokens = ReservedPlaceholders(Tokens(tokenizer))
 
     def __call__(self, examples: list[Example]) -> Any:
         rng = batch_rng(examples)
-        return self.collator(
-            self._augmented(examples, rng) if rng.random() < BATCH_SHARE else examples
-        )
+        if rng.random() < BATCH_SHARE:
+            examples = self._augmented(examples, rng, ROW_SHARE)
+        elif self.hides_all_spans:
+            examples = self._augmented(examples, rng, 0.0)
+        return self.collator(examples)
 
-    def _augmented(self, examples: list[Example], rng: random.Random) -> list[Example]:
+    def _augmented(
+        self, examples: list[Example], rng: random.Random, share: float
+    ) -> list[Example]:
         changed: dict[int, tuple[str, str]] = {}
         for row, example in enumerate(examples):
             source, target = (self.tokens.decode(example[side]) for side in ("input_ids", "labels"))
             sides = shared_spans(source, target)
-            if sides is None and rng.random() < ROW_SHARE:
+            if sides is None and rng.random() < share:
                 sides = synthetic_spans(source, target, *self._phrases(source, target, rng), rng)
             if sides is not None:
                 changed[row] = _protected(*sides, rng)

@@ -28,6 +28,7 @@ from seqloom.training.tokenizer import (
 )
 
 from .base_model import load_base
+from .matches import prepare_for_matches
 from .resume import load_resumed_model
 
 logger = logging.getLogger(__name__)
@@ -82,6 +83,8 @@ def prepare_model(
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
     if not start:
+        if options.with_memory:
+            prepare_for_matches(model)
         logger.info("Measuring the corpus.")
         from_scratch = options.from_ is None
         settings = options.split_sentences, options.normalize

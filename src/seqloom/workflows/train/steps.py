@@ -21,6 +21,7 @@ from seqloom.training.run.options import TrainOptions
 from .base_model import score_base
 from .data import Splits, encode_data, read_data, split_data
 from .finish import TrainResult, finish
+from .matches import with_matches
 from .model import Pretrained, load_pretrained, prepare_model
 from .resume import finished_result
 
@@ -48,6 +49,7 @@ def run_training(options: TrainOptions) -> TrainResult:
         del pretrained, pairs, validation  # a resumed run would otherwise hold two models
 
         data = encode_data(data, options, model.config, tokenizer)
+        data = with_matches(data, model.config, tokenizer)
         checkpoints = _fit(options, model, tokenizer, data, folder, identity, start, device)
         del model  # `finish` loads the final model from its checkpoint
         result = (checkpoints, tokenizer, data.train, data.validation)
