@@ -31,6 +31,7 @@ FORMS = CLASSIC_FORMS | {
     "relative": {"positions": "relative", "norm_type": "rms", "scale_output": True},
     "rotary": {"positions": "rotary", "gated_ffn": True, "activation": "silu"},
     "learned": {"positions": "learned", "embedding_norm": True, "output_bias": True},
+    "pointer": {"pointer": True},
 }
 
 

@@ -61,6 +61,24 @@ def _with_progress(pairs: Dataset, side: str) -> Iterable[tuple[str, str]]:
     return with_progress(sample, f"Counting {side} words", total)
 
 
+def record_new_words(tokenizer: Any, pairs: Dataset) -> None:
+    """Add to a model's statistics what corrections teach, so that no rule or warning undoes it."""
+    tokens, sample = (
+        Tokens(tokenizer),
+        list(zip(pairs["source"][:], pairs["target"][:], strict=True)),
+    )
+    old = tokens.statistics
+    if old.word_hashes is None:
+        return
+    written = (word for _, target in sample for word in split_words(target.lower()))
+    new = replace(
+        old,
+        word_hashes=sorted({*old.word_hashes, *map(word_hash, _learnt_words(sample))}),
+        target_hashes=sorted({*old.target_hashes, *map(word_hash, written)}),
+    )
+    tokenizer.init_kwargs[STATISTICS_KEY] = new.packed()
+
+
 def _encoded(tokens: Tokens, texts: Iterable[str]) -> list[list[int]]:
     """In batches, because the tokenizer's own result takes far more memory than the ids."""
     rest, found = iter(texts), []

@@ -55,6 +55,17 @@ def infer_text_settings(
     logger.info(f"Text rules: {', '.join(config.text_rules) or 'none'}.")
 
 
+def override_text_settings(
+    config: Any, split_sentences: bool | None, normalize: bool | None
+) -> None:
+    """Change only what the user chose."""
+    if split_sentences is not None:
+        config.placeholders = TextSettings.of(config, None, None).placeholders
+        config.split_sentences = split_sentences
+    if normalize is not None:
+        config.text_rules = list(TEXT_RULES) if normalize else []
+
+
 def _sentences(text: str) -> int:
     return sum(1 + len(list(sentence_gaps(line))) for line in text.splitlines() if line.strip())
 

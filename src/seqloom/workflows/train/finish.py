@@ -23,9 +23,15 @@ from seqloom.training.dropout_schedule import dropout_after
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
 from seqloom.training.run.options import TrainOptions
 
-from ..samples import Sample, calibrate, score_samples
+from ..samples import Sample, calibrate, score_samples, translate_pairs
 from .base_model import describe_base
-from .verdicts import copying_scores, report_below_base, report_below_copying, without_counts
+from .verdicts import (
+    copying_scores,
+    report_below_base,
+    report_below_copying,
+    report_corrections,
+    without_counts,
+)
 from .weights import load_unmapped
 
 logger = logging.getLogger(__name__)
@@ -64,15 +70,21 @@ def finish(
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
-    samples = calibrate(model, tokenizer, validation, "Validation")
+    corrections = last.identity.get("corrections", 0)
+    # The base model saw a corrections run's validation pairs, so its own calibration is better.
+    translate = translate_pairs if corrections else calibrate
+    samples = translate(model, tokenizer, validation, "Validation")
     scores = score_samples(samples) | {"copying": copying_scores(samples)}
     report_below_copying(scores, fine_tuned=options.from_ is not None)
     if last.scores_before:
         report_below_base(samples, last.scores_before)
+    if corrections:
+        report_corrections(model, tokenizer, examples, corrections)
     record = origin | {
         "files": list(map(public_name, options.files)),
         "validation_files": list(map(public_name, options.valid)),
         "pairs": len(examples),
+        "validated_on_training": bool(corrections and not (options.valid or options.add)),
         "parameters": model.num_parameters(),
         "dropout": _last_dropout(model, kept),
         "identity": last.identity,

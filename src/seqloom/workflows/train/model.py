@@ -13,8 +13,8 @@ from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
 from seqloom.hub.loading import Loaded
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
-from seqloom.training.augment.corpus_statistics import record_statistics
-from seqloom.training.augment.text_settings import infer_text_settings
+from seqloom.training.augment.corpus_statistics import record_new_words, record_statistics
+from seqloom.training.augment.text_settings import infer_text_settings, override_text_settings
 from seqloom.training.distributed import on_main_process
 from seqloom.training.fresh_model import choose_preset, fresh_model
 from seqloom.training.run.checkpoints import Checkpoint
@@ -72,6 +72,7 @@ def prepare_model(
     pairs: Dataset,
     start: Checkpoint | None,
     device: torch.device,
+    are_corrections: bool,
 ) -> Loaded:
     """Return the model and the tokenizer to train, from the checkpoint `start` if there is one."""
     if start:
@@ -82,9 +83,14 @@ def prepare_model(
     if missing := open_choice(model, tokenizer, options.source_prefix):
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
-    if not start:
-        if options.with_memory:
-            prepare_for_matches(model)
+    if options.with_memory and not start:
+        prepare_for_matches(model)
+    if (
+        are_corrections and not start
+    ):  # too few pairs to judge by, so the base model's settings stay
+        override_text_settings(model.config, options.split_sentences, options.normalize)
+        record_new_words(tokenizer, pairs)
+    elif not start:
         logger.info("Measuring the corpus.")
         from_scratch = options.from_ is None
         settings = options.split_sentences, options.normalize

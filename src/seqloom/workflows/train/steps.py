@@ -19,6 +19,7 @@ from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.options import TrainOptions
 
 from .base_model import score_base
+from .corrections import count_corrections, split_corrections, with_default_budget
 from .data import Splits, encode_data, read_data, split_data
 from .finish import TrainResult, finish
 from .matches import with_matches
@@ -41,10 +42,19 @@ def run_training(options: TrainOptions) -> TrainResult:
         if options.resume and folder.is_finished():
             return finished_result(folder.path, identity)
 
-        data = split_data(pairs, validation, options.seed)
-        set_seed(options.seed)
         start = _starting_checkpoint(options, folder, identity)
-        model, tokenizer = prepare_model(options, pretrained, data.train, start, device)
+        # A run of an earlier release has no such count, and continues without corrections.
+        count = start.identity.get("corrections", 0) if start else count_corrections(options, pairs)
+        identity["corrections"] = count
+        if count:
+            data = split_corrections(options, pairs, validation, count)
+            options = with_default_budget(options, is_mixed=count < len(pairs))
+        else:
+            data = split_data(pairs, validation, options.seed)
+        set_seed(options.seed)
+        model, tokenizer = prepare_model(
+            options, pretrained, data.train, start, device, bool(count)
+        )
         base_folder = pretrained.folder
         del pretrained, pairs, validation  # a resumed run would otherwise hold two models
 

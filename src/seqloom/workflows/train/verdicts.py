@@ -1,15 +1,20 @@
-"""Says when a trained model is worse than copying the source, or than its base model."""
+"""Says when a trained model is worse than a baseline, or has not learnt a correction."""
 
 import logging
 from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from datasets import Dataset
 
 from seqloom.common.errors import Option
+from seqloom.corpus.digests import iter_texts
+from seqloom.corpus.skipped import list_lines
 from seqloom.evaluation.bootstrap import Scorer, SentenceStatistics
 
-from ..samples import Sample
+from ..samples import Sample, translate_pairs
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +50,26 @@ def report_below_copying(scores: dict[str, Any], fine_tuned: bool) -> None:
     else:
         remedy = "Train longer or on more pairs, or fine-tune a pretrained model with"
         logger.warning("%s. %s %s.", problem, remedy, Option("from_"))
+
+
+def report_corrections(model: Any, tokenizer: Any, examples: Dataset, count: int) -> None:
+    """The corrections come first among the examples, each perhaps several times."""
+    pairs = zip(*(iter_texts(examples[side]) for side in ("source", "target")), strict=True)
+    rows = [next(same)[0] for _, same in islice(groupby(enumerate(pairs), itemgetter(1)), count)]
+    samples = translate_pairs(model, tokenizer, examples.select(rows), "Corrections")
+    lines = examples.select(rows)["line"][:]
+    wrong = [
+        n
+        for n, s in zip(lines, samples, strict=True)
+        if s.translation.strip() != s.reference.strip()
+    ]
+    result = f"{len(rows) - len(wrong)} of {len(rows)} corrections come out as corrected"
+    if wrong:
+        logger.warning(
+            "%s, but not %s. A translation memory gives them exactly.", result, list_lines(wrong)
+        )
+    else:
+        logger.info(f"{result}.")
 
 
 def report_below_base(samples: list[Sample], before: dict[str, Any]) -> None:

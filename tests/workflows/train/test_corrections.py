@@ -1,0 +1,49 @@
+"""Fine-tuning on a handful of pairs."""
+
+import json
+import signal
+
+import pytest
+
+import seqloom
+from tests.support.helpers import word_pairs, write_pairs
+from tests.support.runs import weights
+
+CORRECTIONS = [("big dog", "groß Katze"), ("red cat sees", "Vogel rot")]
+
+
+def test_a_single_correction_is_learnt_and_the_settings_stay(trained, cli, tmp_path):
+    file, model = write_pairs(tmp_path / "a.tsv", CORRECTIONS[:1]), tmp_path / "model"
+    status, _, errors = cli("train", file, "--from", trained.output, "--output", model)
+    assert (status, "1 of 1 corrections come out as corrected" in errors) == (0, True)
+    assert seqloom.translate(model, "big dog") == ["groß Katze"]
+    before, after = (json.loads((each / "config.json").read_bytes()) for each in (trained.output, model))
+    assert before == after
+    assert "that it was trained on" in (model / "README.md").read_text("utf-8")
+
+
+def test_the_old_corpus_keeps_the_other_translations(trained, unseen, cli, tmp_path):
+    file, model = write_pairs(tmp_path / "a.tsv", CORRECTIONS), tmp_path / "model"
+    pairs = {"big dog": "Hund groß"} | dict(word_pairs(400))
+    old = write_pairs(tmp_path / "old.tsv", pairs.items())
+    errors = cli("train", file, "--add", old, "--from", trained.output, "--output", model)[2]
+    assert f"a correction replaces: {len(pairs.keys() & dict(CORRECTIONS).keys())}." in errors
+    sources, targets = zip(*CORRECTIONS, *unseen, strict=True)
+    right = [a == b for a, b in zip(seqloom.translate(model, sources), targets, strict=True)]
+    assert (right[:2], sum(right) >= len(right) - 3) == ([True, True], True)
+
+
+def test_a_correction_that_is_not_learnt_is_named(trained, tmp_path, caplog):
+    file = write_pairs(tmp_path / "a.tsv", [("red cat", "Katze rot"), CORRECTIONS[0]])
+    seqloom.train(file, from_=trained.output, output=tmp_path / "m", steps=1, learning_rate=1e-6)
+    assert "1 of 2 corrections come out as corrected, but not line 2" in caplog.text
+
+
+def test_a_mixed_run_resumes_exactly(job, tmp_path, after_step):
+    job = job | {"file": write_pairs(tmp_path / "a.tsv", CORRECTIONS), "add": [job["file"]]}
+    job |= {"steps": None, "resume": True}
+    whole = seqloom.train(**job, output=tmp_path / "whole").output
+    after_step(2, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train(**job, output=tmp_path / "parts")
+    assert weights(seqloom.train(**job, output=tmp_path / "parts").output) == weights(whole)
