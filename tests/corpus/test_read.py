@@ -8,7 +8,8 @@ import pytest
 
 from seqloom import InputError
 from seqloom.corpus.columns import ColumnChoiceError
-from seqloom.corpus.read import UnequalFilesError, read_pairs
+from seqloom.corpus.pairs import UnequalFilesError
+from seqloom.corpus.read import read_pairs
 
 CLEAN = [("Good day", "Guten Tag"), ("Yes, please", "Ja, bitte"), ("Größe", "size")]
 BODY = "".join(f"{source}\t{target}\n" for source, target in CLEAN)

@@ -11,7 +11,10 @@ from datasets import Dataset
 from datasets.fingerprint import generate_random_fingerprint
 from numpy.typing import NDArray
 
+from .skipped import Line, Place
+
 _MOST_SLICES = 50_000  # each has some overhead, so beyond this a copy is smaller
+_REPEATS = 2000
 
 
 def record_batch(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.RecordBatch:
@@ -35,6 +38,21 @@ def batches(pairs: Dataset, size: int) -> Iterator[dict[str, list[str]]]:
     """Yield the sources and the targets, `size` pairs at a time."""
     texts = as_table(pairs).select(["source", "target"])
     return (texts.slice(start, size).to_pydict() for start in range(0, len(texts), size))
+
+
+def lines_of(pairs: Dataset, rows: Sequence[int] | None = None) -> list[Line]:
+    """Return the lines of these rows or of all, with their files if the corpus has several."""
+    table = as_table(pairs)
+    table = table.select([name for name in ("file", "line") if name in table.column_names])
+    found = (table if rows is None else take(table, np.array(rows, np.int64))).to_pydict()
+    return list(map(Place, found["file"], found["line"])) if "file" in found else found["line"]
+
+
+def repeated(text: str, length: int) -> pa.ChunkedArray:
+    """Make a column of one text. Its chunks share their memory."""
+    chunk = pa.repeat(text, min(length, _REPEATS))
+    starts = range(0, length, _REPEATS)
+    return pa.chunked_array([chunk[: length - start] for start in starts], pa.string())
 
 
 def take(table: pa.Table, rows: NDArray[np.integer]) -> pa.Table:

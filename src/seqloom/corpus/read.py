@@ -1,53 +1,48 @@
-"""Reads pairs of texts from two aligned files, or from a table in any format."""
+"""Reads pairs of texts from files in any format, and joins them into one dataset."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from pathlib import Path
 
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
-from seqloom.common.errors import InputError, Message, Option
-from seqloom.common.files import StrPath, suffix_of
-from seqloom.common.text_files import MAX_CHARACTERS, read_windows, too_long
+from seqloom.common.errors import InputError, Option
+from seqloom.common.files import StrPath
+from seqloom.common.languages import is_surely_a_language, language_code
 
-from .arrow_ops import as_dataset, record_batch
-from .column_names import normalized
-from .columns import Column, ColumnChoice, choose_columns, plausible_choices
+from .arrow_ops import as_dataset, record_batch, repeated
+from .column_names import canonical_title
+from .columns import Column, ColumnChoice, plausible_choices
+from .folder import FileReport, folder_parts
 from .formats.choices import SPLIT_NAMES, Choices
 from .formats.choices import Role as Role
-from .formats.registry import NOT_PLAIN_TEXT, Corpus, open_tables
+from .formats.registry import (
+    Additions,
+    Corpus,
+    added_corpora,
+    catalogue_reader,
+    corpus_files,
+    is_folder_of_files,
+    open_tables,
+)
+from .language_choice import check_catalogue_sides, choose_parts
 from .packed import batched
-from .skipped import LeftOut, LineSample, describe_left_out, leave_out, report_left_out
-from .table import NotText, Table
+from .pairs import aligned_pairs, pairs_in, pairs_of_tables, usable
+from .part import Pair, Part
+from .skipped import LeftOut, describe_left_out, merge_left_out, report_left_out
 
 logger = logging.getLogger(__name__)
 
-Pair = tuple[int, str, str]  # line number, source, target
-
 _SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string()})
-
-
-class UnequalFilesError(InputError):
-    """A file of sources and a file of targets have different numbers of lines."""
-
-    def __init__(self, files: tuple[StrPath, StrPath], line_counts: tuple[int, int]) -> None:
-        super().__init__(files, line_counts)
-        self.files, self.line_counts = files, line_counts
-
-    @property
-    def message(self) -> Message:
-        return Message(
-            "%s has %d lines, but %s has %d. Line N of one must translate line N of the other.",
-            *(self.files[0], self.line_counts[0], self.files[1], self.line_counts[1]),
-        )
 
 
 def read_pairs(
     file: Corpus,
     target_file: StrPath | None = None,
     *,
+    add: Additions = (),
     source: Column | None = None,
     target: Column | None = None,
     encoding: str | None = None,
@@ -57,18 +52,21 @@ def read_pairs(
     keep_one_sided: bool = False,
     left_out: LeftOut | None = None,
     titles: list[str] | None = None,
+    file_report: FileReport | None = None,
 ) -> Dataset:
     """Read pairs of texts, exactly as they were written.
 
     Args:
         file: A table (TSV, CSV, JSON Lines, JSON, xlsx, TMX or Parquet; the text forms also as
-            gzip), a saved dataset's folder, a dataset's Hub id, or a `Dataset` or `DatasetDict`.
-            With `target_file`, a text file of the sources.
+            gzip), a catalogue (PO, MO or XLIFF), a folder of these, a saved dataset's folder, a
+            dataset's Hub id, or a `Dataset` or `DatasetDict`. With `target_file`, a text file of
+            the sources.
         target_file: The targets, line for line.
+        add: Further corpora, each like `file` or a (source file, target file).
         source: A table's source column: a name, a language code or a number from 1.
-        target: Its target column.
-        encoding: Of text files, such as "cp1252" or "utf-16". By default UTF-8, or what a TMX
-            file declares.
+        target: Its target column, or the language to read from catalogues.
+        encoding: Of text files, such as "cp1252" or "utf-16". By default UTF-8, or what an XML
+            file or a catalogue declares.
         subset: A Hub dataset's configuration, or a workbook's sheet.
         split: A dataset's split.
         role: "train", "validation" or "test": the split to look for if `split` names none.
@@ -76,10 +74,14 @@ def read_pairs(
         left_out: A dict that is filled with the lines that were left out, by reason. Without
             one, each reason gets a warning.
         titles: A list that is filled with the titles of the two columns, if they have titles.
+        file_report: Is filled with each file's number of pairs, and with the skipped files.
+            Without one, they are logged.
 
     Returns:
         A dataset in memory with the columns `line`, `source` and `target`. `line` counts from 1,
         and is the line of a text file, the row of a sheet, or else the number of the record.
+        There is a column `context` if any pair has one, and a column `file` for a folder or
+        with `add`.
 
     Raises:
         InputError: If the corpus can't be read, is ambiguous, or has no pairs.
@@ -91,25 +93,95 @@ def read_pairs(
         )
     if role not in SPLIT_NAMES:
         raise ValueError(f"role must be one of {', '.join(SPLIT_NAMES)}, but is {role!r}.")
+    corpora = [corpus_files([file, target_file]), *added_corpora(add)]
+    name = ", ".join(map(_name_of_files, corpora))
+    has_many = len(corpora) > 1 or is_folder_of_files(file)
     counted: LeftOut = {} if left_out is None else left_out
-    name = _name_of(file) if target_file is None else f"{_name_of(file)} and {target_file}"
+    report = FileReport() if file_report is None else file_report
     choices = Choices(name, subset, split, role)
-    if target_file is None:
-        columns = [str(column) for column in (source, target) if column is not None]
-        tables = open_tables(file, encoding, choices, columns)
-        pairs = _pairs_of_tables(
-            name, tables, source, target, counted, [] if titles is None else titles
-        )
-    else:
-        pairs = _aligned_pairs(file, target_file, encoding)
-    found = _collected(_usable(name, pairs, keep_one_sided, counted))
-    if not len(found):
-        causes = "".join(f" Left out {cause}." for cause in describe_left_out(counted))
-        raise InputError(f"There are no pairs in {name}.{causes} Each needs a source and a target.")
+    tables: list[pa.Table] = []
+    first_titles: list[str] = []
+    for files in corpora:
+        choices.name, before = _name_of_files(files), len(tables)
+        for part in _parts(files, source, target, encoding, choices, report, len(corpora) > 1):
+            in_part: LeftOut = {}
+            table = _collected(usable(part.file, part.read(in_part), keep_one_sided, in_part))
+            if source is target is None and are_opposite(first_titles, part.titles):
+                logger.info("%s: the source is %s, as in the others.", part.file, part.titles[1])
+                part = part.swapped()
+            first_titles = first_titles or part.titles
+            _report_other_language(part, first_titles)
+            if part.is_swapped:
+                table = table.rename_columns({"source": "target", "target": "source"})
+            merge_left_out(counted, in_part, part.file if has_many else None)
+            if has_many:
+                report.pairs[part.file] = report.pairs.get(part.file, 0) + len(table)
+                table = table.append_column("file", repeated(part.file, len(table)))
+            tables.append(table)
+        if not any(map(len, tables[before:])):
+            raise _no_pairs(choices.name, counted, report)
+    choices.name = name
     choices.report_unused()
+    if titles is not None:
+        titles[:] = first_titles
+    if file_report is None:
+        report.log(name)
     if left_out is None:
         report_left_out(name, counted)
-    return found
+    return as_dataset(_joined(tables))
+
+
+def are_opposite(titles: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether two corpora have the same two titles or languages, in the opposite order."""
+    ours, theirs = (list(map(canonical_title, each)) for each in (titles, others))
+    return ours == theirs[::-1] != theirs
+
+
+def _report_other_language(part: Part, titles: list[str]) -> None:
+    for ours, usual in zip(part.titles, titles, strict=False):
+        if language_code(ours) != language_code(usual) and all(
+            map(is_surely_a_language, (ours, usual))
+        ):
+            logger.warning("%s has %s where the first corpus has %s.", part.file, ours, usual)
+
+
+def _parts(
+    files: Sequence[Corpus],
+    source: Column | None,
+    target: Column | None,
+    encoding: str | None,
+    choices: Choices,
+    report: FileReport,
+    is_one_of_many: bool,
+) -> list[Part]:
+    """Open one corpus, which is `files[0]` unless it is two aligned files."""
+    corpus, name = files[0], choices.name
+    if len(files) == 2:
+        return [Part(name, lambda _: aligned_pairs(files[0], files[1], encoding))]
+    if is_folder_of_files(corpus):
+        parts = folder_parts(Path(corpus), source, target, encoding, choices, report)
+        return choose_parts(name, parts, source, target, report.skip)
+    if reader := catalogue_reader(corpus):
+        if not is_one_of_many:
+            check_catalogue_sides(name, source, target)
+        return choose_parts(name, reader(Path(corpus), encoding, None), source, target, report.skip)
+    titles: list[str] = []
+
+    def read(left_out: LeftOut) -> Iterator[Pair]:
+        columns = [str(column) for column in (source, target) if column is not None]
+        tables = open_tables(corpus, encoding, choices, columns)
+        # A language that chooses among another corpus's catalogues needn't be a column here.
+        yield from pairs_of_tables(name, tables, source, target, left_out, titles, is_one_of_many)
+
+    return [Part(name, read, titles=titles)]
+
+
+def _no_pairs(name: str, left_out: LeftOut, report: FileReport) -> InputError:
+    causes = [f" Left out {cause}." for cause in describe_left_out(left_out)]
+    causes += [f" Skipped {files}." for files in report.describe_skipped()]
+    return InputError(
+        f"There are no pairs in {name}.{''.join(causes)} Each needs a source and a target."
+    )
 
 
 def plausible_readings(
@@ -130,11 +202,11 @@ def plausible_readings(
     def pairs(choices: Sequence[ColumnChoice]) -> Iterator[Pair]:
         start = 0
         for table, chosen in zip(tables, choices, strict=True):
-            yield from _pairs_in(name, table, chosen, start, {})
+            yield from pairs_in(name, table, chosen, start, {})
             start += table.last_line
 
     for choices in zip(*(plausible_choices(name, t, source, target) for t in tables), strict=False):
-        yield _collected(_usable(name, pairs(choices), False, {}))
+        yield as_dataset(_collected(usable(name, pairs(choices), False, {})))
 
 
 def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Corpus]) -> None:
@@ -161,123 +233,30 @@ def _name_of(file: Corpus) -> str:
     return str(file) if isinstance(file, str | os.PathLike) else "the dataset"
 
 
-def _collected(pairs: Iterable[Pair]) -> Dataset:
-    batches = [record_batch(zip(*batch, strict=True), _SCHEMA) for batch in batched(pairs, 2000)]
-    return as_dataset(pa.Table.from_batches(batches, _SCHEMA))
+def _name_of_files(files: Sequence[Corpus]) -> str:
+    return " and ".join(map(_name_of, files))
 
 
-def _usable(
-    name: str, pairs: Iterable[Pair], keep_one_sided: bool, left_out: LeftOut
-) -> Iterator[Pair]:
-    for line, source, target in pairs:
-        if len(source) > MAX_CHARACTERS or len(target) > MAX_CHARACTERS:
-            raise too_long(f"{name}, record {line}")
-        if isinstance(cell := source, NotText) or isinstance(cell := target, NotText):
-            leave_out(left_out, cell.reason, [line])
-        elif source.strip() and target.strip():
-            yield line, source, target
-        elif not (source.strip() or target.strip()):
-            leave_out(left_out, "with neither a source nor a target", [line])
-        elif keep_one_sided:
-            yield line, source, target
-        else:
-            leave_out(left_out, "with an empty side", [line])
+def _collected(pairs: Iterable[Pair]) -> pa.Table:
+    """Make a table, with a column of contexts if any pair has one."""
+    batches, has_context = [], False
+    contexts: list[pa.Array] = []
+    for batch in batched(pairs, 2000):
+        *columns, context = zip(*batch, strict=True)
+        batches.append(record_batch(columns, _SCHEMA))
+        has_context |= any(context)
+        contexts += [pa.array(context)] if any(context) else repeated("", len(batch)).chunks
+    table = pa.Table.from_batches(batches, _SCHEMA)
+    return table.append_column("context", pa.chunked_array(contexts)) if has_context else table
 
 
-def _aligned_pairs(
-    source_file: StrPath, target_file: StrPath, encoding: str | None
-) -> Iterator[Pair]:
-    files = source_file, target_file
-    for file in files:
-        if not isinstance(file, str | os.PathLike) or suffix_of(file) in NOT_PLAIN_TEXT:
-            raise InputError(
-                f"Two files must be plain text, and {file} isn't. Give a table on its own."
-            )
-    lengths, last_texts, with_tab = [0, 0], [0, 0], [0, 0]
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    present = {name for table in tables for name in table.column_names}
+    names = [name for name in (*_SCHEMA.names, "context", "file") if name in present]
 
-    def lines(side: int) -> Iterator[str]:
-        for line in chain.from_iterable(read_windows(files[side], encoding)):
-            lengths[side] += 1
-            with_tab[side] += "\t" in line.strip()
-            if line.strip():
-                last_texts[side] = lengths[side]
-            yield line
+    def complete(table: pa.Table) -> pa.Table:
+        if "context" in present and "context" not in table.column_names:
+            table = table.append_column("context", repeated("", len(table)))
+        return table.select(names)
 
-    for number, (source, target) in enumerate(zip_longest(lines(0), lines(1), fillvalue=""), 1):
-        if number in last_texts:  # otherwise both lines are blank
-            yield number, source, target
-    if lengths[0] != lengths[1] and last_texts[0] != last_texts[1]:
-        raise UnequalFilesError(files, (lengths[0], lengths[1]))
-    for file, length, tabs in zip(files, lengths, with_tab, strict=True):
-        if 2 * tabs > length or suffix_of(file) in (".csv", ".json", ".jsonl", ".ndjson"):
-            logger.warning(
-                "%s looks like a table, but it is one of two files, so each whole line is a text.",
-                file,
-            )
-
-
-def _pairs_of_tables(
-    name: str,
-    tables: Iterable[Table],
-    source: Column | None,
-    target: Column | None,
-    left_out: LeftOut,
-    titles: list[str],
-) -> Iterator[Pair]:
-    """Yield the pairs of all tables. Line numbers continue, and the first sets the columns."""
-    start = 0
-    for table in tables:
-        if not (table.rows and table.width):
-            continue
-        header, first, second = chosen = choose_columns(name, table, source, target)
-        if header is not None:
-            source, target = titles[:] = header.cell(first), header.cell(second)
-        if not start:
-            _report_columns(name, table, chosen)
-        yield from _pairs_in(name, table, chosen, start, left_out)
-        start += table.last_line
-
-
-def _report_columns(name: str, table: Table, chosen: ColumnChoice) -> None:
-    header, *sides = chosen
-    if header is not None and header.line:
-        logger.info("%s: line %d is the header.", name, header.line)
-    if header is not None or table.width > 2:
-        titles = (f"{i + 1} ({header.cell(i).strip()})" if header else i + 1 for i in sides)
-        logger.info("%s: the source is column %s, the target %s.", name, *titles)
-
-
-def _pairs_in(
-    name: str, table: Table, chosen: ColumnChoice, start: int, left_out: LeftOut
-) -> Iterator[Pair]:
-    header, first, second = chosen
-    top = header if table.titles is None else None  # a header that is one of the rows
-    fewest, most = max(first, second) + 1, max(table.width, top.width if top else 0)
-    header_cells = (normalized(top.cell(first)), normalized(top.cell(second))) if top else ()
-    usual = {table.cell_counts.most_common(1)[0][0], len(top.cells) if top else 0}
-    irregular = LineSample()
-    for row in table.rows:
-        line = start + row.line
-        if top and row.line <= top.line:
-            if row.line < top.line:
-                leave_out(left_out, "above the header", [line])
-        elif (
-            header_cells
-            and normalized(row.cell(first)) == header_cells[0]
-            and normalized(row.cell(second)) == header_cells[1]
-        ):
-            leave_out(left_out, "with the header again", [line])
-        # A separator inside a text shifts the later cells, and we can't tell which text has it.
-        elif table.delimited and (len(row.cells) < fewest or row.width > most):
-            leave_out(left_out, f"without the usual {most} columns", [line])
-        else:
-            # With more than two columns, the missing or extra cell may belong to a note.
-            if table.delimited and most > 2 and len(row.cells) not in usual:
-                irregular.add(line)
-            yield line, row.cell(first), row.cell(second)
-    if irregular.count:
-        logger.warning(
-            "%s: %d of the rows have an unusual number of cells, and are read from the left (%s). "
-            "Check that no text has moved there.",
-            *(name, irregular.count, irregular),
-        )
+    return pa.concat_tables(map(complete, tables))

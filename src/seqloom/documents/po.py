@@ -1,69 +1,25 @@
 """gettext catalogues (.po, .pot). Only the empty translations change.
 
-The libraries for this format reformat the whole file when they write it, so it is parsed here.
+The libraries for this format reformat the whole file on writing, so only lines are replaced here.
 """
 
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from babel.messages.pofile import escape
 
-from seqloom.common.errors import InputError, Option
+from seqloom.common.errors import Message, Option
+from seqloom.corpus.formats.po_syntax import Entry, Field, parse_entries, singular_form
 from seqloom.modeling.text.results import Translation
 
 from .base import EditableLines
 
 logger = logging.getLogger(__name__)
 
-_FIELD = re.compile(
-    r'\s*(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*+)"(\s*#.*)?\s*'
-)
-_ESCAPE = re.compile(rb"\\(?:([0-3]?[0-7]{1,2})|x([0-9a-fA-F]{1,2})|(.))")
-_CONTROLS = bytes.maketrans(b"ntrabfv", b"\n\t\r\a\b\f\v")
 _FORMAT_FLAG = re.compile(r",\s*(?!no-)[\w+-]+-format\b")
 _DIRECTIVE_SIGNS = re.compile(r"%%|% +\w|[%{}$]")
 _CHARSET = re.compile(r"(?<=charset=)[\w-]+", re.IGNORECASE)
-
-
-@dataclass
-class _Field:
-    place: range
-    strings: list[str] = field(default_factory=list)
-    comment: str = ""  # after the closing quotation mark
-
-    @property
-    def text(self) -> str:
-        return "".join(self.strings)
-
-    def lines(self, keyword: str, text: str) -> list[str]:
-        """Return the field's lines with another text."""
-        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
-        first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
-        return [f"{keyword} {first}{self.comment}", *rest]
-
-
-@dataclass
-class _Entry:
-    flags: int | None  # the line of its flags
-    start: int  # the line before which flags would go
-    fields: dict[str, _Field] = field(default_factory=dict)
-
-    @property
-    def forms(self) -> list[str]:
-        return [keyword for keyword in self.fields if keyword.startswith("msgstr")]
-
-    @property
-    def is_header(self) -> bool:
-        return not self.fields["msgid"].text and "msgctxt" not in self.fields
-
-    def source(self, form: str) -> _Field:
-        """Return the field to translate for `form`. A language with one form gets the plural."""
-        singular = form == "msgstr" or (form == "msgstr[0]" and len(self.forms) > 1)
-        return self.fields[
-            "msgid" if singular or "msgid_plural" not in self.fields else "msgid_plural"
-        ]
 
 
 class Catalogue:
@@ -71,30 +27,36 @@ class Catalogue:
 
     def __init__(self, content: str, name: str) -> None:
         self._file, self._name = EditableLines(content), name
-        self._entries = list(_entries(self._file.texts, name))
+        remedy = Message("If it isn't a catalogue, give %s.", Option("format", "text"))
+        self._entries = list(parse_entries(self._file.texts, name, remedy))
+        headers = (e.fields[e.forms[0]].text for e in self._entries if e.is_header)
+        self._singular = singular_form(next(headers, ""))
         forms = [(e, form) for e in self._entries if not e.is_header for form in e.forms]
         self._empty = [(entry, form) for entry, form in forms if not entry.fields[form].text]
         if kept := len(forms) - len(self._empty):
             logger.warning("%s: %d of its messages are translated already, and stay.", name, kept)
-        self.texts = [entry.source(form).text for entry, form in self._empty]
-        self.lines = [entry.source(form).place.start + 1 for entry, form in self._empty]
+        self.texts = [entry.source(form, self._singular).text for entry, form in self._empty]
+        self.lines = [
+            entry.source(form, self._singular).place.start + 1 for entry, form in self._empty
+        ]
 
     def rewritten(self, translations: Sequence[Translation]) -> str:
         edits = dict(self._charset_edits())
         for (entry, form), translation in zip(self._empty, translations, strict=True):
             empty = entry.fields[form]
-            edits[empty.place] = empty.lines(form, translation.text)
-            is_copy = translation.text == entry.source(form).text  # a mark costs such a one nothing
+            edits[empty.place] = _field_lines(empty, form, translation.text)
+            # A mark costs a copy nothing.
+            is_copy = translation.text == entry.source(form, self._singular).text
             is_doubtful = translation.doubtful or translation.warnings or is_copy
             if self._breaks_format(entry, form, translation.text) or is_doubtful:
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)
 
-    def _breaks_format(self, entry: _Entry, form: str, text: str) -> bool:
+    def _breaks_format(self, entry: Entry, form: str, text: str) -> bool:
         """Whether format directives differ. Not all are kept as spans, and a model can add one."""
         if entry.flags is None or not _FORMAT_FLAG.search(self._file.texts[entry.flags]):
             return False
-        source = entry.source(form)
+        source = entry.source(form, self._singular)
         wanted, found = (sorted(_DIRECTIVE_SIGNS.findall(each)) for each in (source.text, text))
         if wanted != found:
             logger.warning(
@@ -103,7 +65,7 @@ class Catalogue:
             )
         return wanted != found
 
-    def _marked_fuzzy(self, entry: _Entry) -> dict[range, list[str]]:
+    def _marked_fuzzy(self, entry: Entry) -> dict[range, list[str]]:
         """Return the edit that marks an entry fuzzy, so gettext ignores it until it is reviewed."""
         if entry.flags is None:
             return {
@@ -126,58 +88,11 @@ class Catalogue:
             if any(_CHARSET.findall(line) == [found[0]] for line in lines):
                 yield header.place, [_CHARSET.sub("UTF-8", line) for line in lines]
             else:  # the charset is split over two strings
-                yield header.place, header.lines(form, _CHARSET.sub("UTF-8", header.text))
+                yield header.place, _field_lines(header, form, _CHARSET.sub("UTF-8", header.text))
 
 
-def _entries(lines: list[str], name: str) -> Iterator[_Entry]:
-    entry: _Entry | None = None
-    flags = previous = last = None
-    for index, line in enumerate(lines):
-        comment = line.lstrip()
-        if comment.startswith("#~"):  # an obsolete entry, to which the flags above belong
-            flags = previous = None
-        elif comment.startswith("#,"):
-            flags = index
-        elif comment.startswith("#|"):
-            previous = index if previous is None else previous
-        if not comment or comment.startswith("#"):
-            continue
-        found = _FIELD.fullmatch(line)
-        if found and found[1] in ("msgctxt", "msgid") and (entry is None or entry.forms):
-            if entry is not None:
-                yield entry
-            entry = _Entry(flags, index if previous is None else previous)
-            flags = previous = None
-        if not found or entry is None or not _may_follow(found[1], entry):
-            raise InputError(
-                f"{name}, line {index + 1} doesn't follow gettext's format: {line[:40]!r}. Check "
-                "its keyword and quotation marks."
-            )
-        if found[1]:
-            last = entry.fields[found[1]] = _Field(range(index, index))
-        assert last is not None
-        last.place, last.comment = range(last.place.start, index + 1), found[3] or last.comment
-        last.strings.append(_unescaped(found[2]))
-    if entry is None or not entry.forms:
-        where = (
-            "has no messages" if entry is None else f"ends without line {entry.start + 1}'s msgstr"
-        )
-        raise InputError(
-            "%s %s. If it isn't a catalogue, give %s.", name, where, Option("format", "text")
-        )
-    yield entry
-
-
-def _may_follow(keyword: str | None, entry: _Entry) -> bool:
-    needs_id = keyword not in (None, "msgctxt", "msgid")
-    return keyword not in entry.fields and (not needs_id or "msgid" in entry.fields)
-
-
-def _unescaped(text: str) -> str:
-    def byte(found: re.Match[bytes]) -> bytes:
-        octal, hexadecimal, letter = found.groups()
-        if letter:
-            return letter.translate(_CONTROLS)
-        return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
-
-    return _ESCAPE.sub(byte, text.encode()).decode(errors="replace")
+def _field_lines(field: Field, keyword: str, text: str) -> list[str]:
+    """Return the field's lines with another text."""
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    first, *rest = map(escape, lines if len(lines) == 1 else ["", *lines])
+    return [f"{keyword} {first}{field.comment}", *rest]

@@ -9,13 +9,14 @@ from unicodedata import normalize
 from datasets import Dataset
 
 from seqloom.common.errors import InputError, Option
+from seqloom.corpus.arrow_ops import lines_of
 from seqloom.corpus.audit.misalignment import describe_misalignments
 from seqloom.corpus.audit.report import alignment_by_line, corpus_name
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
 from seqloom.corpus.columns import Column
 from seqloom.corpus.formats.registry import Corpus, is_delimited
 from seqloom.corpus.read import check_column_choice
-from seqloom.corpus.skipped import list_lines
+from seqloom.corpus.skipped import Line, list_lines
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class References:
     name: str
-    lines: list[int]
+    lines: list[Any]  # numbers or, in a corpus of several files, `Place`s
     sources: list[str]
     texts: list[tuple[str, ...]]  # each source's references
 
@@ -43,7 +44,7 @@ def read_references(
     corpora = [[files[0], file] for file in files[1:]] or [list(files)]
     (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
     pairs = _read(corpus, target=target, **reading)
-    lines, sources, columns = pairs["line"][:], pairs["source"][:], [pairs["target"][:]]
+    lines, sources, columns = lines_of(pairs), pairs["source"][:], [pairs["target"][:]]
     for side, texts in (("sources", sources), ("references", columns[0])):
         _report_missing(corpus_name(corpus), side, lines, texts)
     for corpus, target in others:
@@ -63,10 +64,10 @@ def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
     return pairs
 
 
-def _joined(lines: list[int], sources: list[str], other: Dataset, name: str) -> list[str]:
+def _joined(lines: list[Line], sources: list[str], other: Dataset, name: str) -> list[str]:
     """Match further references by line number, since each reading may leave out other rows."""
     source_at, text_at = (
-        dict(zip(other["line"][:], other[side][:], strict=True)) for side in ("source", "target")
+        dict(zip(lines_of(other), other[side][:], strict=True)) for side in ("source", "target")
     )
     if any(source_at.get(line, text) != text for line, text in zip(lines, sources, strict=True)):
         raise InputError(
@@ -100,7 +101,7 @@ def check_unicode_form(test: References, translations: Sequence[str]) -> None:
         )
 
 
-def _report_missing(name: str, side: str, lines: list[int], texts: list[str]) -> None:
+def _report_missing(name: str, side: str, lines: list[Line], texts: list[str]) -> None:
     if missing := [line for line, text in zip(lines, texts, strict=True) if not text.strip()]:
         logger.warning(
             "%s: %d of the %s are missing, and count as empty (%s). That can lower the scores.",

@@ -9,7 +9,7 @@ from seqloom.corpus.audit.report import Audit, read_audited
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
 from seqloom.corpus.columns import Column
 from seqloom.corpus.digests import iter_texts
-from seqloom.corpus.formats.registry import Corpus, corpus_files
+from seqloom.corpus.formats.registry import Additions, Corpus, added_corpora, corpus_files
 from seqloom.corpus.read import check_column_choice
 
 
@@ -17,6 +17,7 @@ def check(
     file: Corpus,
     target_file: StrPath | None = None,
     *,
+    add: Additions = (),
     valid: Corpus | Sequence[StrPath] | None = None,
     source: Column | None = None,
     target: Column | None = None,
@@ -29,9 +30,10 @@ def check(
     Args:
         file: Pairs in any form that `read_pairs` takes or, with `target_file`, the sources.
         target_file: The targets, line for line.
+        add: Further corpora, each like `file` or a (source file, target file).
         valid: Validation pairs, as one file or two, to audit and compare with the training pairs.
         source: A table's source column: a name, a language code or a number from 1.
-        target: Its target column.
+        target: Its target column, or the language to read from catalogues.
         encoding: Of text files; by default UTF-8.
         subset: A dataset's configuration, or a workbook's sheet.
         split: The split of `file`, if that is a dataset.
@@ -41,9 +43,10 @@ def check(
         raise InputError(
             "%s takes one file of pairs, or a source file and a target file.", Option("valid")
         )
-    check_column_choice((source, target), files, valid_files)
+    added = added_corpora(add)
+    check_column_choice((source, target), files, valid_files, *added)
     reading = {"encoding": encoding, "subset": subset, "split": split}
-    return read_audited(files, valid_files, source=source, target=target, **reading)[2]
+    return read_audited(files, valid_files, added, source=source, target=target, **reading)[2]
 
 
 def stream_pairs(
@@ -56,7 +59,8 @@ def stream_pairs(
             *(Option("dump"), Option("valid")),
         )
     files = corpus_files([file, target_file])
-    check_column_choice((reading.get("source"), reading.get("target")), files)
+    added = added_corpora(reading.get("add"))
+    check_column_choice((reading.get("source"), reading.get("target")), files, *added)
     pairs = read_or_locate_misalignment(files, **reading)
     for source, target in zip(
         iter_texts(pairs["source"]), iter_texts(pairs["target"]), strict=True

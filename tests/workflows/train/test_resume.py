@@ -157,3 +157,20 @@ def test_an_interrupted_demo_leaves_nothing_to_resume(tmp_path, after_step, cli,
         "seqloom: interrupted.",
         set(),
     )
+
+
+def test_a_run_on_a_folder_with_an_added_corpus_resumes(job, tmp_path, after_step):
+    pairs, folder = word_pairs(40), tmp_path / "corpus"
+    folder.mkdir()
+    entries = (f'msgctxt "c"\nmsgid "{a}"\nmsgstr "{b}"\n' for a, b in pairs[:20])
+    (folder / "de.po").write_text("".join(entries), encoding="utf-8")
+    added = write_pairs(tmp_path / "more.tsv", pairs[20:])
+    # The output lies inside the corpus, as with `train .`
+    run = job | {"file": folder, "add": [added], "steps": 4, "output": folder / "m", "resume": True}
+    whole = seqloom.train(**job | {"steps": 4}, output=tmp_path / "whole")
+    after_step(2, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train(**run)
+    with pytest.raises(seqloom.InputError, match="other training pairs"):
+        seqloom.train(**run | {"add": []})
+    assert weights(seqloom.train(**run).output) == weights(whole.output)

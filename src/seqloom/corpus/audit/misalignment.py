@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..skipped import SHOWN
+from ..skipped import SHOWN, Line
 from .line_sketches import Floats, Indices, Sketches, similarity, sketch
 
 _LONG_REACH = 1000  # the longest jump that is tried, besides the difference in the sides' lengths
@@ -30,14 +30,16 @@ class Misalignment:
     `line` is the first line without a partner, counted on the side that has extra lines there.
     """
 
-    line: int
+    line: Line
     offset: int
 
 
 @dataclass(frozen=True)
 class Alignment:
     slips: list[Misalignment]  # named after the key in the audit's JSON
-    unlinked: list[tuple[int, int]]  # first and last lines of long stretches where nothing matches
+    unlinked: list[
+        tuple[Line, Line]
+    ]  # first and last lines of long stretches where nothing matches
 
 
 def align(sources: Sequence[str], targets: Sequence[str]) -> Alignment:

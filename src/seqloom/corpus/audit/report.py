@@ -4,16 +4,20 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from datasets import Dataset
 from numpy.typing import NDArray
 
-from ..column_names import canonical_title
+from ..arrow_ops import lines_of
+from ..columns import ColumnChoiceError
 from ..digests import digests, first_rows, iter_texts
-from ..formats.registry import Corpus
-from ..skipped import SHOWN, LeftOut, LineSample, describe_left_out
+from ..folder import FileReport
+from ..formats.registry import Corpus, catalogue_reader, is_folder_of_files
+from ..language_choice import has_no_languages
+from ..read import are_opposite
+from ..skipped import SHOWN, LeftOut, Line, LineSample, describe_left_out
 from .misalignment import Alignment, Misalignment, align, describe_misalignments
 from .unequal_files import read_or_locate_misalignment
 from .unicode_forms import in_unusual_form, with_invisible_characters
@@ -32,7 +36,7 @@ class Lengths:
 
     median: int
     longest: int
-    longest_line: int
+    longest_line: Line
 
     def __str__(self) -> str:
         longest = f"{self.longest:,} (line {self.longest_line})"
@@ -53,11 +57,12 @@ class Audit:
     copies: LineSample  # the target is the source
     odd_ratios: LineSample
     slips: list[Misalignment]
-    unlinked: list[tuple[int, int]]
+    unlinked: list[tuple[Line, Line]]
     overlap: LineSample | None = None  # validation pairs whose source is a training source
     validation: "Audit | None" = None
     mixed_forms: LineSample = field(default_factory=lambda: LineSample(0, []))  # of Unicode
     invisible_characters: LineSample = field(default_factory=lambda: LineSample(0, []))
+    files: FileReport = field(default_factory=FileReport)  # empty for a corpus of one file
 
     def summary(self) -> list[str]:
         rows = {
@@ -77,12 +82,14 @@ class Audit:
         return [
             f"{self.name}: {self.pairs:,} pair{'s' * (self.pairs > 1)}",
             *(f"  {label:<23}{value}" for label, value in rows.items()),
+            *self.files.describe_pairs(),
             *(self.validation.summary() if self.validation else []),
         ]
 
     def problems(self) -> list[str]:
         """Describe each fault that deserves a warning, in a sentence or two."""
         found = [f"left out {lines}." for lines in describe_left_out(self.left_out)]
+        found += [f"skipped {files}." for files in self.files.describe_skipped()]
         if self.slips:
             found.append(
                 f"{describe_misalignments(self.slips)} Look for a lost or added line there."
@@ -125,30 +132,46 @@ class Audit:
 
 
 def read_audited(
-    files: Sequence[Corpus], valid_files: Sequence[Corpus] = (), **reading: Any
+    files: Sequence[Corpus],
+    valid_files: Sequence[Corpus] = (),
+    add: Sequence[Sequence[Corpus]] = (),
+    **reading: Any,
 ) -> tuple[Dataset, Dataset | None, Audit]:
     """Read the pairs and the validation pairs, and audit them. `reading` goes to `read_pairs`."""
-    left_out: LeftOut = {}
-    titles: list[str] = []
-    pairs = read_or_locate_misalignment(files, **reading, left_out=left_out, titles=titles)
+    pairs, titles, notes = _read(files, add=add, **reading)
+    name = corpus_name(files, add)
     if not valid_files:
-        return pairs, None, audit(pairs, corpus_name(files), left_out=left_out)
-    valid_left_out: LeftOut = {}
+        return pairs, None, replace(audit(pairs, name), **notes)
     reading |= {"split": None, "role": "validation"}  # a named split is the one to train on
-    valid_titles: list[str] = []
-    validation = read_or_locate_misalignment(
-        valid_files, **reading, left_out=valid_left_out, titles=valid_titles
-    )
-    ours, others = (list(map(canonical_title, each)) for each in (titles, valid_titles))
-    if ours == others[::-1] != others and reading.get("source") is reading.get("target") is None:
+    sides = reading.get("source"), reading.get("target")
+    try:
+        validation, valid_titles, valid_notes = _read(valid_files, **reading)
+    except ColumnChoiceError as error:
+        # A language that chooses among catalogues needn't be a column of the validation table.
+        chooses_files = add or is_folder_of_files(files[0]) or catalogue_reader(files[0])
+        if not (chooses_files and has_no_languages(error, *sides)):
+            raise
+        reading |= {"source": None, "target": None}
+        validation, valid_titles, valid_notes = _read(valid_files, **reading)
+    if sides == (None, None) and are_opposite(titles, valid_titles):
         logger.info(
             "%s: the source is %s, as in training.", corpus_name(valid_files), valid_titles[1]
         )
         validation = validation.rename_columns({"source": "target", "target": "source"})
-    found = audit(pairs, corpus_name(files), validation, left_out)
+    found = audit(pairs, name, validation)
     assert found.validation is not None
-    named = replace(found.validation, name=corpus_name(valid_files), left_out=valid_left_out)
-    return pairs, validation, replace(found, validation=named)
+    named = replace(found.validation, name=corpus_name(valid_files), **valid_notes)
+    return pairs, validation, replace(found, validation=named, **notes)
+
+
+def _read(files: Sequence[Corpus], **reading: Any) -> tuple[Dataset, list[str], dict[str, Any]]:
+    """Return the pairs, the titles of their sides, and the fields of `Audit` that reading fills."""
+    left_out: LeftOut = {}
+    titles: list[str] = []
+    report = FileReport()
+    reading |= {"left_out": left_out, "titles": titles, "file_report": report}
+    pairs = read_or_locate_misalignment(files, **reading)
+    return pairs, titles, {"left_out": left_out, "files": report}
 
 
 def audit(
@@ -180,18 +203,23 @@ def report_audit(audit: Audit) -> None:
         logger.warning("%s", problem)
 
 
-def corpus_name(files: Sequence[Corpus]) -> str:
-    return " and ".join(
+def corpus_name(files: Sequence[Corpus], add: Sequence[Sequence[Corpus]] = ()) -> str:
+    name = " and ".join(
         str(file) if isinstance(file, str | os.PathLike) else "The dataset" for file in files
     )
+    return f"{name} with {len(add)} added {'corpora' if add[1:] else 'corpus'}" if add else name
 
 
 def alignment_by_line(pairs: Dataset) -> Alignment:
     """Call `align`, and give its result in the file's line numbers, which count skipped rows."""
-    found, lines = align(pairs["source"], pairs["target"]), pairs["line"]
+
+    def line(number: Line) -> Line:
+        return lines_of(pairs, [cast(int, number) - 1])[0]
+
+    found = align(pairs["source"], pairs["target"])
     return Alignment(
-        [replace(each, line=lines[each.line - 1]) for each in found.slips],
-        [(lines[first - 1], lines[last - 1]) for first, last in found.unlinked],
+        [replace(each, line=line(each.line)) for each in found.slips],
+        [(line(first), line(last)) for first, last in found.unlinked],
     )
 
 
@@ -201,7 +229,8 @@ def _lengths(pairs: Dataset) -> dict[str, Any]:
     for side in ("source", "target"):
         lengths = np.fromiter(map(len, iter_texts(pairs[side])), np.float32, len(pairs))
         median, row = float(np.median(lengths)), int(lengths.argmax())
-        found[f"{side}_lengths"] = Lengths(round(median), int(lengths[row]), pairs["line"][row])
+        [line] = lines_of(pairs, [row])
+        found[f"{side}_lengths"] = Lengths(round(median), int(lengths[row]), line)
         # Relative to the side's median. The constant damps the ratios of short texts.
         logs.append(np.log(lengths / max(median, 1) + 0.2))
     ratios = logs[1] - logs[0]
@@ -230,7 +259,7 @@ def _on_either_side(pairs: Dataset, find: Callable[[Iterable[str]], Mask]) -> Li
 
 def _lines(pairs: Dataset, marked: Mask) -> LineSample:
     rows = np.flatnonzero(marked)
-    return LineSample(len(rows), [pairs["line"][row] for row in rows[:SHOWN].tolist()])
+    return LineSample(len(rows), lines_of(pairs, rows[:SHOWN].tolist()))
 
 
 def _counted(lines: LineSample) -> str:

@@ -1,7 +1,7 @@
 """Adds the place of the misalignment to the error about two files of unequal length."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from datasets import Dataset
@@ -12,7 +12,8 @@ from seqloom.common.text_files import read_windows
 
 from ..arrow_ops import as_dataset
 from ..formats.registry import Corpus
-from ..read import UnequalFilesError, read_pairs
+from ..pairs import UnequalFilesError
+from ..read import read_pairs
 from .misalignment import align, describe_misalignments
 
 
@@ -27,7 +28,7 @@ def read_or_locate_misalignment(files: Sequence[Corpus], **reading: Any) -> Data
     found, shorter = align(sources, targets).slips, min(len(sources), len(targets))
     if not found:
         raise unequal
-    if found[0].line > shorter:
+    if cast(int, found[0].line) > shorter:
         raise InputError("%s They seem aligned up to line %d, where one ends.", unequal, shorter)
     raise InputError("%s %s", unequal, describe_misalignments(found))
 

@@ -27,8 +27,12 @@ def read_parquet(path: StrPath) -> Table:
             raise damaged(path, "Parquet", error) from error
 
 
+def is_saved_dataset(folder: StrPath) -> bool:
+    return any(Path(folder, name).is_file() for name in ("state.json", "dataset_dict.json"))
+
+
 def read_saved_dataset(folder: StrPath, choices: Choices) -> Table:
-    if not any(Path(folder, name).is_file() for name in ("state.json", "dataset_dict.json")):
+    if not is_saved_dataset(folder):
         raise InputError(f"{folder} is a folder, but no saved dataset. Name a file in it.")
     try:
         dataset = load_from_disk(str(Path(folder).resolve()))

@@ -1,7 +1,8 @@
 """Chooses the reader for a corpus by its name, and opens it as tables."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias, TypeGuard
 
@@ -10,17 +11,22 @@ from datasets import Dataset, DatasetDict
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, suffix_of
 
+from ..part import Part
 from ..table import Table
-from .arrow import read_dataset, read_parquet, read_saved_dataset
+from .arrow import is_saved_dataset, read_dataset, read_parquet, read_saved_dataset
 from .choices import Choices
 from .delimited import read_delimited
+from .gettext import MO_MAGIC, file_start, read_mo, read_po
 from .hub_dataset import fetch_split, parse_dataset_id
 from .json_table import read_json
 from .tmx import read_tmx
+from .xliff import read_xliff
 from .xlsx import read_workbook
 
 Corpus: TypeAlias = StrPath | Dataset | DatasetDict
 Additions: TypeAlias = Corpus | Sequence[Corpus | Sequence[Corpus]] | None
+# Takes a file, its encoding, and the folder that is being searched.
+CatalogueReader: TypeAlias = Callable[[Path, str | None, Path | None], list[Part]]
 
 _REMEDIES = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or .csv"),
@@ -29,6 +35,9 @@ _REMEDIES = {
 }
 NOT_PLAIN_TEXT = {".xlsx", ".xlsm", ".parquet", ".tmx", *_REMEDIES}
 _STRUCTURED = {".json", ".jsonl", ".ndjson", ".xml", *NOT_PLAIN_TEXT}
+TABLE_SUFFIXES = {".tsv", ".csv", *_STRUCTURED} - set(_REMEDIES)
+_PO_START = re.compile(rb'msgid\s*"')
+_XLIFF_START = re.compile(rb"<xliff\s[^>]*version")
 
 
 def corpus_files(given: Corpus | Sequence[Corpus | None] | None) -> list[Corpus]:
@@ -62,7 +71,29 @@ def public_name(corpus: Corpus) -> str:
 
 def is_delimited(corpus: Corpus) -> TypeGuard[StrPath]:
     is_file = isinstance(corpus, str | os.PathLike) and Path(corpus).is_file()
-    return is_file and suffix_of(corpus) not in _STRUCTURED
+    return is_file and suffix_of(corpus) not in _STRUCTURED and not catalogue_reader(corpus)
+
+
+def is_folder_of_files(corpus: Corpus) -> bool:
+    is_local = isinstance(corpus, str | os.PathLike) and not parse_dataset_id(corpus)
+    return is_local and Path(corpus).is_dir() and not is_saved_dataset(corpus)
+
+
+def catalogue_reader(corpus: Corpus) -> CatalogueReader | None:
+    """Return the reader for a PO, MO or XLIFF file, and `None` for any other corpus."""
+    if not (isinstance(corpus, str | os.PathLike) and Path(corpus).is_file()):
+        return None
+    # Plain text is often named after its language, so train.po and train.mo may be no catalogues.
+    match suffix_of(corpus):
+        case ".po" | ".pot" if _PO_START.search(file_start(corpus).replace(b"\0", b"")):
+            return read_po
+        case ".mo" | ".gmo" if file_start(corpus)[:4] in MO_MAGIC:
+            return read_mo
+        case ".xlf" | ".xliff":
+            return read_xliff
+        case ".xml" if _XLIFF_START.search(file_start(corpus)):
+            return read_xliff
+    return None
 
 
 def open_tables(

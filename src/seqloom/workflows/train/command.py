@@ -61,7 +61,7 @@ def train(
         add: Further corpora to train on, each like `file` or a (source file, target file).
         valid: Validation pairs, as one file or two. By default some are held out.
         source: A table's source column: a name, a language code or a number from 1.
-        target: Its target column.
+        target: Its target column, or the language to read from catalogues.
         encoding: The encoding of text files; by default UTF-8.
         subset: A dataset's configuration, or a workbook's sheet.
         split: The dataset's split to train on; by default "train".

@@ -25,7 +25,9 @@ class Splits:
 def read_data(options: TrainOptions, folder: RunFolder) -> tuple[Dataset, Dataset | None]:
     """Read and audit the training pairs, and the validation pairs if the user gave any."""
     try:
-        pairs, validation, audit = read_audited(options.files, options.valid, **options.reading())
+        pairs, validation, audit = read_audited(
+            options.files, options.valid, options.add, **options.reading()
+        )
     except ColumnChoiceError:
         if began_with := pairs_of_stored_run(options, folder, None, None):
             return began_with
@@ -44,7 +46,7 @@ def encode_data(
 ) -> Splits:
     """Add the token ids, and leave out the pairs that are too long for the model."""
     limit, prefix = config.max_position_embeddings, config.source_prefix
-    name = corpus_name(options.files[:1])
+    name = corpus_name(options.files[:1], options.add)
     train = encode_pairs(data.train, tokenizer, limit, name, prefix)
     name = corpus_name(options.valid[:1]) or f"{name}, held out to validate on"
     try:

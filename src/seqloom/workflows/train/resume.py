@@ -46,6 +46,8 @@ def pairs_of_stored_run(
 
     `pairs` and `validation` are this release's reading, or `None` if it asks about the columns.
     """
+    if options.add:  # the releases that chose other columns had no such option
+        return None
     format, identity = stored_identity(folder) if options.resume else (FORMAT, {})
     # The old reader knew only UTF-8.
     old_reader = began_with_old_reader(format, identity) and options.encoding is None
