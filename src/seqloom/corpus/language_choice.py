@@ -95,7 +95,8 @@ def _oriented(parts: list[Part], source: str | None, target: str | None) -> list
             return replace(part, source=original).swapped()
         ours = _language(part.source), _language(part.target)
         is_opposite = ours[0] == wanted[1] or ours[1] == wanted[0]
-        return part.swapped() if all(ours) and ours[0] != ours[1] and is_opposite else part
+        has_direction = all(ours) and ours[0] != ours[1] and wanted[0] != wanted[1]
+        return part.swapped() if has_direction and is_opposite else part
 
     return list(map(oriented, parts))
 
