@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from .memory_lookup import Match
 from .quality.signs import Signs
 
 # For each kind of warning: its message, and what a summary says of several translations.
@@ -71,7 +72,7 @@ class TranslationWarning:
 class Translation:
     text: str
     warnings: tuple[TranslationWarning, ...] = ()
-    origin: str = "model"
+    origin: str = "model"  # or "memory", if all of it is approved
     confidence: float | None = None  # from 0 to 1, unless it was not asked for
     doubtful: bool = False  # it has a warning, or a low confidence
     untranslated: tuple[str, ...] = ()  # source words that it seems to omit, or only copies
@@ -80,6 +81,7 @@ class Translation:
     # The model's own output. Empty if the text was changed, or put together from several parts.
     ids: list[int] = field(default_factory=list, repr=False, compare=False)
     signs: tuple[Signs, ...] = field(default=(), repr=False, compare=False)  # for each segment
+    match: Match | None = None  # the memory's nearest pair
 
     def has_warning(self, kind: str) -> bool:
         return any(warning.kind == kind for warning in self.warnings)

@@ -47,6 +47,7 @@ class Source:
     prefix: str
     assigned: Assignment
     ids: list[int]
+    match_ids: tuple[int, ...] = ()  # the target of a memory's nearest match
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ class SegmentSearch:
         ]
         return self._encoded(segment, prefix, hidden)
 
+    def input_ids(self, source: Source) -> list[int]:
+        """The source's own ids, and then its match's if there is room."""
+        ids = [*source.ids, *source.match_ids]
+        return ids if len(ids) <= self.limit else source.ids
+
     def translate(
         self, engine: Engine, sources: list[Source], options: SearchOptions
     ) -> Iterator[Ranked]:
@@ -90,7 +96,7 @@ class SegmentSearch:
         def search(waiting: dict[int, Source], how: SearchOptions) -> Iterator[Ranked]:
             indices = list(waiting)
             latest.update(waiting)
-            for row, hypotheses in engine.search([each.ids for each in waiting.values()], how):
+            for row, hypotheses in engine.search([*map(self.input_ids, waiting.values())], how):
                 index = indices[row]
                 failed[index] = self._best(waiting[index], hypotheses, options.count)
                 if not failed[index][-1].losses:
@@ -142,7 +148,7 @@ class SegmentSearch:
         if hidden == set(last.assigned):
             return last
         source = self._encoded(last.segment, last.prefix, hidden)
-        return source if len(source.ids) <= self.limit else last
+        return replace(source, match_ids=last.match_ids) if len(source.ids) <= self.limit else last
 
     def _draft(self, source: Source, hypothesis: Hypothesis) -> _Draft:
         parts, assigned, ids = source.segment.parts, source.assigned, hypothesis.ids[1:]

@@ -40,7 +40,14 @@ class Gap:
     space: str
 
 
-Layout = list[str | Segment | Gap]
+@dataclass(frozen=True)
+class Approved:
+    """A memory's translation, in the place of a segment or of a whole text."""
+
+    text: str
+
+
+Layout = list[str | Segment | Gap | Approved]
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,8 @@ def assemble(layout: Layout, translations: Iterable[str]) -> str:
     for item in layout:
         if isinstance(item, Segment):
             texts.append(last := next(translations))
+        elif isinstance(item, Approved):
+            texts.append(last := item.text)
         elif isinstance(item, Gap):
             usual = "" if last and _ENDS_WITHOUT_SPACE.search(last[-4:]) else " "
             texts.append(usual if last is not None and item.space in ("", " ") else item.space)

@@ -13,6 +13,7 @@ from typing import Any
 from .clauses import clause_gaps
 from .engine import Engine, SearchOptions
 from .glossary import Glossary
+from .memory_lookup import Match, MemoryLookup
 from .placeholder_tokens import PLACEHOLDER_TOKENS, ReservedPlaceholders, SpelledPlaceholders
 from .placeholders import lost_spans
 from .quality.confidence import Calibration
@@ -20,7 +21,7 @@ from .results import Translation, TranslationWarning, merge_warnings
 from .rules.apply import TextRules
 from .rules.characters import with_missing_spaces
 from .segment_search import Ranked, SegmentSearch, Source
-from .segments import Layout, Segment, Segmenter, assemble
+from .segments import Approved, Layout, Segment, Segmenter, assemble
 from .settings import TextSettings
 from .spans import Parts, masked_source, output_of, parse, source_of
 from .tokens import LanguagePair, Tokens, check_length, check_unicode
@@ -30,6 +31,7 @@ _FAR_LONGER = 1.25  # than the long sources of training: such a sentence is cut 
 _CLAUSE_LENGTH = 0.55  # of the long sources of training, or of a sentence that was cut short
 # Without a lexicon, only a second translation, clause by clause, shows that a longer one is whole.
 _UNCHECKED_LENGTH, _COMPLETE_LENGTH = 280, 0.9
+_LEAST_SHOWN = 0.5  # the similarity from which a result shows its nearest match
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,13 @@ class Plan:
     sources: list[Source]  # one for each segment
     monitored: Parts  # the text, if its spans are not protected but looked for afterwards
     warnings: tuple[TranslationWarning, ...] = ()  # those that are known before any search
+    memory: MemoryLookup | None = None
+    match: Match | None = None  # of the whole text
+
+    @property
+    def is_approved(self) -> bool:
+        has_approved = any(isinstance(item, Approved) for item in self.layout)
+        return has_approved and not (self.sources or self.warnings)
 
 
 class TextTranslator:
@@ -83,14 +92,22 @@ class TextTranslator:
             one_line,
         )
         self.cuts_clauses = settings.split_sentences and "completeness" in settings.rules
+        self.match_threshold: float | None = getattr(config, "match_threshold", None)
 
-    def plan(self, text: str, truncation: bool = False) -> Plan:
+    def plan(self, text: str, truncation: bool = False, memory: MemoryLookup | None = None) -> Plan:
         """Split and encode a text. An overlong segment raises `BadText`, unless it is truncated."""
         check_unicode(text)
+        if memory and (approved := memory.approved(text)):
+            return Plan([Approved(approved[0])], [], [], match=approved[1])
         prefix, limit = self.prefix, self.search.limit
         if self.is_marian and (own := _MARIAN_PREFIX.match(text)):
             prefix, text = prefix + own[0], text[own.end() :]
-        plan = self._planned(self.segmenter.layout(self._spaced(text)), prefix)
+        layout = self.segmenter.layout(self._spaced(text))
+        plan = self._planned(_with_approved(layout, memory) if memory else layout, prefix, memory)
+        if memory:
+            plan = replace(plan, match=memory.nearest(text, _LEAST_SHOWN))
+        if plan.is_approved:
+            return plan
         for number, source in enumerate(plan.sources):
             if truncation and len(source.ids) > limit:
                 plan.sources[number] = replace(
@@ -109,6 +126,8 @@ class TextTranslator:
         """Yield each plan's index with its translations, as soon as all its segments are done."""
         options = replace(options, first_token=self.languages.target_token)
         for row, found in self._translate_plans(engine, plans, options, self.cuts_clauses):
+            origin = "memory" if plans[row].is_approved else "model"
+            found = [replace(each, origin=origin, match=plans[row].match) for each in found]
             yield row, [self.search.calibration.rated(each, options.scored) for each in found]
 
     def _spaced(self, text: str) -> str:
@@ -119,7 +138,9 @@ class TextTranslator:
         parts = parse(text, keep=self.segmenter.keep)
         return source_of([spaced(part) if isinstance(part, str) else part for part in parts])
 
-    def _planned(self, layout: Layout, prefix: str, are_clauses: bool = False) -> Plan:
+    def _planned(
+        self, layout: Layout, prefix: str, memory: MemoryLookup | None, are_clauses: bool = False
+    ) -> Plan:
         """Encode the segments that need the model. Others become text that stays."""
         kept: Layout = []
         sources, warnings = [], []
@@ -133,9 +154,16 @@ class TextTranslator:
                 if segment.is_foreign or segment.is_code:
                     item = output_of(item.parts)
                 else:
-                    sources.append(self.search.source(segment, prefix))
+                    source = self.search.source(segment, prefix)
+                    sources.append(replace(source, match_ids=self._match_ids(item, memory)))
             kept.append(item)
-        return Plan(kept, sources, [], tuple(warnings))
+        return Plan(kept, sources, [], tuple(warnings), memory)
+
+    def _match_ids(self, segment: Segment, memory: MemoryLookup | None) -> tuple[int, ...]:
+        if memory is None or self.match_threshold is None:
+            return ()
+        match = memory.nearest(source_of(segment.parts), self.match_threshold)
+        return tuple(self.search.rules.tokens.encode([match.target])[0]) if match else ()
 
     def _translate_plans(
         self, engine: Engine, plans: Sequence[Plan], options: SearchOptions, cut: bool
@@ -146,8 +174,9 @@ class TextTranslator:
                 yield row, [_joined(plan, [], options)] * options.count
         sources = [plans[row].sources[number] for row, number in places]
         segments = [item for plan in plans for item in plan.layout if isinstance(item, Segment)]
+        memories = [plans[row].memory for row, _ in places]
         results = (
-            self._translate_or_cut(engine, segments, sources, options)
+            self._translate_or_cut(engine, segments, sources, memories, options)
             if cut
             else self.search.translate(engine, sources, options)
         )
@@ -160,7 +189,12 @@ class TextTranslator:
                 yield row, [_joined(plans[row], rank, options) for rank in ranks]
 
     def _translate_or_cut(
-        self, engine: Engine, segments: list[Segment], sources: list[Source], options: SearchOptions
+        self,
+        engine: Engine,
+        segments: list[Segment],
+        sources: list[Source],
+        memories: list[MemoryLookup | None],
+        options: SearchOptions,
     ) -> Iterator[Ranked]:
         """A sentence goes in clause by clause if it is very long, or if it came out incomplete."""
         statistics = self.search.rules.statistics
@@ -173,13 +207,15 @@ class TextTranslator:
             gaps = clause_gaps(masked_source(parts), int(_CLAUSE_LENGTH * length), at_any_space)
             if gaps:
                 layout = self.segmenter.clauses(parts, gaps)
-                by_clauses[index] = self._planned(layout, sources[index].prefix, are_clauses=True)
+                prefix, memory = sources[index].prefix, memories[index]
+                by_clauses[index] = self._planned(layout, prefix, memory, are_clauses=True)
             return bool(gaps)
 
         whole = [
             index
             for index, source in enumerate(sources)
             if source.segment.length <= _FAR_LONGER * long_source
+            or self.search.input_ids(source) != source.ids  # its clauses would lose the match
             or not cut(index, long_source, True)
         ]
         for row, found in self.search.translate(engine, [sources[i] for i in whole], options):
@@ -201,6 +237,13 @@ class TextTranslator:
             is_short = len(first[0].text) < _COMPLETE_LENGTH * len(found[0].text)
             tried = (found, first) if is_short else (first, found)
             yield indices[row], min(tried, key=_incompleteness)
+
+
+def _with_approved(layout: Layout, memory: MemoryLookup) -> Layout:
+    found = (
+        isinstance(item, Segment) and memory.approved(source_of(item.parts)) for item in layout
+    )
+    return [Approved(each[0]) if each else item for item, each in zip(layout, found, strict=True)]
 
 
 def _incompleteness(candidates: list[Translation]) -> tuple[bool, int, bool]:

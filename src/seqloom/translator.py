@@ -12,18 +12,22 @@ import torch
 
 from .common.devices import choose_device
 from .common.errors import InputError, Option
+from .common.languages import language_code, language_name, standard_subtags
 from .common.text_files import StrPath
 from .corpus.columns import Column
+from .corpus.formats.registry import Corpus
 from .corpus.glossary_file import Terms, read_glossary
 from .hub.convert.language_pair import Languages
 from .hub.loading import load_checkpoint
 from .hub.run_record import recorded_languages
+from .memory.memory import Entry, Lookup, Memory
+from .memory.read import read_memory
 from .modeling.engine_seqloom import TorchEngine
 from .modeling.fast.prepare import PRECISIONS
 from .modeling.text.engine import DEFAULT_BEAMS, Engine, SearchOptions
 from .modeling.text.glossary import Glossary, Patterns, compile_patterns
 from .modeling.text.results import Translation
-from .modeling.text.tokens import BadText, Tokens
+from .modeling.text.tokens import BadText, Tokens, check_unicode
 from .modeling.text.translator import Plan, TextTranslator
 
 ENGINES = ("auto", "torch")
@@ -46,6 +50,9 @@ class Translator:
 
     Args:
         model: A model's folder or Hub id.
+        memory: Approved translations, as any corpus that `read_pairs` reads. It is read once.
+        memory_source: Its column or language of sources, if the choice would be a guess.
+        memory_target: Its column or language of translations.
         glossary: Terms and what they must become, as a dict or a file of pairs.
         glossary_source: That file's column of terms, if the choice would be a guess.
         glossary_target: Its column of translations.
@@ -63,6 +70,9 @@ class Translator:
         self,
         model: StrPath,
         *,
+        memory: Corpus | Memory | None = None,
+        memory_source: Column | None = None,
+        memory_target: Column | None = None,
         glossary: Terms | None = None,
         glossary_source: Column | None = None,
         glossary_target: Column | None = None,
@@ -77,8 +87,9 @@ class Translator:
         check_choice("engine", engine, ENGINES)
         terms = read_glossary(glossary, None, glossary_source, glossary_target, glossary_subset)
         settings = _text_settings(terms, keep, split_sentences, normalize)
+        approved = read_memory(memory, memory_source, memory_target)
         loaded, tokenizer = load_prepared(model, precision, device)
-        self._set_up(loaded, tokenizer, recorded_languages(Path(model)), settings)
+        self._set_up(loaded, tokenizer, recorded_languages(Path(model)), settings, approved)
 
     @classmethod
     def from_model(
@@ -86,6 +97,9 @@ class Translator:
         model: Any,
         tokenizer: Any,
         *,
+        memory: Corpus | Memory | None = None,
+        memory_source: Column | None = None,
+        memory_target: Column | None = None,
         glossary: Terms | None = None,
         glossary_source: Column | None = None,
         glossary_target: Column | None = None,
@@ -98,7 +112,8 @@ class Translator:
         translator = cls.__new__(cls)
         terms = read_glossary(glossary, None, glossary_source, glossary_target, glossary_subset)
         settings = _text_settings(terms, keep, split_sentences, normalize)
-        translator._set_up(model.eval(), tokenizer, (None, None), settings)
+        approved = read_memory(memory, memory_source, memory_target)
+        translator._set_up(model.eval(), tokenizer, (None, None), settings, approved)
         return translator
 
     def _set_up(
@@ -107,11 +122,13 @@ class Translator:
         tokenizer: Any,
         recorded: tuple[str | None, str | None],
         settings: dict[str, Any],
+        memory: Memory,
     ) -> None:
         self._engine: Engine = TorchEngine(model)
         self._config, self._tokens = model.config, Tokens(tokenizer)
         self._languages = Languages(model, tokenizer, recorded)
         self._settings, self._device = settings, model.device
+        self._memory, self._target_language = memory, model.config.target_language or recorded[1]
 
     def translate(
         self,
@@ -119,6 +136,7 @@ class Translator:
         *,
         source_language: str | None = None,
         target_language: str | None = None,
+        contexts: Iterable[str | None] | None = None,
         beams: int | None = None,
         n_best: int | None = None,
         sample: bool = False,
@@ -130,10 +148,14 @@ class Translator:
     ) -> list[Translation]:
         """Return one result for each text. A result has `text`, `warnings` and `confidence`.
 
+        Its `origin` is "memory" for an approved translation, and otherwise "model". Its `match` is
+        the memory's nearest pair, if that is at least half similar or gave the translation.
+
         Args:
             texts: Sentences or paragraphs. A single string counts as one text.
             source_language: For a model of many languages: a code or a name.
             target_language: The same. By default both are those that the model was saved with.
+            contexts: One for each text, such as its msgctxt, to choose among a memory's entries.
             beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
             n_best: Give each result a `score`, and `n_best - 1` `alternatives`.
             sample: Draw each token by its probability, in place of searching.
@@ -146,7 +168,7 @@ class Translator:
         options = search_options(beams, n_best, sample, temperature, top_p, seed)
         options = replace(options, scored=options.scored or confidence)
         translator = self._text_translator(source_language, target_language)
-        plans, results = _plans(translator, texts), {}
+        plans, results = self._plans(translator, texts, contexts, target_language), {}
         if seed is not None and not -(2**63) <= seed < 2**64:
             raise InputError("%s must fit in 64 bits, but is %s.", Option("seed"), seed)
         with enough_memory(self._device), self._engine.sampling(seed) if sample else nullcontext():
@@ -166,7 +188,59 @@ class Translator:
         target_language: str | None = None,
     ) -> None:
         """Raise the error that `translate` would raise for these texts, without translating."""
-        _plans(self._text_translator(source_language, target_language), texts)
+        translator = self._text_translator(source_language, target_language)
+        self._plans(translator, texts, None, target_language)
+
+    def remember(self, source: str, target: str, *, context: str | None = None) -> None:
+        """Approve a translation, from the next call on. Any thread may call this.
+
+        It lasts as long as this object, and no file is written. `seqloom.remember` writes one.
+        """
+        for name, text in (("source", source), ("target", target)):
+            if not isinstance(text, str):
+                raise TypeError(f"The {name} must be a string, but is {text!r:.60}.")
+            if not text.strip():
+                raise InputError(f"The {name} is empty. Give a text and its translation.")
+            try:
+                check_unicode(text)
+            except BadText as error:
+                raise InputError(error.describe(f"The {name}")) from None
+        self._memory.add(Entry(source, target, context or ""))
+
+    def _plans(
+        self,
+        translator: TextTranslator,
+        texts: str | Iterable[str],
+        contexts: Iterable[str | None] | None,
+        target_language: str | None,
+    ) -> list[Plan]:
+        texts, plans = _listed(texts), []
+        contexts = [None] * len(texts) if contexts is None else _listed(contexts)
+        if len(contexts) != len(texts):
+            raise InputError(
+                "%s has %d items for %d texts. Give one for each text, or None in its place.",
+                *(Option("contexts"), len(contexts), len(texts)),
+            )
+        language = self._memory_language(target_language)
+        for index, (text, context) in enumerate(zip(texts, contexts, strict=True)):
+            if not isinstance(text, str):
+                raise TypeError(f"Text {index + 1} must be a string, but is {text!r:.60}.")
+            lookup = Lookup(self._memory, context or "", language) if self._memory else None
+            try:
+                plans.append(translator.plan(text, memory=lookup))
+            except BadText as error:
+                raise TextError(index, error) from None
+        return plans
+
+    def _memory_language(self, asked: str | None) -> str | None:
+        """The language of the approved translations. A call can't ask for another."""
+        own, wanted = self._memory.language, language_code(asked) if asked else None
+        if own and wanted and standard_subtags(own)[0] != standard_subtags(wanted)[0]:
+            raise InputError(
+                "%s is %s, but the memory holds %s. Make a Translator for each language.",
+                *(Option("target_language"), language_name(wanted), language_name(own)),
+            )
+        return own or wanted or self._target_language
 
     def _text_translator(self, source: str | None, target: str | None) -> TextTranslator:
         return TextTranslator(
@@ -263,16 +337,8 @@ def _text_settings(
     return fixed | {"split_sentences": split_sentences, "normalize": normalize}
 
 
-def _plans(translator: TextTranslator, texts: str | Iterable[str]) -> list[Plan]:
-    plans = []
-    for index, text in enumerate([texts] if isinstance(texts, str) else texts):
-        if not isinstance(text, str):
-            raise TypeError(f"Text {index + 1} must be a string, but is {text!r:.60}.")
-        try:
-            plans.append(translator.plan(text))
-        except BadText as error:
-            raise TextError(index, error) from None
-    return plans
+def _listed(items: Iterable[Any]) -> list[Any]:
+    return [items] if isinstance(items, str) else list(items)
 
 
 def _best(candidates: list[Translation], by_losses: bool) -> Translation:

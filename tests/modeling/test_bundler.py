@@ -11,7 +11,7 @@ from seqloom.modeling.bundler import SUBPACKAGES
 from tests.support.helpers import ROOT, code_in, names_in, random_model
 
 # A careful user reads all of it before `trust_remote_code=True`.
-MAX_FILES, MAX_LINES = 8, 6500
+MAX_FILES, MAX_LINES = 8, 6800
 
 
 @pytest.fixture(scope="module")

@@ -30,11 +30,15 @@ def words_and_marks(text: str) -> list[str]:
     return _WORD_OR_MARK.findall(unicodedata.normalize("NFC", text).lower())
 
 
-class MatchIndex:
-    """An exact search for the nearest source. Threads can share it.
+def similarity(first: str, second: str) -> float:
+    """1 - edit distance / length, for the longer text's length in `words_and_marks`."""
+    words = words_and_marks(first), words_and_marks(second)
+    longer = max(1, *map(len, words))
+    return (longer - Levenshtein.distance(*words)) / longer
 
-    Similarity is 1 - distance / length, for the longer text's length in `words_and_marks`.
-    """
+
+class MatchIndex:
+    """An exact search for the source with the highest `similarity`. Threads can share it."""
 
     def __init__(self, sources: Sequence[str]) -> None:
         # One character stands for each word, because rapidfuzz is fastest on strings.
