@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .workflows.demo import demo as demo
     from .workflows.evaluate import evaluate as evaluate
     from .workflows.push import push as push
+    from .workflows.remember import remember as remember
     from .workflows.score import score as score
     from .workflows.train import train as train
     from .workflows.translate import translate as translate
@@ -40,13 +41,14 @@ _HOMES = {
     "evaluate": "workflows.evaluate",
     "push": "workflows.push",
     "read_pairs": "corpus.read",
+    "remember": "workflows.remember",
     "score": "workflows.score",
     "train": "workflows.train",
     "translate": "workflows.translate",
 }
 
 # Every other name also registers the model with transformers' Auto classes.
-_WITHOUT_MODEL = ("InputError", "TranslationMetric", "check", "read_pairs")
+_WITHOUT_MODEL = ("InputError", "TranslationMetric", "check", "read_pairs", "remember")
 
 __all__ = list(_HOMES)
 # transformers' lazy imports fail when two threads start them at once.

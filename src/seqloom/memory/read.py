@@ -1,20 +1,26 @@
 """Reads a memory from any corpus."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
 
-from seqloom.common.errors import InputError, Option
+from seqloom.common.errors import InputError, Message, Option
+from seqloom.common.files import suffix_of
 from seqloom.common.languages import language_code
 from seqloom.corpus.column_names import title_kinds
 from seqloom.corpus.columns import Column
+from seqloom.corpus.formats.choices import Choices
 from seqloom.corpus.formats.hub_dataset import parse_dataset_id
+from seqloom.corpus.formats.json_table import read_json
 from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.read import read_pairs
 
 from .memory import Entry, Memory
+
+JSON_LINES = (".jsonl", ".ndjson")  # the only kind of memory that `remember` writes contexts to
 
 # The options of `read_pairs`, by the names that they have for a memory.
 _OPTIONS = {name: Option(f"memory_{name}") for name in ("source", "target")}
@@ -36,34 +42,59 @@ def read_memory(
         Path(corpus).exists() or parse_dataset_id(corpus)
     ):
         raise InputError(f"The memory {corpus} doesn't exist. Check the path.")
-    titles: list[str] = []
-    pairs = read_memory_pairs(corpus, source=source, target=target, titles=titles)
-    return Memory(entries_of(pairs), target_language(titles or [str(source), str(target)]))
+    entries, titles = read_memory_entries(corpus, source, target)
+    return Memory(entries, target_language(titles))
 
 
-def read_memory_pairs(corpus: Corpus, **reading: Any) -> Dataset:
-    """`read_pairs`, with errors that name a memory's options."""
+def read_memory_entries(
+    corpus: Corpus, source: Column | None, target: Column | None
+) -> tuple[list[Entry], list[str]]:
+    """`read_entries`, with errors that name a memory's options."""
     try:
-        return read_pairs(corpus, **reading)
+        return read_entries(corpus, source=source, target=target)
     except InputError as error:
-        raise as_memory_error(error) from error
+        raise InputError("%s", _renamed(error.message)) from error
 
 
-def as_memory_error(error: InputError) -> InputError:
-    template, arguments = error.message.template, error.message.arguments
-    options = [each for each in arguments if isinstance(each, Option)]
-    if any(option.name not in _OPTIONS for option in options):
-        template += " A memory takes no such option, so copy it into a new one with `remember`."
-    renamed = (_OPTIONS.get(a.name, a) if isinstance(a, Option) else a for a in arguments)
-    return InputError(template, *renamed)
-
-
-def entries_of(pairs: Dataset) -> list[Entry]:
-    contexts = pairs["context"][:] if "context" in pairs.column_names else [""] * len(pairs)
+def read_entries(*files: Any, **reading: Any) -> tuple[list[Entry], list[str]]:
+    """What `read_pairs` finds with these arguments, and the titles of its two columns, if any."""
+    titles: list[str] = []
+    pairs = read_pairs(*files, titles=titles, **reading)
+    if "context" in pairs.column_names:
+        contexts = pairs["context"][:]
+    else:
+        by_line = {} if "context" in titles else _contexts_of_records(files[0], reading)
+        contexts = map(by_line.get, pairs["line"][:])
     rows = zip(pairs["source"][:], pairs["target"][:], contexts, strict=True)
-    return [Entry(source, target, context or "") for source, target, context in rows]
+    return [Entry(source, target, context or "") for source, target, context in rows], titles
 
 
 def target_language(titles: list[str]) -> str | None:
     """The language that the second of two columns is named after, if any."""
-    return language_code(titles[1]) if title_kinds(titles)[1] == "language" else None
+    return language_code(titles[1]) if titles and title_kinds(titles)[1] == "language" else None
+
+
+def _contexts_of_records(corpus: Corpus, reading: dict[str, Any]) -> dict[int, str]:
+    """The field `context` of JSON Lines or of a `Dataset`, which `read_pairs` passes over."""
+    if isinstance(corpus, Dataset):
+        column = corpus["context"][:] if "context" in corpus.column_names else []
+        return {line: text for line, text in enumerate(column, 1) if isinstance(text, str)}
+    is_file = isinstance(corpus, str | os.PathLike) and Path(corpus).is_file()
+    if not (is_file and suffix_of(corpus) in JSON_LINES and reading.get("split") is None):
+        return {}
+    table = read_json(corpus, reading.get("encoding"), Choices(str(corpus)))
+    if "context" not in (titles := table.titles or []):
+        return {}
+    return {row.line: row.cell(titles.index("context")) for row in table.rows}
+
+
+def _renamed(part: object) -> object:
+    if isinstance(part, InputError):
+        part = part.message
+    if isinstance(part, Message):
+        return Message(part.template, *map(_renamed, part.arguments))
+    if not isinstance(part, Option):
+        return part
+    if part.name in _OPTIONS:
+        return replace(_OPTIONS[part.name], value=part.value)
+    return Message("%s of `remember`, which copies it into a new memory", part)

@@ -1,0 +1,142 @@
+"""Appends to a memory's file: under a lock, and only if a copy reads back as it should."""
+
+import errno
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import get_ident
+
+from filelock import FileLock
+
+from seqloom.common.drafts import draft_of
+from seqloom.common.errors import InputError
+from seqloom.common.files import StrPath, first_line
+from seqloom.common.languages import language_name
+from seqloom.corpus.columns import Column
+
+from .append_formats import APPENDERS, MemoryFile
+from .memory import Entry
+from .read import JSON_LINES, read_entries, read_memory_entries, target_language
+
+logger = logging.getLogger(__name__)
+
+_REMEDY = "Copy it into a new .jsonl memory with `remember`, and add to that."
+
+
+def check_appendable(name: StrPath) -> None:
+    path = Path(name)
+    if path.suffix.lower() not in APPENDERS or (path.exists() and not path.is_file()):
+        remedy = _REMEDY if path.exists() else "Give the new memory a name that ends in .jsonl."
+        raise InputError(f"Can't add to {name}, which is no .jsonl, .tsv or .tmx file. {remedy}")
+
+
+def append_entries(
+    name: StrPath,
+    entries: Sequence[Entry],
+    titles: list[str],
+    source: Column | None = None,
+    target: Column | None = None,
+) -> tuple[int, int]:
+    """Add what the memory lacks. Return the number of entries added, and the new total.
+
+    `titles` are those of the entries' columns. `source` and `target` choose the memory's.
+    """
+    check_appendable(name)
+    path = Path(os.path.realpath(name))
+    try:
+        if not path.parent.is_dir():  # the lock would create it
+            raise FileNotFoundError(errno.ENOENT, "its folder doesn't exist")
+        with FileLock(path.with_name(f".{path.name}.lock")):
+            content = path.read_bytes() if path.exists() else b""
+            old, own = read_memory_entries(name, source, target) if content else ([], [])
+            _check_language(name, own, titles)
+            if not content:
+                are_languages = target_language(titles) and target_language(titles[::-1])
+                own, source, target = titles if are_languages else [], None, None
+            file = MemoryFile(Path(name), content, own or ["source", "target"], source, target)
+            if Path(name).suffix.lower() not in JSON_LINES:
+                entries = _without_contexts(name, entries)
+            if new := _unknown(entries, old):
+                _replace(path, file, old, new)
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"Can't write {name}: {cause}. Choose another memory.") from error
+    return len(new), len(old) + len(new)
+
+
+def _check_language(name: StrPath, own: list[str], given: list[str]) -> None:
+    held, added = target_language(own), target_language(given)
+    if held and added and held != added:
+        raise InputError(
+            f"{name} holds translations into {language_name(held)}, but the new ones are in "
+            f"{language_name(added)}. Keep a memory for each language."
+        )
+
+
+def _without_contexts(name: StrPath, entries: Sequence[Entry]) -> list[Entry]:
+    if count := sum(bool(entry.context) for entry in entries):
+        logger.warning(
+            "%s: %d of the pairs lose their context. A .jsonl memory would keep it.", name, count
+        )
+    return [Entry(entry.source, entry.target) for entry in entries]
+
+
+def _unknown(entries: Sequence[Entry], old: list[Entry]) -> list[Entry]:
+    """The entries of each source and context for which something is new, or another is latest."""
+    known = set(old)
+    before, after = ({(e.source, e.context): e.target for e in each} for each in (old, entries))
+    changed = {key for key, target in after.items() if before.get(key) != target}
+    changed |= {(entry.source, entry.context) for entry in entries if entry not in known}
+    latest_first = dict.fromkeys(e for e in reversed(entries) if (e.source, e.context) in changed)
+    return list(reversed(latest_first))
+
+
+def _replace(path: Path, file: MemoryFile, old: list[Entry], new: list[Entry]) -> None:
+    if path.exists() and not os.access(path, os.W_OK):  # renaming would ignore that
+        raise PermissionError(errno.EACCES, "it is read-only")
+    suffix = file.path.suffix.lower()
+    with draft_of(path, path.parent) as place, _without_corpus_messages():
+        draft = place.with_suffix(suffix)
+        try:
+            content = APPENDERS[suffix](file, new)
+            with draft.open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            _check_draft(draft, file, [*old, *new])
+        except ValueError as error:
+            remedy = _REMEDY if file.content else "Give it a name that ends in .jsonl."
+            raise InputError(f"Can't add to {file.path}: {first_line(error)}. {remedy}") from error
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+
+
+def _check_draft(draft: Path, file: MemoryFile, expected: list[Entry]) -> None:
+    """New rows can change how a file is read, such as whether its quotation marks are text."""
+    try:
+        found, _ = read_entries(draft, source=file.source, target=file.target)
+    except InputError:
+        found = []
+    if found != expected:
+        raise ValueError("its pairs would not read back as they are")
+
+
+@contextmanager
+def _without_corpus_messages() -> Iterator[None]:
+    """This thread would repeat what was said of the memory, under the draft's name."""
+    thread, names = get_ident(), list(logging.root.manager.loggerDict)
+    loggers = [logging.getLogger(name) for name in names if name.startswith("seqloom.corpus")]
+
+    def is_from_another_thread(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    for each in loggers:
+        each.addFilter(is_from_another_thread)
+    try:
+        yield
+    finally:
+        for each in loggers:
+            each.removeFilter(is_from_another_thread)
