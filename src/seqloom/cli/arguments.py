@@ -45,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("train", "train a model on pairs of texts", _train),
         ("translate", "turn line N of the input into line N of the output", _translate),
         ("evaluate", "score a model with BLEU, chrF and exact match", _evaluate),
+        ("remember", "add approved translations to a translation memory", _remember),
         ("attention", "write a page that shows what a model attends to", _attention),
         ("convert", "bring a pretrained model in, or take one to another runtime", _convert),
         ("push", "upload a model to the Hub", _push),
@@ -116,8 +117,9 @@ def _translate(parser: argparse.ArgumentParser) -> None:
     _encoding(add)
     _documents(add)
     add("--n-best", metavar="N", type=int, help="N results a line, as: line number, score, text")
-    add("--report", metavar="FILE.jsonl", help="write each text's confidence and warnings there")
-    add("--mark-all", action="store_true", help="in a catalogue, mark every new message as fuzzy")
+    add("--report", metavar="FILE.jsonl", help="write each text's confidence, warnings and origin")
+    add("--mark-all", action="store_true", help="in a catalogue, mark the model's messages fuzzy")
+    _memory(parser)
 
     add = parser.add_argument_group("drawing at random, in place of searching").add_argument
     add("--sample", action="store_true", help="draw each token by its probability")
@@ -142,6 +144,14 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     )
     _documents(add)
     add("--json", action="store_true", help="print the scores as JSON")
+    _memory(parser)
+
+
+def _remember(parser: argparse.ArgumentParser) -> None:
+    summary = "a .jsonl or .tsv file, created if need be, or an existing .tmx file"
+    parser.add_argument("memory", metavar="MEMORY", help=summary)
+    _pairs(parser)
+    _memory_columns(parser.add_argument_group("reading the memory").add_argument)
 
 
 def _attention(parser: argparse.ArgumentParser) -> None:
@@ -206,6 +216,17 @@ def _documents(add: Any) -> None:
     add("--glossary-subset", metavar="NAME", help="its sheet, if it is a workbook")
     add("--keep", metavar="PATTERN", action="append", help="a regular expression for text to keep")
     _normalize(add, "apply the rules for case, names and so on; default: as the model records")
+
+
+def _memory(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("a translation memory").add_argument
+    add("--memory", metavar="FILE", help="approved translations: a corpus of any kind")
+    _memory_columns(add)
+
+
+def _memory_columns(add: Any) -> None:
+    add("--memory-source", metavar="COL", help="its sources: a column's name, language or number")
+    add("--memory-target", metavar="COL", help="its translations, if it has several languages")
 
 
 def _normalize(add: Any, summary: str) -> None:

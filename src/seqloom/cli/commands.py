@@ -21,7 +21,17 @@ from .termination import stopping_on_signals
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(argv))
-    commands = (_check, _train, _translate, _evaluate, _attention, _convert, _push, _demo)
+    commands = (
+        _check,
+        _train,
+        _translate,
+        _evaluate,
+        _remember,
+        _attention,
+        _convert,
+        _push,
+        _demo,
+    )
     run = {command.__name__[1:]: command for command in commands}[options.pop("command")]
     _set_up_streams()
     try:
@@ -103,6 +113,12 @@ def _evaluate(**options: Any) -> Iterable[str]:
     names = [options.pop(name, None) for name in ("model", "file", "target_file")]
     scores = seqloom.evaluate(*names, *options.pop("references"), **options)
     return [json_line(scores)] if as_json else score_report(scores)
+
+
+def _remember(**options: Any) -> Iterable[str]:
+    result = seqloom.remember(**options)
+    counts = f"{result.added:,} added, {result.known:,} known already, {result.total:,} in all"
+    return [f"{result.memory}: {counts}"]
 
 
 def _attention(**options: Any) -> Iterable[str]:

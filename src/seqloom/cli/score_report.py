@@ -4,6 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF", "exact_match": "exact match"}
+_SYSTEMS = {
+    "with_memory": "with the memory",
+    "without_memory": "without it",
+    "bare_match": "the bare match",
+}
+_BASELINES = {
+    "copying": "copying the source",
+    "bare_match": "the bare match",
+    "without_memory": "without the memory",
+}
 _SIGNIFICANT = 0.05
 
 
@@ -14,7 +24,11 @@ def score_report(scores: dict[str, Any]) -> Iterator[str]:
     yield ""
     yield _row("", list(_METRICS.values()))
     yield _row("95% interval", _intervals(scores))
-    yield _row("copying the source", [f"{scores['copying'][name]:.2f}" for name in _METRICS])
+    for key, label in _BASELINES.items():
+        if key in scores:
+            yield _row(label, [f"{scores[key][name]:.2f}" for name in _METRICS])
+    if "bands" in scores:
+        yield from _bands(scores["bands"])
     if "against" in scores:
         yield from _comparison(scores, scores["against"])
     if "robustness" in scores:
@@ -25,6 +39,14 @@ def score_report(scores: dict[str, Any]) -> Iterator[str]:
         yield f"  source     {each['source']}"
         yield from (f"  reference  {reference}" for reference in each["references"])
         yield f"  model      {each['translation']}"
+
+
+def _bands(bands: list[dict[str, Any]]) -> Iterator[str]:
+    yield ""
+    yield _row("BLEU by similarity", [*_SYSTEMS.values(), "pairs"])
+    for band in bands:
+        cells = [f"{band[system]:.2f}" if band["pairs"] else "-" for system in _SYSTEMS]
+        yield _row(band["similarity"], [*cells, f"{band['pairs']:,}"])
 
 
 def _comparison(ours: dict[str, Any], other: dict[str, Any]) -> Iterator[str]:

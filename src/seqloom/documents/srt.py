@@ -35,7 +35,7 @@ class Subtitles:
         # An empty line would end the cue, so an empty translation keeps the source.
         return self._file.edited(
             {
-                place: _wrapped(new.text, len(place))
+                place: _wrapped(_in_one_line(new.text), len(place))
                 for place, old, new in changed
                 if new.text != old and new.text.strip()
             }
@@ -74,6 +74,11 @@ def _unwrapped(lines: list[str]) -> str:
     # Many files close a style at the end of each line, and open it again on the next.
     text = re.sub(r"</([ibu])>\n<\1>", "\n", text)
     return _UNSPACED_BREAK.sub("", text).replace("\n", " ")
+
+
+def _in_one_line(text: str) -> str:
+    """A memory's translation may have line breaks, and an empty line would end the cue."""
+    return _unwrapped([line for line in re.split(r"[\r\n]", text) if line.strip()])
 
 
 def _wrapped(text: str, count: int) -> list[str]:

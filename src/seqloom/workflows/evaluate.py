@@ -12,8 +12,11 @@ from seqloom.corpus.columns import Column
 from seqloom.corpus.formats.registry import Corpus, corpus_files
 from seqloom.corpus.glossary_file import read_glossary
 from seqloom.evaluation.bootstrap import Scored, Scorer
+from seqloom.evaluation.match_bands import bleu_by_band
 from seqloom.evaluation.references import References, check_unicode_form, read_references
 from seqloom.evaluation.robustness import measure_robustness
+from seqloom.memory.memory import Memory
+from seqloom.memory.read import read_memory
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
@@ -40,6 +43,9 @@ def evaluate(
     precision: str = "auto",
     device: str | None = None,
     split_sentences: bool | None = None,
+    memory: Corpus | None = None,
+    memory_source: Column | None = None,
+    memory_target: Column | None = None,
     glossary: StrPath | Mapping[str, str] | None = None,
     glossary_source: Column | None = None,
     glossary_target: Column | None = None,
@@ -68,6 +74,10 @@ def evaluate(
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
         split_sentences: Whether to translate sentence by sentence; by default, as the model
             records.
+        memory: Approved translations, as any corpus that `read_pairs` reads. The result then also
+            has the bare match as a baseline, and BLEU by the similarity of the match.
+        memory_source: The memory's column or language of sources, if the choice would be a guess.
+        memory_target: Its column or language of translations.
         glossary: Terms and the translations that they must get, as a file or a dict.
         glossary_source: The glossary's column of terms: a name, a language code or a number.
         glossary_target: Its column of translations.
@@ -87,13 +97,12 @@ def evaluate(
     targets = [target] if isinstance(target, str | int | None) else list(target)
     test = read_references(files, source, targets, encoding=encoding, subset=subset, split=split)
     terms = read_glossary(glossary, encoding, glossary_source, glossary_target, glossary_subset)
+    approved = read_memory(memory, memory_source, memory_target)
     # Both load before either translates, so that a mistyped name costs no wait.
     settings: Any = {"keep": keep, "split_sentences": split_sentences, "normalize": normalize}
-    translators = [
-        Translator(name, glossary=terms, precision=precision, device=device, **settings)
-        for name in (model, against)
-        if name is not None
-    ]
+    settings |= {"glossary": terms, "precision": precision, "device": device}
+    names = [name for name in (model, against) if name is not None]
+    translators = [Translator(name, memory=approved, **settings) for name in names]
 
     scorer = Scorer(test.texts, tokenize)
     outputs = (
@@ -112,6 +121,9 @@ def evaluate(
     check_unicode_form(test, ours.translations)
     scores = ours.scores() | scorer.signatures() | ours.intervals()
     scores |= {"pairs": len(test.lines), "copying": scorer(test.sources).scores()}
+    if memory is not None:
+        plain = _translate_or_refuse(Translator(model, **settings), beams, test.sources)
+        scores |= _memory_scores(approved, test, scorer, ours, plain)
     for other in others:
         comparison = other.scores() | other.intervals() | ours.p_values(other)
         scores["against"] = {"model": str(against)} | comparison
@@ -124,10 +136,23 @@ def evaluate(
     return scores
 
 
+def _memory_scores(
+    memory: Memory, test: References, scorer: Scorer, ours: Scored, plain: list[Translation | None]
+) -> dict[str, Any]:
+    matches = [memory.nearest(source, least=0) for source in test.sources]
+    others = {
+        "without_memory": scorer([each.text if each else "" for each in plain]),
+        "bare_match": scorer([each.target if each else "" for each in matches]),
+    }
+    similarities = [each.similarity if each else 0 for each in matches]
+    bands = list(bleu_by_band(similarities, {"with_memory": ours} | others))
+    return {name: scored.scores() for name, scored in others.items()} | {"bands": bands}
+
+
 def _translate_or_refuse(
     translator: Translator, beams: int, texts: list[str]
 ) -> list[Translation | None]:
-    """`None` for a text that a perturbation has made too long."""
+    """`None` for a text that is too long, as a perturbed or an approved one may be."""
 
     def fits(text: str) -> bool:
         try:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TextIO
 
@@ -25,5 +26,6 @@ def write_report(
 ) -> None:
     for line, source, result in zip(lines, sources, results, strict=True):
         row = {"line": line, "source": source, "translation": result.text, **result.assessment()}
+        row |= {"origin": result.origin, "match": result.match and asdict(result.match)}
         file.write(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n")
     file.flush()

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO, overload
 
@@ -13,6 +14,7 @@ from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.errors import InputError, Option
 from seqloom.common.text_files import StrPath, decode_windows, read_windows
 from seqloom.corpus.columns import Column
+from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.glossary_file import Terms, read_glossary
 from seqloom.corpus.skipped import list_lines
 from seqloom.documents.po import Catalogue
@@ -51,6 +53,9 @@ def translate(  # type: ignore[misc]
     format: str | None = None,
     encoding: str | None = None,
     split_sentences: bool | None = None,
+    memory: Corpus | None = None,
+    memory_source: Column | None = None,
+    memory_target: Column | None = None,
     glossary: Terms | None = None,
     glossary_source: Column | None = None,
     glossary_target: Column | None = None,
@@ -79,14 +84,17 @@ def translate(  # type: ignore[misc]
         format: Of `input`: "text", "srt" or "po". By default its name tells.
         encoding: Of `input` and `glossary`, if they are not UTF-8.
         split_sentences: Translate sentence by sentence, or not. By default the model says.
+        memory: Approved translations, as any corpus that `read_pairs` reads.
+        memory_source: The memory's column or language of sources, if the choice would be a guess.
+        memory_target: Its column or language of translations.
         glossary: Terms and what they must become, as a dict or a file of pairs.
         glossary_source: The glossary's column of terms: a name, a language code or a number.
         glossary_target: Its column of translations.
         glossary_subset: Its sheet, if it is a workbook.
         keep: Regular expressions for text that must stay as it is.
         normalize: Apply the text rules for case, names and so on. By default the model says.
-        report: A file for each text's confidence and warnings, as JSON Lines.
-        mark_all: In a catalogue, mark every new translation as fuzzy, and not only doubtful ones.
+        report: A file for each text's confidence, warnings, origin and match, as JSON Lines.
+        mark_all: In a catalogue, mark all of the model's translations as fuzzy, doubtful or not.
         beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
@@ -102,6 +110,7 @@ def translate(  # type: ignore[misc]
     reading: Any = {"split_sentences": split_sentences, "glossary": glossary}
     reading |= {"glossary_source": glossary_source, "glossary_target": glossary_target}
     reading |= {"glossary_subset": glossary_subset}
+    reading |= {"memory": memory, "memory_source": memory_source, "memory_target": memory_target}
     reading |= {"keep": keep, "normalize": normalize, "report": report, "mark_all": mark_all}
     search |= {"precision": precision, "device": device, "n_best": n_best, "seed": seed}
     found = stream_translations(model, texts, **files | reading | search)
@@ -119,6 +128,9 @@ def stream_translations(
     format: str | None = None,
     encoding: str | None = None,
     split_sentences: bool | None = None,
+    memory: Corpus | None = None,
+    memory_source: Column | None = None,
+    memory_target: Column | None = None,
     glossary: Terms | None = None,
     glossary_source: Column | None = None,
     glossary_target: Column | None = None,
@@ -141,6 +153,8 @@ def stream_translations(
         for read in (input, None if isinstance(glossary, Mapping) else glossary):
             if written is not None:
                 check_output(written, model, read, option)
+        if written is not None and isinstance(memory, str | PathLike):
+            _check_spares_memory(written, memory, option)
     if report is not None:
         check_apart(report, output)
     name = "texts" if input is None else "standard input" if input == "-" else str(input)
@@ -155,6 +169,9 @@ def stream_translations(
     search["confidence"] = is_catalogue or report is not None
     translator = Translator(
         model,
+        memory=memory,
+        memory_source=memory_source,
+        memory_target=memory_target,
         glossary=read_glossary(
             glossary, encoding, glossary_source, glossary_target, glossary_subset
         ),
@@ -168,6 +185,7 @@ def stream_translations(
     total: int | None
     if document is not None:
         windows, total = [(document.texts, document.lines)], len(document.texts)
+        search["contexts"] = getattr(document, "contexts", None)
     else:
         windows, total = _lines(texts, input, name, encoding, translator)
     with (
@@ -182,11 +200,19 @@ def stream_translations(
             if report_file is not None:
                 write_report(report_file, lines, window, found)
             if file is not None and document is not None:
-                marked = [replace(each, doubtful=True) for each in found] if mark_all else found
-                file.write(document.rewritten(marked))
+                file.write(document.rewritten([*map(_marked, found)] if mark_all else found))
             elif file is not None:
                 _write(file, found, name, lines, scored=n_best is not None)
             yield from found
+
+
+def _check_spares_memory(written: StrPath, memory: StrPath, option: str) -> None:
+    if Path(written).is_file() and Path(memory).is_file() and Path(written).samefile(memory):
+        raise InputError("%s is the memory too. Choose another %s.", written, Option(option))
+
+
+def _marked(result: Translation) -> Translation:
+    return replace(result, doubtful=result.origin != "memory")
 
 
 def _lines(

@@ -1,0 +1,92 @@
+"""`translate` and `evaluate` with a memory. The model is untrained, so it is never right."""
+
+import json
+
+import pytest
+import sacrebleu
+from babel.messages.pofile import read_po
+from datasets import Dataset
+
+import seqloom
+from tests.support.helpers import small_config, write_pairs
+
+
+@pytest.fixture(scope="module")
+def model(tokenizer, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("untrained")
+    config = small_config(vocab_size=len(tokenizer))
+    seqloom.SeqloomForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def test_the_report_gives_the_origin_and_the_match(model, cli, tmp_path):
+    memory, report = write_pairs(tmp_path / "m.tsv", [("big dog", "Dogge")]), tmp_path / "r.jsonl"
+    options = ["--memory", memory, "--report", report, "--beams=1"]
+    status, output, _ = cli("translate", model, *options, stdin="big dog\nbig cat\nred")
+    assert (status, output.split("\n")[0]) == (0, "Dogge")
+    rows, pair = (
+        map(json.loads, report.read_text().splitlines()),
+        {"source": "big dog", "target": "Dogge"},
+    )
+    assert [(row["origin"], row["match"]) for row in rows] == [
+        ("memory", pair | {"similarity": 1}),
+        ("model", pair | {"similarity": 0.5}),
+        ("model", None),
+    ]
+
+
+@pytest.mark.parametrize("flag", ["--output", "--report"])
+def test_the_memory_is_not_overwritten(model, cli, tmp_path, flag):
+    memory = write_pairs(tmp_path / "m.tsv", [("big dog", "Dogge")])
+    status, _, errors = cli("translate", model, "--memory", memory, flag, memory, stdin="cat")
+    assert (status, memory.read_text()) == (1, "big dog\tDogge\n")
+    assert f"is the memory too. Choose another {flag}" in errors
+
+
+def test_an_approved_message_is_not_fuzzy_even_with_mark_all(model, tmp_path):
+    file, output = tmp_path / "a.po", tmp_path / "de.po"
+    file.write_text('msgid "big %s"\nmsgstr ""\n\nmsgid "cat"\nmsgstr ""\n')
+    memory = Dataset.from_dict({"source": ["big {name}"], "target": ["{name} groß"]})
+    seqloom.translate(model, input=file, output=output, memory=memory, mark_all=True, beams=1)
+    with output.open("rb") as written:
+        catalogue = read_po(written)
+    assert catalogue["big %s"].string == "%s groß"
+    assert (catalogue["big %s"].fuzzy, catalogue["cat"].fuzzy) == (False, True)
+
+
+def test_an_approved_translation_does_not_end_its_cue(model, tmp_path):
+    file, output, times = (
+        tmp_path / "a.srt",
+        tmp_path / "b.srt",
+        "1\n00:00:01,000 --> 00:00:02,000\n",
+    )
+    file.write_text(f"{times}big dog\n")
+    memory = Dataset.from_dict({"source": ["big dog"], "target": ["Hund\n\ngroß"]})
+    seqloom.translate(model, input=file, output=output, memory=memory)
+    assert output.read_text("utf-8") == f"{times}Hund groß\n"
+
+
+def test_evaluate_scores_each_band(model, cli, tmp_path):
+    match = "eins zwei drei vier fünf"
+    memory = write_pairs(tmp_path / "m.tsv", [("big dog sees red cat", match)])
+    test = [
+        ("green fish", "ganz andere Wörter stehen hier"),
+        ("big dog sees red fish", "eins zwei drei vier sechs"),
+        ("big dog sees red cat", match),
+    ]
+    command = ["evaluate", model, write_pairs(tmp_path / "test.tsv", test), "--beams=1"]
+    scores = json.loads(cli(*command, "--memory", memory, "--json")[1])
+    plain = json.loads(cli(*command, "--json")[1])
+    _, empty, near, exact = scores["bands"]
+    assert [band["pairs"] for band in scores["bands"]] == [1, 0, 1, 1]
+    assert empty["with_memory"] is None
+    assert near["bare_match"] == pytest.approx(sacrebleu.corpus_bleu([match], [[test[1][1]]]).score)
+    assert exact["with_memory"] == pytest.approx(100)
+    assert exact["without_memory"] < 10
+    expected = sacrebleu.corpus_bleu([match] * 3, [[reference for _, reference in test]]).score
+    assert scores["bare_match"]["bleu"] == pytest.approx(expected)
+    assert scores["without_memory"] == {name: plain[name] for name in scores["copying"]}
+    lines = [" ".join(line.split()) for line in cli(*command, "--memory", memory)[1].splitlines()]
+    assert "0.5 to 0.7 - - - 0" in lines
+    assert any(line.startswith(f"the bare match {expected:.2f}") for line in lines)
