@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.errors import InputError
-from seqloom.corpus.arrow_ops import as_dataset, as_table, batches, record_batch, take
-from seqloom.corpus.skipped import LeftOut, leave_out, list_lines, report_left_out
+from seqloom.corpus.arrow_ops import as_dataset, as_table, batches, lines_of, record_batch, take
+from seqloom.corpus.skipped import LeftOut, Line, leave_out, list_lines, report_left_out
 
 from .batching import example_lengths
 from .progress import with_progress
@@ -86,5 +86,5 @@ def _count(ids: pa.ListArray, token: int | None) -> NDArray[np.intp]:
     return np.bincount(rows[ids.flatten().to_numpy() == token], minlength=len(ids))
 
 
-def _lines(examples: pa.Table, chosen: NDArray[np.bool_]) -> list[int]:
-    return examples["line"].filter(chosen).to_pylist() if chosen.any() else []
+def _lines(examples: pa.Table, chosen: NDArray[np.bool_]) -> list[Line]:
+    return lines_of(as_dataset(examples), np.flatnonzero(chosen).tolist()) if chosen.any() else []

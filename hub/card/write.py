@@ -131,6 +131,7 @@ def _scores(record: RunRecord) -> str:
     scores, files = record["scores"], record["validation_files"]
     origin = f"of {_names(files)}" if files else "held out from the training data"
     origin = "that it was trained on" if record.get("validated_on_training") else origin
+    origin += ", with the training pairs as a memory" * record.get("validated_with_memory", False)
     lines = [
         "## Scores",
         "",

@@ -17,9 +17,16 @@ _PAIRS_FOR_LEXICON = 30_000
 
 
 def with_augmentation(
-    collator: Callable[[Any], Any], config: Any, tokenizer: Any, pairs: Dataset
+    collator: Callable[[Any], Any],
+    config: Any,
+    tokenizer: Any,
+    pairs: Dataset,
+    are_corrections: bool = False,
 ) -> Callable[[Any], Any]:
-    placeholders, everything = _augmentations(config, tokenizer, pairs)
+    # Corrections must be learnt in the form that translating gives them. And a model would learn
+    # to copy spans from its match, and ignore the placeholders.
+    hides_all = are_corrections or config.match_threshold is not None
+    placeholders, everything = _augmentations(config, tokenizer, pairs, hides_all)
     if config.match_threshold is None:
         return partial(_collate, collator, everything)
     end, limit = tokenizer.eos_token_id, config.max_position_embeddings
@@ -30,7 +37,9 @@ def _collate(collator: Callable[[Any], Any], augment: Augment, examples: Any) ->
     return collator(augment(examples))
 
 
-def _augmentations(config: Any, tokenizer: Any, pairs: Dataset) -> tuple[Augment, Augment]:
+def _augmentations(
+    config: Any, tokenizer: Any, pairs: Dataset, hides_all: bool
+) -> tuple[Augment, Augment]:
     """Placeholder augmentation alone, and together with that for real text."""
     # A pretrained model has seen real text, and a prefix must not be augmented.
     is_plain = not (config.converted_from or config.source_prefix)
@@ -43,8 +52,6 @@ def _augmentations(config: Any, tokenizer: Any, pairs: Dataset) -> tuple[Augment
     if config.placeholders == "taught":
         # A run from before format 5 has no rules, and continues as it began.
         prefers_nouns = config.text_rules is not None
-        # Otherwise a model would learn to copy spans from its match, and ignore the placeholders.
-        hides_all = config.match_threshold is not None
         placeholders = PlaceholderCollator(
             lexicon, tokenizer, limit, list, prefers_nouns, hides_all
         )

@@ -64,7 +64,10 @@ class RecipeTrainer(SeqloomTrainer):
             batch_tokens=recipe.batch_tokens,
             muon=recipe.optimizer == "muon",
         )
-        self._augmenting = with_augmentation(self.data_collator, model.config, tokenizer, examples)
+        corrects = bool(checkpoints.identity.get("corrections"))
+        self._augmenting = with_augmentation(
+            self.data_collator, model.config, tokenizer, examples, corrects
+        )
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
             self.add_callback(RisingDropout(model, recipe.epoch_steps))

@@ -7,9 +7,11 @@ from typing import Any
 
 from datasets import Dataset
 
+from seqloom.corpus.arrow_ops import lines_of
 from seqloom.evaluation.bootstrap import Scorer
 from seqloom.evaluation.calibration import fit_confidence, fit_limits
 from seqloom.evaluation.metrics import TranslationMetric
+from seqloom.memory.memory import Memory
 from seqloom.modeling.text.quality.confidence import WARNING_LIMITS, Calibration
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import Translator
@@ -29,7 +31,9 @@ def translate_pairs(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> li
     return _samples(pairs, _translated(model, tokenizer, pairs, name, MODEL_FAULTS))
 
 
-def calibrate(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sample]:
+def calibrate(
+    model: Any, tokenizer: Any, pairs: Dataset, name: str, memory: Memory | None = None
+) -> list[Sample]:
     """Translate `pairs`, and fit the model's warnings and confidence on them, in its config."""
     scorer = Scorer([[reference] for reference in pairs["target"][:]])
 
@@ -39,13 +43,17 @@ def calibrate(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sam
     # A translation over a limit is searched again. So the limits are fitted on first attempts,
     # and then the translations that exceed them are made again.
     model.config.calibration = {"limits": dict.fromkeys(WARNING_LIMITS, math.inf)}
-    results = _translated(model, tokenizer, pairs, name, ())
+    results = _translated(model, tokenizer, pairs, name, (), memory)
     limits = fit_limits(results, chrf(results))
     model.config.calibration, warnings = {"limits": limits}, Calibration(limits=limits).warnings
     rows = [
         row for row, each in enumerate(results) if each.warnings or any(map(warnings, each.signs))
     ]
-    again = _translated(model, tokenizer, pairs.select(rows), name, MODEL_FAULTS) if rows else []
+    again = (
+        _translated(model, tokenizer, pairs.select(rows), name, MODEL_FAULTS, memory)
+        if rows
+        else []
+    )
     for row, result in zip(rows, again, strict=True):
         results[row] = result
     model.config.calibration = asdict(fit_confidence(results, chrf(results), limits))
@@ -53,10 +61,16 @@ def calibrate(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sam
 
 
 def _translated(
-    model: Any, tokenizer: Any, pairs: Dataset, name: str, logged: Collection[str]
+    model: Any,
+    tokenizer: Any,
+    pairs: Dataset,
+    name: str,
+    logged: Collection[str],
+    memory: Memory | None = None,
 ) -> list[Translation]:
-    translator = Translator.from_model(model, tokenizer)
-    return translate_lines(translator, pairs["source"][:], name, pairs["line"][:], kinds=logged)
+    translator = Translator.from_model(model, tokenizer, memory=memory)
+    lines: list[Any] = lines_of(pairs)
+    return translate_lines(translator, pairs["source"][:], name, lines, kinds=logged)
 
 
 def _samples(pairs: Dataset, results: list[Translation]) -> list[Sample]:

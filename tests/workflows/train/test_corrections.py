@@ -17,7 +17,9 @@ def test_a_single_correction_is_learnt_and_the_settings_stay(trained, cli, tmp_p
     status, _, errors = cli("train", file, "--from", trained.output, "--output", model)
     assert (status, "1 of 1 corrections come out as corrected" in errors) == (0, True)
     assert seqloom.translate(model, "big dog") == ["groß Katze"]
-    before, after = (json.loads((each / "config.json").read_bytes()) for each in (trained.output, model))
+    before, after = (
+        json.loads((each / "config.json").read_bytes()) for each in (trained.output, model)
+    )
     assert before == after
     assert "that it was trained on" in (model / "README.md").read_text("utf-8")
 

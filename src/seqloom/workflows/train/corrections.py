@@ -6,14 +6,19 @@ import random
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from datasets import Dataset
 
 from seqloom.common.errors import Option
 from seqloom.corpus.arrow_ops import as_dataset, as_table
 from seqloom.corpus.digests import iter_texts
 from seqloom.corpus.split import hold_out
+from seqloom.modeling.text.segments import Segment, Segmenter
+from seqloom.modeling.text.settings import TextSettings
+from seqloom.modeling.text.spans import source_of
 from seqloom.training.run.options import TrainOptions
 
 from .data import Splits
@@ -22,8 +27,8 @@ logger = logging.getLogger(__name__)
 
 MOST_CORRECTIONS = 100
 _VIEWS = 40  # how often the model sees each correction, in a run without a budget
-_EPOCHS_WHEN_MIXED = 5
-_OLD_PAIRS_FOR_EACH, _FEWEST_OLD_PAIRS = 60, 2500  # that a run without a budget mixes in
+_EPOCHS_WHEN_MIXED = 2
+_OLD_PAIRS_FOR_EACH, _FEWEST_OLD_PAIRS = 150, 5000  # that a run without a budget mixes in
 _CORRECTIONS_SHARE = 0.06  # of the pairs, at least
 
 
@@ -70,6 +75,31 @@ def split_corrections(
         repeats = max(1, round(_CORRECTIONS_SHARE * len(rows) / count))
     training = _rows(pairs, sorted([*range(count)] * repeats + rows))
     return Splits(training, validation or training)
+
+
+def as_segments(training: Dataset, corrections: Any, config: Any) -> Dataset:
+    """Split each correction as `translate` will, if its target has as many parts as its source."""
+    settings = TextSettings.of(config, None, None)
+    segmenter = Segmenter(
+        settings.split_sentences, settings.placeholders != "off", settings.translatable
+    )
+
+    def segments(text: str) -> list[str]:
+        return [source_of(s.parts) for s in segmenter.layout(text) if isinstance(s, Segment)]
+
+    split = {}
+    for pair in zip(corrections["source"][:], corrections["target"][:], strict=True):
+        sources, targets = map(segments, pair)
+        if sources and len(sources) == len(targets):
+            split[pair] = list(zip(sources, targets, strict=True))
+    pairs = zip(iter_texts(training["source"]), iter_texts(training["target"]), strict=True)
+    parts = [(row, *part) for row, pair in enumerate(pairs) for part in split.get(pair, [pair])]
+    rows, *sides = zip(*parts, strict=True)
+    table = as_table(training).take(list(rows))
+    for name, texts in zip(("source", "target"), sides, strict=True):
+        column = pa.array(texts, table[name].type)
+        table = table.set_column(table.column_names.index(name), name, column)
+    return as_dataset(table)
 
 
 def with_default_budget(options: TrainOptions, is_mixed: bool) -> TrainOptions:

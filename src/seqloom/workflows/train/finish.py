@@ -16,6 +16,7 @@ from seqloom.hub.card.write import write_card
 from seqloom.hub.convert.language_pair import record_languages
 from seqloom.hub.model_files import legal_files
 from seqloom.hub.run_record import RunRecord, write_record
+from seqloom.memory.memory import Entry, Memory
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.training.batching import column_lengths
@@ -57,6 +58,7 @@ def finish(
     tokenizer: PreTrainedTokenizerBase,
     examples: Dataset,
     validation: Dataset,
+    corrections: Dataset | None,
     device: torch.device,
 ) -> TrainResult:
     """Score the final model, and save it in the output folder with its record and its card."""
@@ -70,20 +72,21 @@ def finish(
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
     _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
-    corrections = last.identity.get("corrections", 0)
-    # The base model saw a corrections run's validation pairs, so its own calibration is better.
-    translate = translate_pairs if corrections else calibrate
-    samples = translate(model, tokenizer, validation, "Validation")
+    if corrections:  # the model has seen these validation pairs, so its calibration stays
+        samples = translate_pairs(model, tokenizer, validation, "Validation")
+    else:
+        samples = calibrate(model, tokenizer, validation, "Validation", _memory(model, examples))
     scores = score_samples(samples) | {"copying": copying_scores(samples)}
     report_below_copying(scores, fine_tuned=options.from_ is not None)
     if last.scores_before:
         report_below_base(samples, last.scores_before)
     if corrections:
-        report_corrections(model, tokenizer, examples, corrections)
+        report_corrections(model, tokenizer, corrections)
     record = origin | {
-        "files": list(map(public_name, options.files)),
+        "files": [public_name(file) for files in (options.files, *options.add) for file in files],
         "validation_files": list(map(public_name, options.valid)),
         "pairs": len(examples),
+        "validated_with_memory": model.config.match_threshold is not None and not corrections,
         "validated_on_training": bool(corrections and not (options.valid or options.add)),
         "parameters": model.num_parameters(),
         "dropout": _last_dropout(model, kept),
@@ -109,6 +112,15 @@ def finish(
 def result_from_record(output: Path, record: RunRecord, samples: list[Sample]) -> TrainResult:
     steps, before = record["run"]["steps"], record.get("scores_before")
     return TrainResult(output, record["parameters"], steps, record["scores"], samples, before)
+
+
+def _memory(model: SeqloomForConditionalGeneration, examples: Dataset) -> Memory | None:
+    if model.config.match_threshold is None:
+        return None
+    logger.info(
+        "The training pairs are the memory for validation. They are not saved with the model."
+    )
+    return Memory(list(map(Entry, examples["source"][:], examples["target"][:])))
 
 
 def _last_dropout(model: SeqloomForConditionalGeneration, checkpoint: Checkpoint) -> float:

@@ -8,7 +8,7 @@ import torch
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
 from seqloom.hub.loading import Loaded
@@ -84,6 +84,11 @@ def prepare_model(
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
     if options.with_memory and not start:
+        if options.lora and not model.config.pointer:
+            raise InputError(
+                "%s adds a new pointer, which %s would leave untrained. Leave one of them out.",
+                *(Option("with_memory", True), Option("lora", True)),
+            )
         prepare_for_matches(model)
     if (
         are_corrections and not start

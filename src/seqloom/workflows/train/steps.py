@@ -1,6 +1,7 @@
 """The steps of a training run, in order: read, prepare the model, fit, save."""
 
 import logging
+from dataclasses import replace
 
 import torch
 from datasets import Dataset
@@ -19,10 +20,10 @@ from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.options import TrainOptions
 
 from .base_model import score_base
-from .corrections import count_corrections, split_corrections, with_default_budget
+from .corrections import as_segments, count_corrections, split_corrections, with_default_budget
 from .data import Splits, encode_data, read_data, split_data
 from .finish import TrainResult, finish
-from .matches import with_matches
+from .matches import suggest_matches, with_matches
 from .model import Pretrained, load_pretrained, prepare_model
 from .resume import finished_result
 
@@ -46,6 +47,7 @@ def run_training(options: TrainOptions) -> TrainResult:
         # A run of an earlier release has no such count, and continues without corrections.
         count = start.identity.get("corrections", 0) if start else count_corrections(options, pairs)
         identity["corrections"] = count
+        corrections = pairs.select(range(count)) if count else None
         if count:
             data = split_corrections(options, pairs, validation, count)
             options = with_default_budget(options, is_mixed=count < len(pairs))
@@ -58,11 +60,15 @@ def run_training(options: TrainOptions) -> TrainResult:
         base_folder = pretrained.folder
         del pretrained, pairs, validation  # a resumed run would otherwise hold two models
 
+        if count:
+            data = replace(data, train=as_segments(data.train, corrections, model.config))
         data = encode_data(data, options, model.config, tokenizer)
+        if options.from_ is None and not (options.with_memory or start):
+            on_main_process(lambda: suggest_matches(data.train, data.validation))
         data = with_matches(data, model.config, tokenizer)
         checkpoints = _fit(options, model, tokenizer, data, folder, identity, start, device)
         del model  # `finish` loads the final model from its checkpoint
-        result = (checkpoints, tokenizer, data.train, data.validation)
+        result = (checkpoints, tokenizer, data.train, data.validation, corrections)
         return on_main_process(lambda: finish(options, metadata, base_folder, *result, device))
 
 

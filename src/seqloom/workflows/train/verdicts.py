@@ -2,15 +2,13 @@
 
 import logging
 from dataclasses import replace
-from itertools import groupby, islice
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from datasets import Dataset
 
 from seqloom.common.errors import Option
-from seqloom.corpus.digests import iter_texts
+from seqloom.corpus.arrow_ops import lines_of
 from seqloom.corpus.skipped import list_lines
 from seqloom.evaluation.bootstrap import Scorer, SentenceStatistics
 
@@ -52,18 +50,15 @@ def report_below_copying(scores: dict[str, Any], fine_tuned: bool) -> None:
         logger.warning("%s. %s %s.", problem, remedy, Option("from_"))
 
 
-def report_corrections(model: Any, tokenizer: Any, examples: Dataset, count: int) -> None:
-    """The corrections come first among the examples, each perhaps several times."""
-    pairs = zip(*(iter_texts(examples[side]) for side in ("source", "target")), strict=True)
-    rows = [next(same)[0] for _, same in islice(groupby(enumerate(pairs), itemgetter(1)), count)]
-    samples = translate_pairs(model, tokenizer, examples.select(rows), "Corrections")
-    lines = examples.select(rows)["line"][:]
+def report_corrections(model: Any, tokenizer: Any, corrections: Dataset) -> None:
+    samples = translate_pairs(model, tokenizer, corrections, "Corrections")
+    lines = lines_of(corrections)
     wrong = [
         n
         for n, s in zip(lines, samples, strict=True)
         if s.translation.strip() != s.reference.strip()
     ]
-    result = f"{len(rows) - len(wrong)} of {len(rows)} corrections come out as corrected"
+    result = f"{len(samples) - len(wrong)} of {len(samples)} corrections come out as corrected"
     if wrong:
         logger.warning(
             "%s, but not %s. A translation memory gives them exactly.", result, list_lines(wrong)
