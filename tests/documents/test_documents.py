@@ -253,3 +253,9 @@ def test_the_first_translation_of_a_term_counts_with_a_warning(tmp_path, caplog)
     (file := tmp_path / "terms.tsv").write_text("dog\tDackel\ndog\tDackel\n dog\tMops\n")
     assert read_glossary(file) == {"dog": "Dackel"}
     assert "1 line whose term has another translation further up (line 3)" in caplog.text
+
+
+def test_the_singular_is_translated_for_the_form_that_a_count_of_one_takes():
+    header = 'msgid ""\nmsgstr "Plural-Forms: nplurals=3; plural=n==0 ? 0 : n==1 ? 1 : 2;\\n"\n'
+    entry = 'msgid "day"\nmsgid_plural "days"\nmsgstr[0] ""\nmsgstr[1] ""\nmsgstr[2] ""\n'
+    assert Catalogue(header + entry, "a.po").texts == ["days", "day", "days"]

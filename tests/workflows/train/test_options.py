@@ -9,6 +9,7 @@ import pytest
 
 import seqloom
 from seqloom.cli.messages import with_flags
+from seqloom.training.run.fingerprint import check_same_run
 from seqloom.training.run.options import TrainOptions
 
 
@@ -18,7 +19,12 @@ def test_every_argument_reaches_the_option_of_its_name(monkeypatch):
     given = {name: name for name in inspect.signature(seqloom.train).parameters}
     options = seqloom.train(**given)
     files = [given.pop("file"), given.pop("target_file")]
-    converted = {"output": Path("output"), "valid": ["valid"], "report_to": ("report_to",)}
+    converted = {
+        "add": [["add"]],
+        "output": Path("output"),
+        "valid": ["valid"],
+        "report_to": ("report_to",),
+    }
     assert options == given | converted | {"files": files}
 
 
@@ -53,3 +59,14 @@ def test_a_bad_setting_is_refused_and_leaves_no_folder(file, tmp_path, settings,
     assert re.search(message, with_flags(refused.value))
     assert "--" not in str(refused.value)
     assert not (tmp_path / "m").exists()
+
+
+def test_with_memory_is_fixed_on_resume_and_absent_from_earlier_runs(tmp_path):
+    plain, with_memory = (
+        TrainOptions(files=["a.tsv"], output=tmp_path, valid=[], with_memory=on).fixed_on_resume()
+        for on in (False, True)
+    )
+    earlier = {name: value for name, value in plain.items() if name != "with_memory"}
+    check_same_run(tmp_path, earlier, plain)
+    with pytest.raises(seqloom.InputError, match="had no `with_memory`"):
+        check_same_run(tmp_path, earlier, with_memory)
