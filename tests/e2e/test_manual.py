@@ -102,6 +102,11 @@ def test_documents(with_model, capsys):
     assert [printed.count(kept) for kept in ("Dackel", "{name}", "\n\n---\n", "</b>")] == [1] * 4
 
 
+def test_memory(with_model, with_pairs, capsys):
+    run_page("docs/memory.md")
+    assert capsys.readouterr().out == "Mai memory 1.0\n"
+
+
 def test_files(with_pairs):
     assert len(run_page("docs/files.md")["pairs"]) == 40
 
