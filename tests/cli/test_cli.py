@@ -47,6 +47,19 @@ def test_a_mistake_is_one_line(cli, tmp_path):
     assert f"{tmp_path / 'a'} has 3 lines, but {tmp_path / 'b'} has 2" in err
 
 
+@pytest.mark.parametrize("command", [["check"], ["train", "--output=m"], ["remember", "m.jsonl"]])
+def test_the_files_of_a_shell_glob_get_a_remedy(cli, command):
+    status, out, err = cli(*command, "a.po", "b.po", "c.po")
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert re.search(r"3 files .* Name their folder", err)
+
+
+def test_each_add_is_a_corpus_of_one_file_or_two():
+    arguments = "train a.tsv --add b.po --add c.en c.de --with-memory --output m".split()
+    options = build_parser().parse_args(arguments)
+    assert (options.add, options.with_memory) == ([["b.po"], ["c.en", "c.de"]], True)
+
+
 def test_an_error_names_a_flag_here_and_a_keyword_in_python(cli, trained):
     assert (
         "--top-p and --seed are for sampling. Add --sample."
@@ -91,7 +104,7 @@ def test_no_flag_drops_a_value_when_it_is_repeated(capsys):
     required = {"train": "a", "evaluate": "a b", "attention": "a b", "convert": "a b", "demo": ""}
     gathered = set()
     for name, parser in build_parser()._subparsers._group_actions[0].choices.items():
-        start = (required | {"push": "a b"}).get(name, "a").split()
+        start = (required | {"push": "a b", "remember": "a b"}).get(name, "a").split()
         start += ["--output", "1"] * (name in ("train", "attention"))
         for action in (a for a in parser._actions if a.option_strings and a.nargs != 0):
             flag = action.option_strings[0]
@@ -101,9 +114,10 @@ def test_no_flag_drops_a_value_when_it_is_repeated(capsys):
             except SystemExit:
                 assert f"{flag} is given twice" in capsys.readouterr().err
             else:
-                assert getattr(found, action.dest) == ["1", "2"]
+                expected = [["1"], ["2"]] if action.dest == "add" else ["1", "2"]
+                assert getattr(found, action.dest) == expected
                 gathered.add(flag if flag != "--target" else f"{name} {flag}")
-    assert gathered == {"evaluate --target", "--keep", "--report-to"}
+    assert gathered == {"evaluate --target", "--add", "--keep", "--report-to"}
     with pytest.raises(SystemExit):
         build_parser().parse_args(["translate", "a", "--normalize", "--no-normalize"])
     assert "--normalize and --no-normalize don't go together" in capsys.readouterr().err

@@ -57,6 +57,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _check(parser: argparse.ArgumentParser) -> None:
     _pairs(parser)
+    _further_corpora(parser)
     _valid(parser.add_argument)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="print the audit as JSON")
@@ -67,6 +68,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     _pairs(parser)
     add = parser.add_argument
     add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
+    _further_corpora(parser)
     _valid(add)
     add("--seed", metavar="N", type=int, help="default: 0")
     _device(parser)
@@ -76,6 +78,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--preset", metavar="NAME", help="mini, tiny, small, base or big; default: by the job")
     add("--from", dest="from_", metavar="MODEL", help="fine-tune this model: a folder or a Hub id")
     add("--lora", action="store_true", help="with --from: train small adapters, and merge them")
+    add("--with-memory", action="store_true", help="learn to read a memory's nearest match")
     add("--source-prefix", metavar="TEXT", help="with --from: text to put before each source")
     add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
     add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
@@ -151,6 +154,7 @@ def _remember(parser: argparse.ArgumentParser) -> None:
     summary = "a .jsonl or .tsv file, created if need be, or an existing .tmx file"
     parser.add_argument("memory", metavar="MEMORY", help=summary)
     _pairs(parser)
+    _surplus_files(parser)
     _memory_columns(parser.add_argument_group("reading the memory").add_argument)
 
 
@@ -241,6 +245,17 @@ def _encoding(add: Any) -> None:
     add("--encoding", metavar="NAME", help="of the files, such as cp1252 or gbk; default: UTF-8")
 
 
+def _further_corpora(parser: argparse.ArgumentParser) -> None:
+    _surplus_files(parser)
+    summary = "a further corpus: FILE [TARGET_FILE]; may be repeated"
+    parser.add_argument("--add", metavar="FILE", nargs="+", action="append", help=summary)
+
+
+def _surplus_files(parser: argparse.ArgumentParser) -> None:
+    """Takes the rest of a shell's `*.po`, so that the error can name a remedy."""
+    parser.add_argument("surplus", nargs="*", default=(), help=argparse.SUPPRESS)
+
+
 def _valid(add: Any) -> None:
     add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
 
@@ -250,8 +265,9 @@ def _pairs(parser: argparse.ArgumentParser, several_targets: bool = False) -> No
     add(
         "file",
         metavar="FILE",
-        help="pairs as TSV, CSV, JSON, JSON Lines, xlsx, TMX or Parquet, a saved dataset or a Hub "
-        "id; or the sources, one a line. Text may be gzipped",
+        help="pairs as TSV, CSV, JSON, JSON Lines, xlsx, TMX, Parquet, PO, MO or XLIFF, a folder "
+        "of these, a saved dataset or a Hub id; "
+        "or the sources, one a line. Text may be gzipped",
     )
     add("target_file", metavar="TARGET_FILE", nargs="?", help="the targets, line for line")
 
@@ -260,7 +276,7 @@ def _pairs(parser: argparse.ArgumentParser, several_targets: bool = False) -> No
     if several_targets:
         add("--target", metavar="COL", action="append", help="a reference column; may be repeated")
     else:
-        add("--target", metavar="COL", help="the target column")
+        add("--target", metavar="COL", help="the target column, or a language of the catalogues")
     _encoding(add)
     add("--subset", metavar="NAME", help="a dataset's configuration or a workbook's sheet")
     add("--split", metavar="NAME", help="a dataset's split")

@@ -67,7 +67,15 @@ def _set_up_streams() -> None:
     os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
 
 
+def _refuse_surplus(options: dict[str, Any]) -> None:
+    if surplus := options.pop("surplus"):
+        from seqloom.corpus.read import refuse_many_files
+
+        refuse_many_files([options["file"], options["target_file"], *surplus])
+
+
 def _check(**options: Any) -> Iterable[str]:
+    _refuse_surplus(options)
     if options.pop("dump", False):
         from seqloom.workflows.check import stream_pairs
 
@@ -78,6 +86,7 @@ def _check(**options: Any) -> Iterable[str]:
 
 
 def _train(**options: Any) -> Iterable[str]:
+    _refuse_surplus(options)
     if silent := os.environ.get("RANK", "0") != "0":  # under a launcher, one speaks for all
         logging.getLogger("seqloom").setLevel(logging.ERROR)
     result = seqloom.train(**options)
@@ -116,6 +125,11 @@ def _evaluate(**options: Any) -> Iterable[str]:
 
 
 def _remember(**options: Any) -> Iterable[str]:
+    if surplus := options.pop("surplus"):
+        raise seqloom.InputError(
+            f"{len(surplus) + 2} files follow the memory, but a corpus is one file, or a source "
+            "file and a target file. Name their folder, or add them one by one."
+        )
     result = seqloom.remember(**options)
     counts = f"{result.added:,} added, {result.known:,} known already, {result.total:,} in all"
     return [f"{result.memory}: {counts}"]
