@@ -55,6 +55,20 @@ def test_an_approved_message_is_not_fuzzy_even_with_mark_all(model, tmp_path):
     assert (catalogue["big %s"].fuzzy, catalogue["cat"].fuzzy) == (False, True)
 
 
+def test_a_catalogue_gives_contexts_and_marks_only_plurals_that_are_in_doubt(model, tmp_path):
+    memory, file, output = (tmp_path / name for name in ("old.po", "new.po", "out.po"))
+    template = (
+        'msgctxt "month"\nmsgid "May"\nmsgstr "{}"\n\nmsgid "May"\nmsgstr "{}"\n\n'
+        'msgid "OK"\nmsgstr "{}"\n\n{}msgid "file"\nmsgid_plural "files"\n'
+        'msgstr[0] "{}"\nmsgstr[1] "{}"\nmsgstr[2] "{}"\n'
+    )
+    memory.write_text(template.format("maj", "wolno", "OK", "", "plik", "pliki", "plikow"))
+    file.write_text(template.format(*[""] * 7))
+    seqloom.translate(model, input=file, output=output, memory=memory, mark_all=True)
+    expected = template.format("maj", "wolno", "OK", "#, fuzzy\n", "plik", "plikow", "plikow")
+    assert output.read_text() == expected
+
+
 def test_an_approved_translation_does_not_end_its_cue(model, tmp_path):
     file, output, times = (
         tmp_path / "a.srt",

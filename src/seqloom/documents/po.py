@@ -39,6 +39,10 @@ class Catalogue:
         self.lines = [
             entry.source(form, self._singular).place.start + 1 for entry, form in self._empty
         ]
+        self.contexts = [
+            entry.fields["msgctxt"].text if "msgctxt" in entry.fields else None
+            for entry, _ in self._empty
+        ]
 
     def rewritten(self, translations: Sequence[Translation]) -> str:
         edits = dict(self._charset_edits())
@@ -48,6 +52,9 @@ class Catalogue:
             # A mark costs a copy nothing.
             is_copy = translation.text == entry.source(form, self._singular).text
             is_doubtful = translation.doubtful or translation.warnings or is_copy
+            if translation.origin == "memory":  # it can't tell apart plural forms of one source
+                sources = {entry.source(each, self._singular).text for each in entry.forms}
+                is_doubtful = len(sources) < len(entry.forms)
             if self._breaks_format(entry, form, translation.text) or is_doubtful:
                 edits |= self._marked_fuzzy(entry)
         return self._file.edited(edits)
