@@ -25,6 +25,7 @@ _KINDS = {
     "getUser()": r"[A-Za-z_][\w.]*\(\)",
     "std::vector": r"[A-Za-z_]\w*(?:(?:::|->)\w+)+(?:\(\))?",
     "$(name)": r"\$\([\w.-]+\)",
+    "&brand.name;": r"&[A-Za-z][\w.-]{8,};",
     "key=value": r"[A-Za-z_][\w.-]*=[\w./-]+",
     "config.parquet": r"(?:(?=[\w-]*[A-Za-z])[\w-]{3,}+|\*)(?:\.[a-z0-9][\w-]*)+",
     "EN.JSON": rf"[\w-]++\.(?:{'|'.join(_EXTENSIONS)}|{'|'.join(_EXTENSIONS).upper()})(?!\.\w)",
@@ -44,7 +45,7 @@ _IDENTIFIER = re.compile(
     rf"(?<![\w\xc0-\u024f/\\-])(?:{'|'.join(_KINDS.values())})(?<![.=])(?![\w\xc0-\u024f])",
     re.ASCII,
 )
-_MAYBE_IDENTIFIER = re.compile(r"[_/\\+#=@$⌘⌥⇧⌃\d]|(?<!\w)-|[.:][\w:]|\w[A-Z]|\(\)|->", re.ASCII)
+_MAYBE_IDENTIFIER = re.compile(r"[_/\\+#=@$&⌘⌥⇧⌃\d]|(?<!\w)-|[.:][\w:]|\w[A-Z]|\(\)|->", re.ASCII)
 _OVERLONG = re.compile(r"[!-~]{300,}")  # the patterns' time grows with the square of such a run
 
 

@@ -54,7 +54,7 @@ def split_corrections(
     """No correction is held out. Among old pairs, each is repeated so that it carries weight."""
     logger.info(f"Pairs to learn as corrections: {count}.")
     if count == len(pairs):
-        logger.info("To keep the model's other translations, %s its old corpus.", Option("add"))
+        logger.warning("The model may forget much. Give its old corpus with %s.", Option("add"))
         return Splits(pairs, validation or pairs)
     corrected = {source.strip() for source in pairs[:count]["source"]}
     is_old = np.array([source.strip() not in corrected for source in iter_texts(pairs["source"])])

@@ -14,6 +14,7 @@ def identifiers(text):
     XMLHttpRequest Ctrl+S Ctrl+Shift+S Alt-F4 C++ :name @alice #general std::vector getUser()
     os.path.join key=value about:config
     en.json a.out CONFIG.YAML /home/josé/a.txt -Xmx512m ⌘S Ctrl+, $(name) user.name
+    &syncBrand.label;
     550e8400-e29b-41d4-a716-446655440000 HKEY_USERS\\Software
     MP3 x86_64 COVID-19 0xFF v3.14.2 1.2.3 192.168.0.1""".split(),
 )
