@@ -6,6 +6,7 @@ from typing import Any
 
 from datasets import Dataset
 
+from .corrections import IS_CORRECTION
 from .matches import Augment, MatchCollator
 from .placeholders import PlaceholderCollator
 from .real_text import RealTextCollator
@@ -21,11 +22,10 @@ def with_augmentation(
     config: Any,
     tokenizer: Any,
     pairs: Dataset,
-    are_corrections: bool = False,
 ) -> Callable[[Any], Any]:
     # Corrections must be learnt in the form that translating gives them. And a model would learn
     # to copy spans from its match, and ignore the placeholders.
-    hides_all = are_corrections or config.match_threshold is not None
+    hides_all = IS_CORRECTION in pairs.column_names or config.match_threshold is not None
     placeholders, everything = _augmentations(config, tokenizer, pairs, hides_all)
     if config.match_threshold is None:
         return partial(_collate, collator, everything)

@@ -20,6 +20,7 @@ from transformers import (
 from seqloom.common.errors import InputError, Option
 
 from ..augment.collator import with_augmentation
+from ..augment.corrections import IS_CORRECTION, CorrectionCollator
 from ..batching import example_lengths
 from ..distributed import on_main_process, wait_for_all
 from ..dropout_schedule import RisingDropout
@@ -64,10 +65,9 @@ class RecipeTrainer(SeqloomTrainer):
             batch_tokens=recipe.batch_tokens,
             muon=recipe.optimizer == "muon",
         )
-        corrects = bool(checkpoints.identity.get("corrections"))
-        self._augmenting = with_augmentation(
-            self.data_collator, model.config, tokenizer, examples, corrects
-        )
+        self._augmenting = with_augmentation(self.data_collator, model.config, tokenizer, examples)
+        if IS_CORRECTION in examples.column_names and not all(examples[IS_CORRECTION][:]):
+            self._augmenting = CorrectionCollator(examples, recipe.batch_tokens, self._augmenting)
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
             self.add_callback(RisingDropout(model, recipe.epoch_steps))

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import random
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -13,12 +12,13 @@ import pyarrow as pa
 from datasets import Dataset
 
 from seqloom.common.errors import Option
-from seqloom.corpus.arrow_ops import as_dataset, as_table
+from seqloom.corpus.arrow_ops import as_dataset, as_table, take
 from seqloom.corpus.digests import iter_texts
 from seqloom.corpus.split import hold_out
 from seqloom.modeling.text.segments import Segment, Segmenter
 from seqloom.modeling.text.settings import TextSettings
 from seqloom.modeling.text.spans import source_of
+from seqloom.training.augment.corrections import IS_CORRECTION
 from seqloom.training.run.options import TrainOptions
 
 from .data import Splits
@@ -26,10 +26,9 @@ from .data import Splits
 logger = logging.getLogger(__name__)
 
 MOST_CORRECTIONS = 100
-_VIEWS = 40  # how often the model sees each correction, in a run without a budget
-_EPOCHS_WHEN_MIXED = 2
-_OLD_PAIRS_FOR_EACH, _FEWEST_OLD_PAIRS = 150, 5000  # that a run without a budget mixes in
-_CORRECTIONS_SHARE = 0.06  # of the pairs, at least
+_EPOCHS_ALONE = 40
+_MIXED_STEPS_FOR_EACH, _FEWEST_MIXED_STEPS = 15, 150
+_FEWEST_TO_HOLD_OUT = 100  # old pairs
 
 
 def count_corrections(options: TrainOptions, pairs: Dataset) -> int:
@@ -51,66 +50,48 @@ def _is_folder(corpus: object) -> bool:
 def split_corrections(
     options: TrainOptions, pairs: Dataset, validation: Dataset | None, count: int
 ) -> Splits:
-    """No correction is held out. Among old pairs, each is repeated so that it carries weight."""
+    """No correction is held out."""
     logger.info(f"Pairs to learn as corrections: {count}.")
-    if count == len(pairs):
-        logger.warning("The model may forget much. Give its old corpus with %s.", Option("add"))
-        return Splits(pairs, validation or pairs)
     corrected = {source.strip() for source in pairs[:count]["source"]}
     is_old = np.array([source.strip() not in corrected for source in iter_texts(pairs["source"])])
-    if replaced := len(pairs) - count - int(is_old.sum()):
+    if count == len(pairs):
+        logger.warning("The model may forget much. Give its old corpus with %s.", Option("add"))
+    elif replaced := len(pairs) - count - int(is_old.sum()):
         logger.info(f"Old pairs that a correction replaces: {replaced:,}.")
-    old = np.flatnonzero(is_old)
-    if validation is None and len(old):
-        numbered = _rows(pairs, old.tolist()).add_column("row", old.tolist())
-        training, validation = hold_out(numbered, options.seed)
-        old = np.array(training["row"][:])
-    rows = old.tolist()
-    if not _has_budget(options):
-        most = max(_FEWEST_OLD_PAIRS, _OLD_PAIRS_FOR_EACH * count)
-        rows = random.Random(options.seed).sample(rows, min(most, len(rows)))
-        logger.info(f"Old pairs that are mixed in: {len(rows):,} of {len(old):,}, drawn at random.")
-        repeats = _VIEWS // _EPOCHS_WHEN_MIXED
-    else:
-        repeats = max(1, round(_CORRECTIONS_SHARE * len(rows) / count))
-    training = _rows(pairs, sorted([*range(count)] * repeats + rows))
-    return Splits(training, validation or training)
+    table = as_table(pairs)
+    new, old = table.slice(0, count), as_dataset(take(table, np.flatnonzero(is_old)))
+    if validation is None and len(old) >= _FEWEST_TO_HOLD_OUT:
+        old, validation = hold_out(old, options.seed)
+    training = pa.concat_tables([new, as_table(old)])
+    marks = pa.array(np.arange(len(training)) < count)
+    return Splits(
+        as_dataset(training.append_column(IS_CORRECTION, marks)), validation or as_dataset(training)
+    )
 
 
-def as_segments(training: Dataset, corrections: Any, config: Any) -> Dataset:
+def as_segments(training: Dataset, count: int, config: Any) -> Dataset:
     """Split each correction as `translate` will, if its target has as many parts as its source."""
     settings = TextSettings.of(config, None, None)
-    segmenter = Segmenter(
-        settings.split_sentences, settings.placeholders != "off", settings.translatable
-    )
+    protects = settings.placeholders != "off"
+    segmenter = Segmenter(settings.split_sentences, protects, settings.translatable)
 
     def segments(text: str) -> list[str]:
         return [source_of(s.parts) for s in segmenter.layout(text) if isinstance(s, Segment)]
 
-    split = {}
-    for pair in zip(corrections["source"][:], corrections["target"][:], strict=True):
-        sources, targets = map(segments, pair)
-        if sources and len(sources) == len(targets):
-            split[pair] = list(zip(sources, targets, strict=True))
-    pairs = zip(iter_texts(training["source"]), iter_texts(training["target"]), strict=True)
-    parts = [(row, *part) for row, pair in enumerate(pairs) for part in split.get(pair, [pair])]
-    rows, *sides = zip(*parts, strict=True)
-    table = as_table(training).take(list(rows))
-    for name, texts in zip(("source", "target"), sides, strict=True):
-        column = pa.array(texts, table[name].type)
-        table = table.set_column(table.column_names.index(name), name, column)
-    return as_dataset(table)
+    table, rows = as_table(training), []
+    for row in table.slice(0, count).to_pylist():
+        sources, targets = segments(row["source"]), segments(row["target"])
+        parts = zip(sources, targets, strict=True) if len(sources) == len(targets) else ()
+        rows += [row | {"source": source, "target": target} for source, target in parts] or [row]
+    return as_dataset(
+        pa.concat_tables([pa.Table.from_pylist(rows, table.schema), table.slice(count)])
+    )
 
 
-def with_default_budget(options: TrainOptions, is_mixed: bool) -> TrainOptions:
-    """Validation can't say when to stop: it would want the corrections never or for ever."""
-    epochs = _EPOCHS_WHEN_MIXED if is_mixed else _VIEWS
-    return options if _has_budget(options) else replace(options, epochs=epochs)
-
-
-def _has_budget(options: TrainOptions) -> bool:
-    return bool(options.minutes or options.epochs or options.steps)
-
-
-def _rows(pairs: Dataset, rows: list[int]) -> Dataset:
-    return as_dataset(as_table(pairs).take(rows))
+def with_default_budget(options: TrainOptions, count: int, is_mixed: bool) -> TrainOptions:
+    """The validation loss can't say when corrections are learnt."""
+    if options.minutes or options.epochs or options.steps:
+        return options
+    if is_mixed:
+        return replace(options, steps=max(_FEWEST_MIXED_STEPS, _MIXED_STEPS_FOR_EACH * count))
+    return replace(options, epochs=_EPOCHS_ALONE)

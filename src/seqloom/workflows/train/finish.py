@@ -19,6 +19,7 @@ from seqloom.hub.run_record import RunRecord, write_record
 from seqloom.memory.memory import Entry, Memory
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
+from seqloom.training.augment.corrections import IS_CORRECTION
 from seqloom.training.batching import column_lengths
 from seqloom.training.dropout_schedule import dropout_after
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
@@ -87,7 +88,7 @@ def finish(
         "validation_files": list(map(public_name, options.valid)),
         "pairs": len(examples),
         "validated_with_memory": model.config.match_threshold is not None and not corrections,
-        "validated_on_training": bool(corrections and not (options.valid or options.add)),
+        "validated_on_training": IS_CORRECTION in validation.column_names,
         "parameters": model.num_parameters(),
         "dropout": _last_dropout(model, kept),
         "identity": last.identity,

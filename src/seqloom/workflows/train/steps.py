@@ -50,7 +50,7 @@ def run_training(options: TrainOptions) -> TrainResult:
         corrections = pairs.select(range(count)) if count else None
         if count:
             data = split_corrections(options, pairs, validation, count)
-            options = with_default_budget(options, is_mixed=count < len(pairs))
+            options = with_default_budget(options, count, is_mixed=count < len(pairs))
         else:
             data = split_data(pairs, validation, options.seed)
         set_seed(options.seed)
@@ -61,7 +61,7 @@ def run_training(options: TrainOptions) -> TrainResult:
         del pretrained, pairs, validation  # a resumed run would otherwise hold two models
 
         if count:
-            data = replace(data, train=as_segments(data.train, corrections, model.config))
+            data = replace(data, train=as_segments(data.train, count, model.config))
         data = encode_data(data, options, model.config, tokenizer)
         if options.from_ is None and not (options.with_memory or start):
             on_main_process(lambda: suggest_matches(data.train, data.validation))
