@@ -31,6 +31,7 @@ _FAR_LONGER = 1.25  # than the long sources of training: such a sentence is cut 
 _CLAUSE_LENGTH = 0.55  # of the long sources of training, or of a sentence that was cut short
 # Without a lexicon, only a second translation, clause by clause, shows that a longer one is whole.
 _UNCHECKED_LENGTH, _COMPLETE_LENGTH = 280, 0.9
+_LEAST_FOR_WHOLE_TEXT = 0.7
 _LEAST_SHOWN = 0.5  # the similarity from which a result shows its nearest match
 
 
@@ -102,7 +103,7 @@ class TextTranslator:
         prefix, limit = self.prefix, self.search.limit
         if self.is_marian and (own := _MARIAN_PREFIX.match(text)):
             prefix, text = prefix + own[0], text[own.end() :]
-        layout = self.segmenter.layout(self._spaced(text))
+        layout = self._layout(self._spaced(text), memory)
         plan = self._planned(_with_approved(layout, memory) if memory else layout, prefix, memory)
         if memory:
             plan = replace(plan, match=memory.nearest(text, _LEAST_SHOWN))
@@ -129,6 +130,24 @@ class TextTranslator:
             origin = "memory" if plans[row].is_approved else "model"
             found = [replace(each, origin=origin, match=plans[row].match) for each in found]
             yield row, [self.search.calibration.rated(each, options.scored) for each in found]
+
+    def _layout(self, text: str, memory: MemoryLookup | None) -> Layout:
+        """A text stays whole if the model will read a match for all of it, as in training."""
+        layout = self.segmenter.layout(text)
+        if (
+            memory is None
+            or self.match_threshold is None
+            or _with_approved(layout, memory) != layout
+        ):
+            return layout
+        match = memory.nearest(text, max(self.match_threshold, _LEAST_FOR_WHOLE_TEXT))
+        if (
+            match is None
+            or sum(map(len, self.search.rules.tokens.encode([text, match.target])))
+            > self.search.limit // 2
+        ):
+            return layout
+        return replace(self.segmenter, split_sentences=False).layout(text)
 
     def _spaced(self, text: str) -> str:
         """A missing space may hide a sentence's end, so this comes before the splitting."""

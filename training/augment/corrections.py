@@ -10,7 +10,7 @@ from ..batching import TokenBudgetSampler, example_lengths
 from .placeholders import Example, batch_rng
 
 IS_CORRECTION = "is_correction"  # a column of a run's examples, if they have corrections
-_BATCH_SHARE = 0.3
+_BATCH_SHARE = 0.12
 
 
 class CorrectionCollator:
