@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 
 from seqloom.modeling.fast.prepare import has_bf16
 
+from .augment.corrections import has_old_pairs
 from .batching import TokenBudgetSampler, example_lengths
 from .distributed import process_count
 from .lora import RANK
@@ -22,6 +23,7 @@ LEARNING_RATE = 1e-2
 FINE_TUNING_LEARNING_RATE = 1e-3
 RATE_PER_WEIGHT_RMS = 1e-3  # for AdamW
 LORA_RATE_FACTOR = 5
+MIXED_CORRECTIONS_RATE_FACTOR = 0.6
 LABEL_SMOOTHING = 0.1
 
 
@@ -75,6 +77,8 @@ def choose_recipe(
         default_rate = _learning_rate(model.config.d_model, batch_tokens * processes)
     else:
         default_rate = _adamw_rate(model, options.lora) if adamw else FINE_TUNING_LEARNING_RATE
+    if has_old_pairs(examples):
+        default_rate = float(f"{default_rate * MIXED_CORRECTIONS_RATE_FACTOR:.2g}")
     return Recipe(
         steps=math.ceil(options.epochs * epoch_steps) if options.epochs else options.steps,
         minutes=options.minutes,

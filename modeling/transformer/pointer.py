@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutput
 
 from seqloom.configuration import SeqloomConfig
@@ -54,7 +53,7 @@ class Pointer(nn.Module):
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
         self.q_proj = nn.Linear(config.d_model, config.d_model, bias=False)
-        self.k_proj = nn.Linear(2 * config.d_model, config.d_model, bias=False)
+        self.k_proj = nn.Linear(config.d_model, config.d_model, bias=False)
         self.gate_proj = nn.Linear(config.d_model, 1)
 
     def source(self, memory: Tensor, ids: Tensor | None, padding: Tensor | None) -> CopySource:
@@ -64,9 +63,7 @@ class Pointer(nn.Module):
                 "encoder_outputs that its encoder made from them."
             )
         is_padding = torch.zeros_like(ids, dtype=torch.bool) if padding is None else padding == 0
-        # A key also describes the token before, so that one copied token leads to the next.
-        before = functional.pad(memory.masked_fill(is_padding[..., None], 0), (0, 0, 1, 0))[:, :-1]
-        return CopySource(self.k_proj(torch.cat([memory, before], -1)), ids, is_padding)
+        return CopySource(self.k_proj(memory), ids, is_padding)
 
     def forward(self, x: Tensor, source: CopySource) -> Copying:
         dtype = torch.promote_types(x.dtype, torch.float32)

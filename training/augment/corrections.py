@@ -13,6 +13,11 @@ IS_CORRECTION = "is_correction"  # a column of a run's examples, if they have co
 _BATCH_SHARE = 0.12
 
 
+def has_old_pairs(examples: Dataset) -> bool:
+    """Whether the examples are corrections together with an old corpus."""
+    return IS_CORRECTION in examples.column_names and not all(examples[IS_CORRECTION][:])
+
+
 class CorrectionCollator:
     """Replaces some batches by batches of corrections.
 

@@ -20,7 +20,7 @@ from transformers import (
 from seqloom.common.errors import InputError, Option
 
 from ..augment.collator import with_augmentation
-from ..augment.corrections import IS_CORRECTION, CorrectionCollator
+from ..augment.corrections import CorrectionCollator, has_old_pairs
 from ..batching import example_lengths
 from ..distributed import on_main_process, wait_for_all
 from ..dropout_schedule import RisingDropout
@@ -66,7 +66,7 @@ class RecipeTrainer(SeqloomTrainer):
             muon=recipe.optimizer == "muon",
         )
         self._augmenting = with_augmentation(self.data_collator, model.config, tokenizer, examples)
-        if IS_CORRECTION in examples.column_names and not all(examples[IS_CORRECTION][:]):
+        if has_old_pairs(examples):
             self._augmenting = CorrectionCollator(examples, recipe.batch_tokens, self._augmenting)
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:

@@ -12,9 +12,7 @@ def test_the_probabilities_follow_the_formula():
     output, pointer = model(**batch, output_hidden_states=True), model.pointer
     for row, length in enumerate(batch["attention_mask"].sum(1)):
         x, memory = output.decoder_hidden_states[-1][row], output.encoder_last_hidden_state[row]
-        before = torch.cat([torch.zeros(1, 16), memory[: length - 1]])
-        keys = pointer.k_proj(torch.cat([memory[:length], before], 1))
-        weights = (pointer.q_proj(x) @ keys.T / 4).softmax(-1)
+        weights = (pointer.q_proj(x) @ pointer.k_proj(memory[:length]).T / 4).softmax(-1)
         gate = (pointer.gate_proj(x) + 2).sigmoid()
         expected = gate * model.lm_head(x).softmax(-1)
         for place, token in enumerate(batch["input_ids"][row, :length]):

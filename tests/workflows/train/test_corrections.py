@@ -43,7 +43,7 @@ def test_a_correction_that_is_not_learnt_is_named(trained, tmp_path, caplog):
 
 def test_a_mixed_run_resumes_exactly(job, tmp_path, after_step):
     job = job | {"file": write_pairs(tmp_path / "a.tsv", CORRECTIONS), "add": [job["file"]]}
-    job |= {"steps": None, "resume": True}
+    job |= {"steps": 12, "resume": True}
     whole = seqloom.train(**job, output=tmp_path / "whole").output
     after_step(2, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):

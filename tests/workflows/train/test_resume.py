@@ -1,7 +1,6 @@
 """A stopped run resumes exactly, and only with the same inputs and options."""
 
 import json
-import math
 import shutil
 import signal
 import sys
@@ -10,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 import seqloom
+from seqloom import SeqloomTrainer
 from seqloom.training.run.folder import RunFolder
 from seqloom.training.schedule import Budget
 from tests.support.helpers import names_in, small_model_folder, word_pairs, write_pairs
@@ -61,16 +61,22 @@ def test_a_run_without_a_budget_stops_and_keeps_its_best_model_even_if_resumed(
 ):
     monkeypatch.setattr("seqloom.training.schedule.MIN_VALIDATION_INTERVAL", 1)
     monkeypatch.setattr("seqloom.training.schedule.WARMUP_STEPS", 1)
-    # Validating on letters that training never has, the loss soon rises.
-    other = write_pairs(tmp_path / "other.tsv", [("red cat", "QXQXQ"), ("one dog", "JZJZJ")])
-    job = job | {"steps": None, "valid": other, "learning_rate": 0.05}
+    evaluation_loop = SeqloomTrainer.evaluation_loop
+
+    def best_at_step_4(trainer, *args, **kwargs):
+        output = evaluation_loop(trainer, *args, **kwargs)
+        output.metrics["eval_loss"] += abs(trainer.state.global_step - 4)
+        return output
+
+    monkeypatch.setattr(SeqloomTrainer, "evaluation_loop", best_at_step_4)
+    job = job | {"steps": None, "batch_tokens": 300}
+    job["file"] = write_pairs(tmp_path / "many.tsv", word_pairs(120))  # too many for corrections
     whole = seqloom.train(**job, output=tmp_path / "whole")
     record = json.loads((whole.output / "training_record.json").read_bytes())
     losses = {e["step"]: e["eval_loss"] for e in record["run"]["history"] if "eval_loss" in e}
     best = min(losses, key=losses.get)
-    assert record["kept_step"] == best
-    epoch = record["recipe"]["epoch_steps"]
-    assert whole.steps == epoch * math.ceil(1.5 * (best / epoch + 4))
+    assert record["kept_step"] == best == 4
+    assert whole.steps == 1.5 * (best + 4 * record["recipe"]["epoch_steps"])
     assert f"of step {best}, where" in (whole.output / "README.md").read_text("utf-8")
 
     for step in (best, best + 7, whole.steps - 4):

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 MOST_CORRECTIONS = 100
 _EPOCHS_ALONE = 40
-_MIXED_STEPS_FOR_EACH, _FEWEST_MIXED_STEPS = 25, 200
+_MIXED_STEPS_FOR_EACH, _FEWEST_MIXED_STEPS = 25, 400
 _FEWEST_TO_HOLD_OUT = 100  # old pairs
 
 
@@ -63,10 +63,8 @@ def split_corrections(
     if validation is None and len(old) >= _FEWEST_TO_HOLD_OUT:
         old, validation = hold_out(old, options.seed)
     training = pa.concat_tables([new, as_table(old)])
-    marks = pa.array(np.arange(len(training)) < count)
-    return Splits(
-        as_dataset(training.append_column(IS_CORRECTION, marks)), validation or as_dataset(training)
-    )
+    marked = as_dataset(training.append_column(IS_CORRECTION, [np.arange(len(training)) < count]))
+    return Splits(marked, validation or marked)
 
 
 def as_segments(training: Dataset, count: int, config: Any) -> Dataset:
