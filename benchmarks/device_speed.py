@@ -37,6 +37,7 @@ def generation_speed(model: Any, batch: int) -> float:
         num_beams=BEAMS,
         min_new_tokens=LENGTH,
         max_new_tokens=LENGTH,
+        max_length=None,
     ).cpu()
     return batch * LENGTH / (time.perf_counter() - start)
 

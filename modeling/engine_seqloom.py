@@ -191,6 +191,12 @@ class TorchEngine:
         return pad_sequence(tensors, batch_first=True, padding_value=IGNORED).to(self.model.device)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """On a CPU and on MPS, torch raises a plain `RuntimeError`, so only its words tell."""
+    has_words = "can't allocate memory" in str(error) or "backend out of memory" in str(error)
+    return has_words or isinstance(error, MemoryError | torch.OutOfMemoryError)
+
+
 def _in_batches(
     run: Callable[[list[int]], list[Result]], rows: list[int], bounds: list[int]
 ) -> Iterator[tuple[int, Result]]:
@@ -202,8 +208,8 @@ def _in_batches(
             batch = rows[start : min(end, start + max(1, size // divisor))]
             try:
                 results = run(batch)
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
+            except (MemoryError, RuntimeError) as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
                     raise
                 divisor *= 2
                 continue

@@ -190,6 +190,10 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         settings = self.generation_config
         if not (settings.max_length or settings.max_new_tokens):  # it would stop after 20 tokens
             settings.max_length = self.config.max_position_embeddings
+        if settings.decoder_start_token_id is settings.bos_token_id is None:  # written by hand
+            ids = ("decoder_start_token_id", "eos_token_id", "pad_token_id")
+            for name in (name for name in ids if getattr(settings, name) is None):
+                setattr(settings, name, getattr(self.config, name))
         if settings._from_model_config:  # into which a Trainer writes use_cache=False
             settings.use_cache, settings._from_model_config = True, False
 

@@ -22,7 +22,7 @@ from .hub.loading import load_checkpoint
 from .hub.run_record import recorded_languages
 from .memory.memory import Entry, Lookup, Memory
 from .memory.read import read_memory
-from .modeling.engine_seqloom import TorchEngine
+from .modeling.engine_seqloom import TorchEngine, is_out_of_memory
 from .modeling.fast.prepare import PRECISIONS
 from .modeling.text.engine import DEFAULT_BEAMS, Engine, SearchOptions
 from .modeling.text.glossary import Glossary, Patterns, compile_patterns
@@ -267,11 +267,13 @@ def enough_memory(device: torch.device) -> Iterator[None]:
     """Explains that the model, or a batch of one sentence, doesn't fit."""
     try:
         yield
-    except torch.OutOfMemoryError as error:
-        raise InputError(
-            "%s ran out of memory. End other programs that use it, or try %s or %s.",
-            *(device, Option("precision", "int8"), Option("device", "cpu")),
-        ) from error
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        problem = f"The device {device} ran out of memory. End other programs that use it"
+        if device.type == "cpu":
+            raise InputError(f"{problem}.") from error
+        raise InputError("%s, or give %s.", problem, Option("device", "cpu")) from error
 
 
 def check_choice(option: str, value: str, choices: Iterable[str]) -> None:

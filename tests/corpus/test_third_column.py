@@ -2,6 +2,7 @@
 
 import pytest
 
+import seqloom
 from seqloom import InputError
 from seqloom.corpus.glossary_file import read_glossary
 from tests.support.pair_files import as_table, as_workbook
@@ -103,3 +104,19 @@ def test_a_choice_of_columns_needs_a_table(save):
     for terms in (None, {"dog": "Dackel"}, save("a.json", '{"dog": "Dackel"}')):
         with pytest.raises(InputError, match="`glossary_target` chooses a part of a table"):
             read_glossary(terms, target=2)
+
+
+def test_a_half_finished_glossary_gives_its_finished_terms(tmp_path):
+    file = tmp_path / "terms.csv"
+    file.write_text("Term,Definition,German\ndog,it barks,\ncat,a pet,Katze\nhouse,a building,\n")
+    assert [(pair["source"], pair["target"]) for pair in seqloom.read_pairs(file)] == [
+        ("cat", "Katze")
+    ]
+
+
+@pytest.mark.parametrize("key", ["menu.file.{}", "open_{}"])
+def test_keys_under_an_id_title_are_no_source(key, tmp_path):
+    file, words = tmp_path / "strings.csv", ["one", "two", "three"]
+    file.write_text("id,en\n" + "".join(f"{key.format(word)},open {word}\n" for word in words))
+    with pytest.raises(seqloom.InputError, match="not clear which columns"):
+        seqloom.read_pairs(file)

@@ -5,6 +5,7 @@ import pytest
 import torch
 from transformers import AutoModel
 
+import seqloom
 from seqloom import InputError
 from seqloom.hub.loading import load_any, load_checkpoint
 from seqloom.training.tokenizer import adopt_tokenizer
@@ -74,3 +75,9 @@ def test_without_a_generation_config_the_output_is_not_cut_short(tokenizer, tmp_
         assert model.generate(torch.tensor([[5]]), suppress_tokens=[2]).size(1) == 32
         assert model.generation_config.use_cache
     assert "has no generation_config.json" in caplog.text
+
+
+def test_generation_settings_written_by_hand_get_the_models_tokens(trained, tmp_path):
+    folder = shutil.copytree(trained.output, tmp_path / "model")
+    (folder / "generation_config.json").write_text('{"max_length": 200}')
+    assert seqloom.translate(folder, "big dog") == ["Hund groß"]

@@ -12,6 +12,7 @@ from seqloom import SeqloomConfig
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.fast.cudnn import without_cudnn_attention
 from seqloom.modeling.text.engine import SearchOptions
+from seqloom.translator import enough_memory
 from tests.support.helpers import random_rows
 
 CUDA = torch.device("cuda")
@@ -24,7 +25,7 @@ def limit_batches(monkeypatch, most):
     def limited(engine, sources):
         sizes.append(len(sources))
         if len(sources) > most:
-            raise torch.OutOfMemoryError
+            torch.empty(2**60)
         return inputs(engine, sources)
 
     monkeypatch.setattr(TorchEngine, "_inputs", limited)
@@ -44,11 +45,18 @@ def test_a_batch_that_does_not_fit_is_halved_and_so_are_the_next(model, monkeypa
     assert engine.log_probabilities(sources, sources) == pytest.approx(scores, abs=1e-4)
 
 
+def test_only_a_lack_of_memory_is_explained_as_one():
+    with pytest.raises(seqloom.InputError, match=r"cuda ran out.*cpu"), enough_memory(CUDA):
+        raise torch.OutOfMemoryError
+    with pytest.raises(RuntimeError, match="other"), enough_memory(CUDA):
+        raise RuntimeError("other")
+
+
 def test_one_sentence_that_does_not_fit_is_an_error_with_a_remedy(trained, cli, monkeypatch):
     limit_batches(monkeypatch, 0)
     status, output, errors = cli("translate", trained.output, stdin="big dog\nred cat\n")
     assert (status, output) == (1, "")
-    assert errors.endswith("or try --precision int8 or --device cpu.\n")
+    assert errors.endswith("ran out of memory. End other programs that use it.\n")
     with pytest.raises(seqloom.InputError, match="ran out of memory"):
         seqloom.score(trained.output, "big dog", "Hund groß")
 

@@ -33,8 +33,9 @@ def read_usage() -> Usage:
     times = psutil.cpu_times(percpu=True)
     allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(times))
     ours = [each for core, each in enumerate(times) if core in allowed] or times
-    # A program at a low priority ("nice") gives way by itself.
     busy = sum(each.user + each.system for each in ours)
+    if psutil.Process().nice() > 0:  # otherwise a program at a low priority gives way by itself
+        busy += sum(getattr(each, "nice", 0) for each in ours)
     return Usage(time.monotonic(), len(ours), busy - time.process_time())
 
 

@@ -1,15 +1,17 @@
 """Tells from a column's cells whether it holds texts, or only ids, tags or credits."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+_IN_AN_ID = re.compile(r"\d|[a-zA-Z][._][a-zA-Z]")
 _MOST = 0.8  # real columns have gaps and stray cells
 _CREDIT_START = 12  # characters that all of a column's credits or links begin with
 
 
 def are_ids(cells: Sequence[str]) -> bool:
-    """Ids and scores are one word with a digit."""
-    return _mostly(cells, lambda cell: len(cell.split()) == 1 and any(map(str.isdecimal, cell)))
+    """Ids and scores are one word with a digit, and keys are like menu.open or file_name."""
+    return _mostly(cells, lambda cell: len(cell.split()) == 1 and bool(_IN_AN_ID.search(cell)))
 
 
 def are_tags(cells: Sequence[str]) -> bool:

@@ -213,12 +213,12 @@ class _Columns:
         return all(map(are_notes, later))
 
     def filled_columns(self) -> list[int]:
-        empty = set(range(self.width))
+        empty = set(range(self.most_columns))
         for row in self.rows:
             empty.difference_update(index for index, cell in enumerate(row.cells) if cell.strip())
             if not empty:
                 break
-        return [index for index in range(self.width) if index not in empty]
+        return [index for index in range(self.most_columns) if index not in empty]
 
     def holds_ids(self, index: int) -> bool:
         titled = self.header is not None and is_id_title(self.header.cell(index))

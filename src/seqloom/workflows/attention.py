@@ -12,7 +12,7 @@ from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.modeling.text.tokens import Tokens
-from seqloom.translator import search_options
+from seqloom.translator import enough_memory, search_options
 
 from .whole_texts import encode_source
 
@@ -45,11 +45,11 @@ def attention(
     if output is not None:
         check_output(output, model)
     loaded, tokenizer = load_checkpoint(model)
-    loaded.to(place)
     limit = min(MAX_TOKENS, loaded.config.max_position_embeddings)
     tokens = Tokens(tokenizer)
     source = encode_source(tokens, text, loaded.config.source_prefix, limit, "The text")
-    ((_, (translation,)),) = TorchEngine(loaded).search([source], options)
+    with enough_memory(place):
+        ((_, (translation,)),) = TorchEngine(loaded.to(place)).search([source], options)
     if (length := len(translation.ids) - 1) > 2 * MAX_TOKENS:
         raise InputError(
             f"The translation has {length} tokens, over the page's limit of {2 * MAX_TOKENS}. "

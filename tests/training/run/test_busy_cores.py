@@ -1,4 +1,5 @@
 import time
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -43,6 +44,15 @@ def test_spare_cores_take_the_other_programs(threads, monkeypatch, caplog):
 def test_a_starved_run_says_so_once(may_adapt, counts, remedy, threads, monkeypatch, caplog):
     run_with([1] * 60, may_adapt, monkeypatch)
     assert (threads, caplog.text.count(remedy)) == (counts, 1)
+
+
+@pytest.mark.parametrize(("priority", "counted"), [(0, 3), (10, 7)])
+def test_work_at_a_low_priority_counts_only_for_a_run_at_one(priority, counted, monkeypatch):
+    times = [SimpleNamespace(user=2, system=1, nice=4)]
+    monkeypatch.setattr(busy_cores.psutil, "cpu_times", lambda percpu: times)
+    monkeypatch.setattr(busy_cores.psutil.Process, "nice", lambda _: priority)
+    monkeypatch.setattr(time, "process_time", lambda: 0)
+    assert read_usage().by_others == counted
 
 
 def test_our_own_work_is_not_taken_for_another_programs(monkeypatch):
