@@ -58,7 +58,7 @@ class DecoderState:
             return logits
         by_sentence = (len(self.copy_source.ids), -1)
         copying = pointer.forward(x.unflatten(0, by_sentence), self.copy_source)
-        return copying.mixed(logits.unflatten(0, by_sentence)).flatten(0, 1)
+        return copying.mixed(logits.unflatten(0, by_sentence)).flatten(0, 1).float()
 
     def _decode(self, tokens: Tensor, positions: Tensor, vectors: Tensor) -> Tensor:
         past = (self.cache.slots, self.cache.positions, self.cache.mask, self.cache.layers)

@@ -67,7 +67,7 @@ class Pointer(nn.Module):
 
     def forward(self, x: Tensor, source: CopySource) -> Copying:
         dtype = torch.promote_types(x.dtype, torch.float32)
-        scores = (self.q_proj(x) @ source.keys.mT).to(dtype) / math.sqrt(x.size(-1))
+        scores = (self.q_proj(x) @ source.keys.transpose(1, 2)).to(dtype) / math.sqrt(x.size(-1))
         scores = scores.masked_fill(source.is_padding[:, None], torch.finfo(dtype).min)
         gate = self.gate_proj(x).to(dtype) + _GATE_OFFSET
         return Copying(gate.sigmoid(), scores.softmax(-1) * (-gate).sigmoid(), source.ids)

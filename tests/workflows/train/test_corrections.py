@@ -38,7 +38,7 @@ def test_the_old_corpus_keeps_the_other_translations(trained, unseen, cli, tmp_p
 def test_a_correction_that_is_not_learnt_is_named(trained, tmp_path, caplog):
     file = write_pairs(tmp_path / "a.tsv", [("red cat", "Katze rot"), CORRECTIONS[0]])
     seqloom.train(file, from_=trained.output, output=tmp_path / "m", steps=1, learning_rate=1e-6)
-    assert "1 of 2 corrections come out as corrected, but not line 2" in caplog.text
+    assert "1 of 2 corrections come out as corrected. For the others (line 2)" in caplog.text
 
 
 def test_a_mixed_run_resumes_exactly(job, tmp_path, after_step):

@@ -97,6 +97,8 @@ def test_a_timed_run_continues_with_the_time_it_had_left(job, tmp_path, after_st
     monkeypatch.setattr(Budget, "on_step_begin", lambda *_, **__: begun.append(None))
     clock = SimpleNamespace(monotonic=lambda: 10 * len(begun))
     monkeypatch.setattr("seqloom.training.schedule.time", clock)
+    # On a busy machine it would change its number of threads, and so the weights' last bits.
+    monkeypatch.setattr("seqloom.training.run.busy_cores._INTERVAL", float("inf"))
     timed, seen = job | {"steps": None, "minutes": 2, "checkpoint_seconds": 30}, []
     uninterrupted = seqloom.train(**timed, output=tmp_path / "uninterrupted")
     after_step(8, lambda _: seen.extend(saved_steps(tmp_path / "m")) or sys.exit())

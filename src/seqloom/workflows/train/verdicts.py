@@ -61,7 +61,7 @@ def report_corrections(model: Any, tokenizer: Any, corrections: Dataset) -> None
     result = f"{len(samples) - len(wrong)} of {len(samples)} corrections come out as corrected"
     if wrong:
         logger.warning(
-            "%s, but not %s. A translation memory gives them exactly.", result, list_lines(wrong)
+            "%s. For the others (%s), use a translation memory.", result, list_lines(wrong)
         )
     else:
         logger.info(f"{result}.")
