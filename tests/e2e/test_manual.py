@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -108,7 +109,11 @@ def test_memory(with_model, with_pairs, capsys):
 
 
 def test_files(with_pairs):
-    assert len(run_page("docs/files.md")["pairs"]) == 40
+    Path("locale/de").mkdir(parents=True)
+    files = {"locale/de/app.po": 'msgid "dog"\nmsgstr "Hund"\n', "corrections.tsv": "cat\tKatze\n"}
+    for name, text in (files | {"more.en": "bird\n", "more.de": "Vogel\n"}).items():
+        Path(name).write_text(text)
+    assert run_page("docs/files.md")["pairs"]["target"][:] == ["Hund", "Katze", "Vogel"]
 
 
 def test_fast_inference(with_model):
