@@ -28,6 +28,7 @@ def fit(
     recipe: Recipe,
     checkpoints: Checkpoints,
     report_to: Sequence[str],
+    monolingual: Dataset | None = None,
 ) -> None:
     """Train from the latest checkpoint, if there is one. The checkpoints hold the result."""
     budget = _budget(recipe, checkpoints.interval)
