@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po
 
 import seqloom
 from seqloom.corpus.glossary_file import read_glossary
+from seqloom.documents.base import Place, Text
 from seqloom.documents.po import Catalogue
 from seqloom.documents.srt import Subtitles
 from seqloom.modeling.text.results import Translation, TranslationWarning
@@ -77,7 +78,11 @@ def translated(trained, file, content, **options):
 
 
 def rewritten(document, *texts, **fields):
-    return document.rewritten([Translation(text, **fields) for text in texts])
+    return document.rewritten([Translation(text, **fields) for text in texts]).decode()
+
+
+def sources(document):
+    return [text.source for text in document.texts]
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -145,14 +150,14 @@ def test_a_message_that_would_break_its_format_is_fuzzy(flag, source, text, is_f
 
 
 def test_escaped_bytes_are_one_character():
-    assert Catalogue('msgid "Caf\\303\\251 \\"书"\nmsgstr ""', "").texts == ['Café "书']
+    assert sources(Catalogue('msgid "Caf\\303\\251 \\"书"\nmsgstr ""', "")) == ['Café "书']
 
 
 @pytest.mark.parametrize("arrow", ["—>", "–>", "-", "→"])
 def test_a_cue_with_another_arrow_is_still_a_cue(arrow):
-    texts = Subtitles(SUBTITLES, "").texts
+    texts = sources(Subtitles(SUBTITLES, ""))
     changed = SUBTITLES.replace("-->", arrow) + "At 5:30 --> the end\n"
-    assert Subtitles(changed, "").texts == [*texts[:-1], f"{texts[-1]} At 5:30 --> the end"]
+    assert sources(Subtitles(changed, "")) == [*texts[:-1], f"{texts[-1]} At 5:30 --> the end"]
 
 
 @pytest.mark.parametrize("other", ["null", "3", '["Fuchs", "Rotfuchs"]'])
@@ -163,7 +168,7 @@ def test_a_json_glossary_is_never_taken_for_a_table(tmp_path, other):
 
 
 def test_a_language_of_one_form_gets_the_plural():
-    assert Catalogue('msgid "a"\nmsgid_plural "b\\x21\\041"\nmsgstr[0] ""', "").texts == ["b!!"]
+    assert sources(Catalogue('msgid "a"\nmsgid_plural "b\\x21\\041"\nmsgstr[0] ""', "")) == ["b!!"]
 
 
 def test_another_encoding_is_named_and_the_header_follows(trained, tmp_path):
@@ -177,7 +182,7 @@ def test_another_encoding_is_named_and_the_header_follows(trained, tmp_path):
 def test_a_cue_is_wrapped_between_words_and_never_left_empty():
     cue = "1\n0:00:01.0 --> 0:00:02.0\n{}\n"
     subtitles = Subtitles(cue.format("<i>你好，</i>\n<i>世界</i>"), "")
-    assert (subtitles.texts, subtitles.lines) == (["<i>你好，世界</i>"], [3])
+    assert subtitles.texts == [Text("<i>你好，世界</i>", Place(3))]
     for text, wrapped in (
         ('a <font color="red">b</font>', 'a\n<font color="red">b</font>'),
         ("你好，世界。", "你好，\n世界。"),
@@ -198,7 +203,7 @@ def test_the_format_can_be_named_for_a_pipe(trained, cli):
         ("a.srt", "cat dog\n", {}, "no line of times"),
         ("a.srt", SUBTITLES.replace("00:00:03", "OO:00:03"), {}, "line 7 has times"),
         ("a.srt", SUBTITLES, {"n_best": 2}, "Leave out `n_best`"),
-        ("a.srt", SUBTITLES, {"format": "vtt"}, "text, srt or po"),
+        ("a.srt", SUBTITLES, {"format": "xyz"}, "`format` must be .* but is 'xyz'"),
         ("a.po", "", {}, "no messages"),
         ("a.po", 'msgid "a"\nmsgstr "b" c"\n', {}, "line 2 doesn't follow"),
         ("a.po", 'msgid "a"\nmsgid "b"\nmsgstr ""\n', {}, "line 2 doesn't follow"),
@@ -238,7 +243,7 @@ def test_a_glossary_is_any_file_of_pairs_and_never_the_output(trained, tmp_path,
 )
 def test_a_catalogue_names_the_charset_that_it_is_written_in(charset, caplog):
     header = 'msgid ""\nmsgstr ""\n"Language: de\\n"\n"Content-Type: text/plain; {}\\n"\n'.format
-    assert Catalogue(header(charset), "a.po").rewritten([]) == header("charset=UTF-8")
+    assert Catalogue(header(charset), "a.po").rewritten([]).decode() == header("charset=UTF-8")
     assert "charset becomes UTF-8" in caplog.text
 
 
@@ -258,4 +263,4 @@ def test_the_first_translation_of_a_term_counts_with_a_warning(tmp_path, caplog)
 def test_the_singular_is_translated_for_the_form_that_a_count_of_one_takes():
     header = 'msgid ""\nmsgstr "Plural-Forms: nplurals=3; plural=n==0 ? 0 : n==1 ? 1 : 2;\\n"\n'
     entry = 'msgid "day"\nmsgid_plural "days"\nmsgstr[0] ""\nmsgstr[1] ""\nmsgstr[2] ""\n'
-    assert Catalogue(header + entry, "a.po").texts == ["days", "day", "days"]
+    assert sources(Catalogue(header + entry, "a.po")) == ["days", "day", "days"]

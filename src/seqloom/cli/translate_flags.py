@@ -17,6 +17,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--n-best", metavar="N", type=int, help="N results a line, as: line number, score, text")
     add("--report", metavar="FILE.jsonl", help="write each text's confidence, warnings and origin")
     add("--mark-all", action="store_true", help="in a catalogue, mark the model's messages fuzzy")
+    add("--retranslate-fuzzy", action="store_true", help="translate its fuzzy messages again")
+    add("--target-language", metavar="CODE", help="such as de or German; default: the model's")
     flags.memory(parser)
 
     add = parser.add_argument_group("drawing at random, in place of searching").add_argument

@@ -1,21 +1,74 @@
-"""The interface of a document format, and a helper that edits single lines of a file."""
+"""The interface of a document format, and helpers that replace parts of a file."""
 
 import re
-from collections.abc import Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 from seqloom.modeling.text.results import Translation
+
+MAX_DEPTH = 200  # of nested elements, lists or objects
 
 _LINE = re.compile(r"([^\r\n]*)(\r*\n|\r|\Z)")
 
 
-class Document(Protocol):
-    """A file's texts to translate. `rewritten` gives the file with their translations."""
+@dataclass(frozen=True)
+class Options:
+    """What the user asks of a document. A format ignores what doesn't apply to it."""
 
-    texts: list[str]
-    lines: list[int]  # where each text starts
+    target_language: str | None = None  # a BCP 47 tag, if it is known
+    mark_all: bool = False
+    retranslate_fuzzy: bool = False
 
-    def rewritten(self, translations: Sequence[Translation]) -> str: ...
+
+class Place(NamedTuple):
+    """Where a text starts. In a message it follows the word "line": line 3 (key menu.open)."""
+
+    line: int  # from 1
+    label: str = ""  # such as "key menu.open" or "cue 12"
+
+    def __str__(self) -> str:
+        return f"{self.line} ({self.label})" if self.label else str(self.line)
+
+
+@dataclass(frozen=True)
+class Text:
+    source: str
+    place: Place
+    context: str | None = None  # such as a msgctxt, to choose among a memory's entries
+
+
+class Document(ABC):
+    """A parsed file. A text format is built as `Format(content, name, options)`."""
+
+    # Whether the format can mark a translation for review. It then gets each one's confidence.
+    marks_drafts: ClassVar[bool] = False
+    unit: ClassVar[str] = "line"  # what `Place.line` counts
+    texts: list[Text]
+
+    def checked(self, translations: Sequence[Translation]) -> list[Translation]:
+        """Add the format's own warnings. They are logged and reported with the model's."""
+        return list(translations)
+
+    @abstractmethod
+    def rewritten(self, translations: Sequence[Translation]) -> bytes:
+        """Return the file with one translation for each text. A text format is UTF-8."""
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def spliced(content: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that don't overlap. Insertions at one position keep their order."""
+    parts, done = [], 0
+    for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [content[done:start], text]
+        done = end
+    return "".join([*parts, content[done:]])
 
 
 class EditableLines:

@@ -13,7 +13,7 @@ from seqloom.common.errors import Message, Option
 from seqloom.corpus.formats.po_syntax import Entry, Field, parse_entries, singular_form
 from seqloom.modeling.text.results import Translation
 
-from .base import EditableLines
+from .base import Document, EditableLines, Options, Place, Text
 
 logger = logging.getLogger(__name__)
 
@@ -22,11 +22,13 @@ _DIRECTIVE_SIGNS = re.compile(r"%%|% +\w|[%{}$]")
 _CHARSET = re.compile(r"(?<=charset=)[\w-]+", re.IGNORECASE)
 
 
-class Catalogue:
+class Catalogue(Document):
     """A gettext catalogue, whose texts are the messages without a translation."""
 
-    def __init__(self, content: str, name: str) -> None:
-        self._file, self._name = EditableLines(content), name
+    marks_drafts = True
+
+    def __init__(self, content: str, name: str, options: Options = Options()) -> None:
+        self._file, self._name, self._options = EditableLines(content), name, options
         remedy = Message("If it isn't a catalogue, give %s.", Option("format", "text"))
         self._entries = list(parse_entries(self._file.texts, name, remedy))
         headers = (e.fields[e.forms[0]].text for e in self._entries if e.is_header)
@@ -35,16 +37,13 @@ class Catalogue:
         self._empty = [(entry, form) for entry, form in forms if not entry.fields[form].text]
         if kept := len(forms) - len(self._empty):
             logger.warning("%s: %d of its messages are translated already, and stay.", name, kept)
-        self.texts = [entry.source(form, self._singular).text for entry, form in self._empty]
-        self.lines = [
-            entry.source(form, self._singular).place.start + 1 for entry, form in self._empty
-        ]
-        self.contexts = [
-            entry.fields["msgctxt"].text if "msgctxt" in entry.fields else None
-            for entry, _ in self._empty
-        ]
+        self.texts = [self._text(entry, form) for entry, form in self._empty]
 
-    def rewritten(self, translations: Sequence[Translation]) -> str:
+    def _text(self, entry: Entry, form: str) -> Text:
+        source, context = entry.source(form, self._singular), entry.fields.get("msgctxt")
+        return Text(source.text, Place(source.place.start + 1), context.text if context else None)
+
+    def rewritten(self, translations: Sequence[Translation]) -> bytes:
         edits = dict(self._charset_edits())
         for (entry, form), translation in zip(self._empty, translations, strict=True):
             empty = entry.fields[form]
@@ -52,12 +51,13 @@ class Catalogue:
             # A mark costs a copy nothing.
             is_copy = translation.text == entry.source(form, self._singular).text
             is_doubtful = translation.doubtful or translation.warnings or is_copy
+            is_doubtful = is_doubtful or self._options.mark_all
             if translation.origin == "memory":  # it can't tell apart plural forms of one source
                 sources = {entry.source(each, self._singular).text for each in entry.forms}
                 is_doubtful = len(sources) < len(entry.forms)
             if self._breaks_format(entry, form, translation.text) or is_doubtful:
                 edits |= self._marked_fuzzy(entry)
-        return self._file.edited(edits)
+        return self._file.edited(edits).encode()
 
     def _breaks_format(self, entry: Entry, form: str, text: str) -> bool:
         """Whether format directives differ. Not all are kept as spans, and a model can add one."""

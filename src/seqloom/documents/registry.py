@@ -6,11 +6,11 @@ from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, suffix_of
 from seqloom.common.text_files import read_content
 
-from .base import Document
+from .base import Document, Options
 from .po import Catalogue
 from .srt import Subtitles
 
-_FORMATS: dict[str, Callable[[str, str], Document]] = {
+_FORMATS: dict[str, Callable[[str, str, Options], Document]] = {
     "srt": Subtitles,
     "po": Catalogue,
     "pot": Catalogue,
@@ -18,7 +18,7 @@ _FORMATS: dict[str, Callable[[str, str], Document]] = {
 
 
 def open_document(
-    path: StrPath | None, name: str, format: str | None, encoding: str | None
+    path: StrPath | None, name: str, format: str | None, encoding: str | None, options: Options
 ) -> Document | None:
     """Read and parse a document. Return `None` if the input is plain lines of text."""
     if format is not None and format.lower() not in ("text", *_FORMATS):
@@ -28,4 +28,4 @@ def open_document(
         return None
     if path is None:
         raise InputError(f"The format {format} applies only to files. Give a file as the input.")
-    return kind(read_content(path, name, encoding), name)
+    return kind(read_content(path, name, encoding), name, options)

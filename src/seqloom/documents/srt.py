@@ -10,7 +10,7 @@ from seqloom.modeling.text.results import Translation
 from seqloom.modeling.text.spans import Span, parse
 from seqloom.modeling.text.unicode_scripts import CJK, CJK_PUNCTUATION
 
-from .base import EditableLines
+from .base import Document, EditableLines, Options, Place, Text
 
 _TIME = r"\d+:\d+:\d+[,.]\d+"
 # An editor may have turned the arrow into a dash.
@@ -21,25 +21,27 @@ _UNSPACED_BREAK = re.compile(f"(?<=[{CJK}{CJK_PUNCTUATION}])\n(?=[{CJK}{CJK_PUNC
 _BREAK = re.compile(f" +|(?<=[{CJK}，。！？、；：])(?=[{CJK}])")
 
 
-class Subtitles:
+class Subtitles(Document):
     """Subtitles, with one text for each cue or speaker. Translations get at most as many lines."""
 
-    def __init__(self, content: str, name: str) -> None:
+    def __init__(self, content: str, name: str, options: Options = Options()) -> None:
         self._file = EditableLines(content)
         self._places = list(_utterances(self._file.texts, name))
-        self.texts = [_unwrapped(self._file.texts[p.start : p.stop]) for p in self._places]
-        self.lines = [place.start + 1 for place in self._places]
+        self.texts = [
+            Text(_unwrapped(self._file.texts[p.start : p.stop]), Place(p.start + 1))
+            for p in self._places
+        ]
 
-    def rewritten(self, translations: Sequence[Translation]) -> str:
+    def rewritten(self, translations: Sequence[Translation]) -> bytes:
         changed = zip(self._places, self.texts, translations, strict=True)
         # An empty line would end the cue, so an empty translation keeps the source.
         return self._file.edited(
             {
                 place: _wrapped(_in_one_line(new.text), len(place))
                 for place, old, new in changed
-                if new.text != old and new.text.strip()
+                if new.text != old.source and new.text.strip()
             }
-        )
+        ).encode()
 
 
 def _utterances(lines: list[str], name: str) -> Iterator[range]:

@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from seqloom.common.errors import InputError
+from seqloom.documents.base import Place
 from seqloom.modeling.text.results import Translation, summarize_warnings
 from seqloom.translator import TextError, Translator
 
@@ -37,20 +38,30 @@ def translate_lines(
     progress = progress_bar(len(texts)) if bar is None else nullcontext(bar)
     with progress as shown, errors_by_line(name, lines):
         results = translator.translate(texts, on_done=shown.update, **options)
-    by_line: dict[int, list[Translation]] = defaultdict(list)
-    for line, result in zip(lines, results, strict=True):
-        by_line[line] += [result, *result.alternatives]
-    for summary in summarize_warnings(by_line, "line", kinds):
-        logger.warning("%s: %s", name, summary)
+    log_warnings(results, name, lines, kinds=kinds)
     return results
 
 
+def log_warnings(
+    results: Sequence[Translation],
+    name: str,
+    lines: Sequence[int | Place],
+    unit: str = "line",
+    kinds: Collection[str] | None = None,
+) -> None:
+    by_line: dict[Any, list[Translation]] = defaultdict(list)
+    for line, result in zip(lines, results, strict=True):
+        by_line[line] += [result, *result.alternatives]
+    for summary in summarize_warnings(by_line, unit, kinds):
+        logger.warning("%s: %s", name, summary)
+
+
 @contextmanager
-def errors_by_line(name: str, lines: Sequence[int]) -> Iterator[None]:
+def errors_by_line(name: str, lines: Sequence[int | Place], unit: str = "line") -> Iterator[None]:
     try:
         yield
     except TextError as error:
-        raise InputError(error.cause.describe(f"{name}, line {lines[error.index]}")) from None
+        raise InputError(error.cause.describe(f"{name}, {unit} {lines[error.index]}")) from None
 
 
 def progress_bar(total: int | None) -> "tqdm[Any]":

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
+from seqloom.documents.base import Text
 from seqloom.modeling.text.results import Translation
 
 # JSON allows these in a string, but some readers take them for the end of a line.
@@ -22,10 +23,11 @@ def check_apart(report: StrPath, output: StrPath | None) -> None:
 
 
 def write_report(
-    file: TextIO, lines: Sequence[int], sources: Sequence[str], results: Sequence[Translation]
+    file: TextIO, texts: Sequence[Text], results: Sequence[Translation], unit: str = "line"
 ) -> None:
-    for line, source, result in zip(lines, sources, results, strict=True):
-        row = {"line": line, "source": source, "translation": result.text, **result.assessment()}
+    for text, result in zip(texts, results, strict=True):
+        row = {"line": text.place.line, "place": f"{unit} {text.place}", "source": text.source}
+        row |= {"translation": result.text, **result.assessment()}
         row |= {"origin": result.origin, "match": result.match and asdict(result.match)}
         file.write(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n")
     file.flush()

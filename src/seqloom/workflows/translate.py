@@ -5,25 +5,26 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO, overload
 
 from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.errors import InputError, Option
+from seqloom.common.languages import language_tag
 from seqloom.common.text_files import StrPath, decode_windows, read_windows
 from seqloom.corpus.columns import Column
 from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.glossary_file import Terms, read_glossary
 from seqloom.corpus.skipped import list_lines
-from seqloom.documents.po import Catalogue
+from seqloom.documents.base import Options, Place, Text
 from seqloom.documents.registry import open_document
 from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import Translator, search_options
 
-from .numbered_lines import errors_by_line, progress_bar, translate_lines
+from .numbered_lines import errors_by_line, log_warnings, progress_bar, translate_lines
 from .report import check_apart, write_report
 
 logger = logging.getLogger(__name__)
@@ -64,6 +65,8 @@ def translate(  # type: ignore[misc]
     normalize: bool | None = None,
     report: StrPath | None = None,
     mark_all: bool = False,
+    retranslate_fuzzy: bool = False,
+    target_language: str | None = None,
     beams: int | None = None,
     precision: str = "auto",
     device: str | None = None,
@@ -95,6 +98,9 @@ def translate(  # type: ignore[misc]
         normalize: Apply the text rules for case, names and so on. By default the model says.
         report: A file for each text's confidence, warnings, origin and match, as JSON Lines.
         mark_all: In a catalogue, mark all of the model's translations as fuzzy, doubtful or not.
+        retranslate_fuzzy: In a catalogue, translate the messages that are marked fuzzy again.
+        target_language: A code or a name, for a model of many languages and for documents that
+            record their language. By default the model's own.
         beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
@@ -112,6 +118,7 @@ def translate(  # type: ignore[misc]
     reading |= {"glossary_subset": glossary_subset}
     reading |= {"memory": memory, "memory_source": memory_source, "memory_target": memory_target}
     reading |= {"keep": keep, "normalize": normalize, "report": report, "mark_all": mark_all}
+    reading |= {"retranslate_fuzzy": retranslate_fuzzy, "target_language": target_language}
     search |= {"precision": precision, "device": device, "n_best": n_best, "seed": seed}
     found = stream_translations(model, texts, **files | reading | search)
     if n_best is None:
@@ -139,6 +146,8 @@ def stream_translations(
     normalize: bool | None = None,
     report: StrPath | None = None,
     mark_all: bool = False,
+    retranslate_fuzzy: bool = False,
+    target_language: str | None = None,
     precision: str = "auto",
     device: str | None = None,
     n_best: int | None = None,
@@ -158,15 +167,6 @@ def stream_translations(
     if report is not None:
         check_apart(report, output)
     name = "texts" if input is None else "standard input" if input == "-" else str(input)
-    document = open_document(input, name, format, encoding)
-    if document is not None and n_best is not None:
-        raise InputError(
-            "%s has room for one translation of each text. Leave out %s.", name, Option("n_best")
-        )
-    is_catalogue = isinstance(document, Catalogue)
-    if mark_all and not is_catalogue:
-        raise InputError("%s is for gettext catalogues, and %s is none.", Option("mark_all"), name)
-    search["confidence"] = is_catalogue or report is not None
     translator = Translator(
         model,
         memory=memory,
@@ -181,11 +181,22 @@ def stream_translations(
         precision=precision,
         device=device,
     )
+    language = language_tag(target_language, "target_language") if target_language else None
+    options = Options(language or translator._target_language, mark_all, retranslate_fuzzy)
+    document = open_document(input, name, format, encoding, options)
+    if document is not None and n_best is not None:
+        raise InputError(
+            "%s has room for one translation of each text. Leave out %s.", name, Option("n_best")
+        )
+    marks_drafts = document is not None and document.marks_drafts
+    for option in ("mark_all", "retranslate_fuzzy"):
+        if getattr(options, option) and not marks_drafts:
+            raise InputError("%s is for gettext catalogues, and %s is none.", Option(option), name)
+    search |= {"confidence": marks_drafts or report is not None, "target_language": language}
     windows: Windows
     total: int | None
     if document is not None:
-        windows, total = [(document.texts, document.lines)], len(document.texts)
-        search["contexts"] = getattr(document, "contexts", None)
+        windows, total = [], len(document.texts)
     else:
         windows, total = _lines(texts, input, name, encoding, translator)
     with (
@@ -193,15 +204,30 @@ def stream_translations(
         nullcontext() if report is None else whole_file(report, "report") as report_file,
         progress_bar(total) as bar,
     ):
+        if document is not None:
+            places = [text.place for text in document.texts]
+            with errors_by_line(name, places, document.unit):
+                found = translator.translate(
+                    [text.source for text in document.texts],
+                    contexts=[text.context for text in document.texts],
+                    on_done=bar.update,
+                    seed=seed,
+                    **search,
+                )
+            found = document.checked(found)
+            log_warnings(found, name, places, document.unit)
+            if report_file is not None:
+                write_report(report_file, document.texts, found, document.unit)
+            if file is not None:
+                file.buffer.write(document.rewritten(found))
+            yield from found
         for window, lines in windows:
             if seed is not None and lines:  # so that no two windows draw alike
                 search["seed"] = zlib.crc32(f"{seed} {lines[0]}".encode())
             found = translate_lines(translator, window, name, lines, bar, n_best=n_best, **search)
             if report_file is not None:
-                write_report(report_file, lines, window, found)
-            if file is not None and document is not None:
-                file.write(document.rewritten([*map(_marked, found)] if mark_all else found))
-            elif file is not None:
+                write_report(report_file, [*map(Text, window, map(Place, lines))], found)
+            if file is not None:
                 _write(file, found, name, lines, scored=n_best is not None)
             yield from found
 
@@ -209,10 +235,6 @@ def stream_translations(
 def _check_spares_memory(written: StrPath, memory: StrPath, option: str) -> None:
     if Path(written).is_file() and Path(memory).is_file() and Path(written).samefile(memory):
         raise InputError("%s is the memory too. Choose another %s.", written, Option(option))
-
-
-def _marked(result: Translation) -> Translation:
-    return replace(result, doubtful=result.origin != "memory")
 
 
 def _lines(
