@@ -182,7 +182,7 @@ def test_another_encoding_is_named_and_the_header_follows(trained, tmp_path):
 def test_a_cue_is_wrapped_between_words_and_never_left_empty():
     cue = "1\n0:00:01.0 --> 0:00:02.0\n{}\n"
     subtitles = Subtitles(cue.format("<i>你好，</i>\n<i>世界</i>"), "")
-    assert subtitles.texts == [Text("<i>你好，世界</i>", Place(3))]
+    assert subtitles.texts == [Text("<i>你好，世界</i>", Place(3, "cue 1"))]
     for text, wrapped in (
         ('a <font color="red">b</font>', 'a\n<font color="red">b</font>'),
         ("你好，世界。", "你好，\n世界。"),
