@@ -3,6 +3,7 @@
 import random
 import re
 
+import seqloom
 from seqloom.modeling.text.results import Translation
 from seqloom.modeling.text.spans import Span, parse
 
@@ -82,3 +83,10 @@ def places(document):
 
 def words_of(text):
     return re.findall(r"\w+", text)
+
+
+def translated(trained, file, content, **options):
+    """Through the whole workflow, with a real model."""
+    file.write_bytes(content)
+    seqloom.translate(trained.output, input=file, output=file.with_name("out"), **options)
+    return file.with_name("out").read_bytes()

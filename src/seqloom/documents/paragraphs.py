@@ -10,10 +10,10 @@ from .line_breaks import display_width, ends_sentence, unwrapped, wrapped
 _LINE = re.compile(r"(?P<indent>[^\S\r\n]*+)(?P<text>[^\r\n]*+)(?P<end>\r*\n|\r|\Z)")
 _BULLET = re.compile(r"(?:[-*+•‣◦–—]|#{1,6}|\d{1,3}[.)]|[a-z]\)|\(\w{1,3}\))\s++")
 _QUOTED = re.compile(r"(?:> ?)++")  # in an email
-# Two spaces after a full stop separate sentences, and not columns.
-_COLUMN_GAP = re.compile(r"(?<![ \t])(?!(?:(?<=[.!?])|(?<=[.!?][\"')]))  \S)(?:[ \t]{2,}+|\t| \| )")
-_OPTION = re.compile(r"--?[^\s-]\S*+(?: (?:[-<\[|]\S*+|[A-Z][A-Z_]++\S*+))*+")
-_LABEL = re.compile(r"\S++(?<=:)\s")
+_COLUMN_GAP = re.compile(r"[ \t]{2,}+|\t| \| ")
+_SENTENCE_END = re.compile(r"[.!?][\"')]?\Z")
+_OPTION = re.compile(r"--?[^\s-]\S*+(?:(?: |(?<=,) ++)(?:[-<\[|]\S*+|[A-Z][A-Z_]++\S*+))*+")
+_LABEL = re.compile(r"\S++(?:(?<=:)| [-=])\s")  # as in "Size: 3" and "q - quit"
 _LEAST_WIDTH, _LEAST_WORDS = 30, 3  # of a wrapped line
 _FULL, _HALF_FULL = 0.8, 0.5  # a line and the next word, as a share of the longest line
 
@@ -90,17 +90,28 @@ def _in_block(lines: list[tuple[int, re.Match[str]]], is_prose: bool) -> list[Pa
 def _cells(line: str, is_indented: bool) -> Iterator[tuple[int, str, str]]:
     """Yield each cell's offset, text and padding. Bullets, options and commands are left out."""
     start = bullet.end() if (bullet := _BULLET.match(line)) else 0
-    gaps = list(_COLUMN_GAP.finditer(line, start))
-    option = _OPTION.match(line, start)
+    option = None if bullet else _OPTION.match(line)
+    gaps = list(_column_gaps(line, option.end() if option else start, is_indented or bool(option)))
     if gaps and not bullet and (option or (is_indented and _is_command(line[: gaps[0].start()]))):
         start = gaps.pop(0).end()
-    elif option and is_indented and not bullet:
+    elif option and is_indented:
         start = len(line) - len(line[option.end() :].lstrip())
     for gap in gaps:
         yield start, line[start : gap.start()], gap[0]
         start = gap.end()
     if start < len(line):
         yield start, line[start:], ""
+
+
+def _column_gaps(line: str, start: int, is_row: bool) -> Iterator[re.Match[str]]:
+    """In running text, two spaces are a typist's habit. A bar separates Vue I18n's plural forms."""
+    is_usage = "[" in line  # as in [-n | --dry-run]
+    for gap in _COLUMN_GAP.finditer(line, start):
+        before = line[max(0, gap.start() - 2) : gap.start()]
+        if gap[0] == "  " and (_SENTENCE_END.search(before) or not (is_row or before[-1] == ":")):
+            continue
+        if not (gap[0] == " | " and is_usage):
+            yield gap
 
 
 def _is_command(cell: str) -> bool:
@@ -116,11 +127,14 @@ def _continues(
         return False
     if not (any(map(str.isalpha, line)) and any(map(str.isalnum, text))):  # such as an underline
         return False
+    is_item = _LABEL.match(text) or line.split()[0] == text.split()[0]
+    if is_item and (_LABEL.match(line) or not (is_prose or is_wrapped)):
+        return False
     column = display_width(last.indent) if is_wrapped else last.column
     filled = (column + display_width(f"{line} {text.split()[0]}")) / last.width
     is_full = filled > _FULL and last.width >= _LEAST_WIDTH
-    if line.endswith(":") or ends_sentence(line, text) or _LABEL.match(text):
-        return is_full and (is_prose or is_wrapped) and not _LABEL.match(text)
+    if line.endswith(":") or ends_sentence(line, text):
+        return is_full and (is_prose or is_wrapped)
     if is_full and (is_prose or is_wrapped or (is_punctuated and line[-1].islower())):
         return True
     goes_on = text.lstrip("(\"'“‘")[:1].islower() or line[-1] in ",，、"
