@@ -1,0 +1,1 @@
+"""Formats whose sentences have inline tags: HTML, Markdown, docx and XLIFF."""

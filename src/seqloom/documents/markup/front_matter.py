@@ -1,0 +1,88 @@
+"""The metadata at the top of a Markdown file. Only its title and description are translated."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from ..base import MAX_DEPTH
+from .html_tokens import Malformed
+from .passages import Markup, Passage
+from .tags import Parts, has_letters, plain_text
+
+_FRONT_MATTER = re.compile(
+    r"\ufeff?(?:---[ \t]*(?P<yaml>[\r\n](?=\s*(?:#.*\s+){0,20}[\w\"'-][^\r\n:]*:)(?s:.*?))"
+    r"(?<=[\r\n])(?:---|\.\.\.)|\+\+\+[ \t]*(?P<toml>[\r\n](?s:.*?))(?<=[\r\n])\+\+\+)"
+    r"[ \t]*(?![^\r\n])"
+)
+_KEYS = ("title", "subtitle", "description", "summary")
+_TOML_VALUE = re.compile(rf'(?<=[\r\n])({"|".join(_KEYS)}) *= *"([^"\\\r\n]+)"|(?<=[\r\n])\[')
+_SAFE_UNQUOTED = re.compile(r"[^\W\d_][\w ,.!?()'-]*(?<! )")
+
+
+class _Value(Passage):
+    def __init__(self, key: str, text: str, extent: range, is_quoted: bool) -> None:
+        super().__init__([text], extent)
+        self.label, self._is_quoted = f"key {key}", is_quoted
+
+    def written(self, parts: Parts, markup: Markup) -> str:
+        text = plain_text(parts)
+        if not self._is_quoted and _SAFE_UNQUOTED.fullmatch(text) and yaml.safe_load(text) == text:
+            return text
+        # JSON's strings are valid in YAML and TOML, if all that can't be printed is escaped.
+        return re.sub(
+            "[\x7f-\x9f\u2028\u2029]",
+            lambda found: f"\\u{ord(found[0]):04x}",
+            json.dumps(text, ensure_ascii=False),
+        )
+
+
+def read_front_matter(content: str) -> tuple[int, list[Passage]]:
+    """Return where the Markdown starts, and the passages before that."""
+    found = _FRONT_MATTER.match(content)
+    if found is None:
+        return int(content.startswith("\ufeff")), []
+    if found["yaml"]:
+        return found.end(), [*_yaml_values(found["yaml"], found.start("yaml"))]
+    return found.end(), [*_toml_values(found["toml"], found.start("toml"))]
+
+
+def _yaml_values(text: str, offset: int) -> Iterator[Passage]:
+    nodes = _top_level_nodes(text, offset)
+    for key, value in zip(nodes[::2], nodes[1::2], strict=False):
+        if not all(isinstance(node, yaml.ScalarEvent) for node in (key, value)):
+            continue
+        is_text = value.style or value.value.lower() not in ("true", "false", "null")
+        if key.value in _KEYS and is_text and has_letters([value.value]) and not value.anchor:
+            start = value.start_mark.index
+            length = len(text[start : value.end_mark.index].rstrip())
+            extent = range(offset + start, offset + start + length)
+            yield _Value(key.value, value.value.strip(), extent, is_quoted=bool(value.style))
+
+
+def _top_level_nodes(text: str, offset: int) -> list[Any]:
+    nodes: list[Any] = []
+    depth = 0
+    try:
+        for event in yaml.parse(text, yaml.SafeLoader):
+            if depth == 1 and isinstance(event, yaml.NodeEvent):
+                nodes.append(event)
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise Malformed(offset, f"starts YAML that nests over the limit of {MAX_DEPTH}")
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        position = offset + (mark.index if mark else 0)
+        raise Malformed(position, "has front matter that is not YAML") from None
+    return nodes
+
+
+def _toml_values(text: str, offset: int) -> Iterator[Passage]:
+    for found in _TOML_VALUE.finditer(text):
+        if not found[1]:  # a table starts
+            return
+        extent = range(offset + found.start(2) - 1, offset + found.end())
+        yield _Value(found[1], found[2], extent, is_quoted=True)
