@@ -1,1 +1,1 @@
-"""File formats in which only some texts are translated: subtitles and gettext catalogues."""
+"""File formats in which only some texts are translated, and everything else stays."""

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -46,6 +46,17 @@ class Document(ABC):
     marks_drafts: ClassVar[bool] = False
     unit: ClassVar[str] = "line"  # what `Place.line` counts
     texts: list[Text]
+
+    def translated(
+        self,
+        translate: Callable[[Sequence[Text]], list[Translation]],
+        is_approved: Callable[[Text], bool] = lambda text: False,
+    ) -> list[Translation]:
+        """Return a result for each text. A format may give `translate` the parts of its texts.
+
+        `is_approved` says whether the memory has a translation.
+        """
+        return translate(self.texts)
 
     def checked(self, translations: Sequence[Translation]) -> list[Translation]:
         """Add the format's own warnings. They are logged and reported with the model's."""

@@ -1,31 +1,134 @@
-"""Chooses the format of a file to translate, by its extension or by the user's option."""
+"""Chooses the format of a file to translate, by its name or by the user's option, and opens it."""
 
-from collections.abc import Callable
+import re
+import sys
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from seqloom.common.errors import InputError, Option
-from seqloom.common.files import StrPath, suffix_of
-from seqloom.common.text_files import read_content
+from seqloom.common.files import StrPath, open_file, suffix_of
+from seqloom.common.text_files import decode_chunks, read_content
 
+from .android import AndroidStrings
 from .base import Document, Options
+from .json_messages import JsonMessages
+from .markup.docx import MAX_ARCHIVE_BYTES, WordDocument
+from .markup.html_page import HtmlPage
+from .markup.markdown import Markdown
+from .markup.xliff import Xliff
 from .po import Catalogue
 from .srt import Subtitles
+from .text_lines import TextLines
+from .unhandled import UNHANDLED, refusal
+from .vtt import WebVtt
+from .wrapped_lines import WrappedText
+from .yaml_messages import YamlMessages
 
-_FORMATS: dict[str, Callable[[str, str, Options], Document]] = {
-    "srt": Subtitles,
-    "po": Catalogue,
-    "pot": Catalogue,
+Format = type[Document]
+
+# Each format's name, and then its further extensions.
+_NAMES: dict[Format, tuple[str, ...]] = {
+    HtmlPage: ("html", "htm", "xhtml"),
+    Markdown: ("markdown", "md"),
+    WordDocument: ("docx", "docm", "dotx", "dotm"),
+    Xliff: ("xliff", "xlf", "sdlxliff", "mqxliff", "mxliff"),
+    Catalogue: ("po", "pot"),
+    JsonMessages: ("json", "jsonc", "arb"),
+    YamlMessages: ("yaml", "yml"),
+    AndroidStrings: ("android",),
+    Subtitles: ("srt",),
+    WebVtt: ("vtt",),
 }
+_FORMATS = {name: format for format, names in _NAMES.items() for name in names}
+_BY_ROOT: dict[str, Format] = {"resources": AndroidStrings, "xliff": Xliff, "html": HtmlPage}
+_DECLARATION = re.compile(r"\ufeff?\s*<(?:\?xml\s|!doctype html)", re.IGNORECASE)
+_ELEMENT_OR_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]++:)?([\w.-]++)", re.DOTALL)
 
 
-def open_document(
-    path: StrPath | None, name: str, format: str | None, encoding: str | None, options: Options
-) -> Document | None:
-    """Read and parse a document. Return `None` if the input is plain lines of text."""
-    if format is not None and format.lower() not in ("text", *_FORMATS):
-        raise InputError("%s must be text, srt or po, but is %r.", Option("format"), format)
-    kind = _FORMATS.get((format or suffix_of(name)[1:]).lower())
-    if kind is None:
-        return None
-    if path is None:
-        raise InputError(f"The format {format} applies only to files. Give a file as the input.")
-    return kind(read_content(path, name, encoding), name, options)
+def name_of(input: StrPath | None) -> str:
+    """What messages call the input. `None` stands for texts that were given in Python."""
+    return "texts" if input is None else "standard input" if input == "-" else str(input)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's options for reading the input."""
+
+    format: str | None = None
+    encoding: str | None = None
+    join_lines: bool = False
+
+    def __post_init__(self) -> None:
+        if self.format is not None and self.format.lower() not in ("text", *_FORMATS):
+            choices = ", ".join(["text", *(names[0] for names in _NAMES.values())])
+            raise InputError(
+                "%s must be one of %s, but is %r.", Option("format"), choices, self.format
+            )
+
+    def format_of(self, input: StrPath | None) -> Format | None:
+        """Return `None` for plain lines, which are translated as they arrive."""
+        format = _FORMATS.get(self.format.lower()) if self.format else self._recognised(input)
+        if format and self.join_lines:
+            raise InputError(
+                "%s is for plain text, and %s is %s. Leave it out.",
+                *(Option("join_lines"), name_of(input), _NAMES[format][0]),
+            )
+        if input is None and (format or self.join_lines):
+            option = Option("format", self.format) if format else Option("join_lines")
+            raise InputError("%s applies only to files. Give a file as the input.", option)
+        return WrappedText if self.join_lines else format
+
+    def format_in_folder(self, path: Path) -> Format | None:
+        """Return `None` for a file that is not translated."""
+        extension = path.suffix.lower()[1:]
+        format = _BY_ROOT.get(self._root(path)) if extension == "xml" else _FORMATS.get(extension)
+        wanted = self.format and self.format.lower()
+        if extension == "txt" and wanted in (None, "text"):
+            return WrappedText if self.join_lines else TextLines
+        return format if wanted is None or _FORMATS.get(wanted) is format else None
+
+    def open(self, input: StrPath, format: Format, options: Options) -> Document:
+        name = name_of(input)
+        if format is WordDocument:
+            return WordDocument(_read_archive(input), name, options)
+        parse: Any = format
+        return parse(read_content(input, name, self.encoding), name, options)
+
+    def _recognised(self, input: StrPath | None) -> Format | None:
+        if input is None or input == "-":
+            return None
+        extension = suffix_of(input)[1:]
+        if extension in _FORMATS or extension == "txt":
+            return _FORMATS.get(extension)
+        if extension in UNHANDLED:
+            raise refusal(str(input), *UNHANDLED[extension])
+        if extension != "xml" and not _DECLARATION.match(self._start(input)):
+            return None
+        if (root := self._root(input)) not in _BY_ROOT:
+            read_content(input, str(input), self.encoding)  # a wrong path or encoding comes first
+            raise refusal(str(input), f"XML with the root <{root}>" if root else "XML")
+        return _BY_ROOT[root]
+
+    def _root(self, path: StrPath) -> str:
+        names = _ELEMENT_OR_COMMENT.findall(self._start(path))
+        return next(filter(None, names), "").lower()
+
+    def _start(self, path: StrPath) -> str:
+        """A file's first characters. Those of a pipe would be lost for the translation."""
+        if not Path(path).is_file() or str(path).startswith("/dev/"):
+            return ""
+        with open_file(path) as stream:
+            return next(decode_chunks(stream, str(path), self.encoding))
+
+
+def _read_archive(input: StrPath) -> bytes:
+    with nullcontext(sys.stdin.buffer) if input == "-" else open_file(input) as stream:
+        data = stream.read(MAX_ARCHIVE_BYTES + 1)
+    if len(data) > MAX_ARCHIVE_BYTES:
+        raise InputError(
+            f"{name_of(input)} is over the limit of {MAX_ARCHIVE_BYTES // 10**6} MB. Split it, or "
+            "compress its pictures."
+        )
+    return data

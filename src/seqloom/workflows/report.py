@@ -23,11 +23,17 @@ def check_apart(report: StrPath, output: StrPath | None) -> None:
 
 
 def write_report(
-    file: TextIO, texts: Sequence[Text], results: Sequence[Translation], unit: str = "line"
+    file: TextIO,
+    texts: Sequence[Text],
+    results: Sequence[Translation],
+    unit: str = "line",
+    name: str | None = None,
 ) -> None:
     for text, result in zip(texts, results, strict=True):
         row = {"line": text.place.line, "place": f"{unit} {text.place}", "source": text.source}
         row |= {"translation": result.text, **result.assessment()}
         row |= {"origin": result.origin, "match": result.match and asdict(result.match)}
+        if name is not None:  # the file's, in a folder
+            row = {"file": name} | row
         file.write(json.dumps(row, ensure_ascii=False).translate(_LINE_ENDS) + "\n")
     file.flush()
