@@ -7,7 +7,8 @@ import pytest
 from seqloom import InputError
 from seqloom.documents.base import Options
 from seqloom.documents.registry import Reading
-from tests.support.fake_translations import rewritten, samples, shout
+from tests.support.fake_translations import copied, shouted, translated_by
+from tests.support.markup import samples
 
 # Random files are made of these. Any mixture is valid in these forgiving formats.
 PIECES = {
@@ -31,8 +32,8 @@ def test_a_model_that_copies_gives_back_the_same_bytes(extension, tmp_path):
         text = "".join(random.choices(pieces, k=30)).replace("\n", random.choice(["\n", "\r\n"]))
         file.write_bytes(data := text.encode(random.choice(["utf-8", "utf-8-sig"])))
         document = opened(file)
-        assert rewritten(document, str) == data
-        changed += rewritten(document, shout) != data
+        assert translated_by(document, copied).encode() == data
+        changed += translated_by(document, shouted).encode() != data
     assert changed > 100
 
 
@@ -42,7 +43,7 @@ def test_a_model_that_copies_gives_back_the_same_bytes(extension, tmp_path):
 )
 def test_a_model_that_copies_gives_back_the_samples(pattern, format):
     for file in samples(pattern):
-        assert rewritten(opened(file, format=format), str) == file.read_bytes()
+        assert translated_by(opened(file, format=format), copied).encode() == file.read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-
 import pytest
 
 from seqloom.documents.base import Place, Text

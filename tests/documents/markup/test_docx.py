@@ -11,14 +11,8 @@ from lxml import etree
 
 from seqloom import InputError
 from seqloom.documents.markup.docx import WordDocument
-from tests.support.fake_translations import (
-    adding_syntax,
-    mangling_tags,
-    rewritten,
-    samples,
-    shout,
-    sources,
-)
+from tests.support.fake_translations import copied, results, shouted, sources
+from tests.support.markup import adding_syntax, mangling_tags, samples
 
 NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 BODY_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
@@ -69,7 +63,8 @@ def with_paragraph(*children):
 
 
 def translated(data, model):
-    return rewritten(WordDocument(data, "a.docx"), model)
+    document = WordDocument(data, "a.docx")
+    return document.rewritten(results(document, model))
 
 
 def body(data):
@@ -118,7 +113,7 @@ def test_links_fields_notes_and_boxes_stay_in_the_sentence():
         "then<br><x5/> visit <g6>us</g6>",
         "a box",
     ]
-    found = body(translated(data, shout))
+    found = body(translated(data, shouted))
     assert (
         "".join(found.itertext("{*}t"))
         == "SEE BOLD AND A LINK ON PAGE one HERE. THENA BOX VISIT US"
@@ -144,8 +139,8 @@ def test_a_translation_never_changes_the_structure(model):
 def test_the_samples_change_in_their_text_alone():
     for file in samples("docx/*.docx"):
         before = unpacked(data := file.read_bytes())
-        assert unpacked(translated(data, str)) == before
-        for name, content in unpacked(translated(data, shout)).items():
+        assert unpacked(translated(data, copied)) == before
+        for name, content in unpacked(translated(data, shouted)).items():
             if re.fullmatch(r"word/(document|footnotes)\.xml", name):
                 old, new = (
                     "".join(etree.fromstring(x).itertext("{*}t")) for x in (before[name], content)

@@ -7,14 +7,8 @@ import pytest
 from seqloom import InputError
 from seqloom.documents.base import Options, Place
 from seqloom.documents.markup.html_page import HtmlPage
-from tests.support.fake_translations import (
-    adding_syntax,
-    mangling_tags,
-    results,
-    rewritten,
-    shout,
-    sources,
-)
+from tests.support.fake_translations import results, shouted, sources, translated_by
+from tests.support.markup import adding_syntax, mangling_tags
 
 PAGE = """<!DOCTYPE html>
 <html lang=en>
@@ -35,7 +29,7 @@ PAGE = """<!DOCTYPE html>
 
 
 def translated(page, model, **options):
-    return rewritten(HtmlPage(page, "a.html", Options(**options)), model).decode()
+    return translated_by(HtmlPage(page, "a.html", Options(**options)), model)
 
 
 def structure(page):
@@ -54,7 +48,7 @@ def test_text_and_its_attributes_change_and_all_else_stays(start, end):
     for text in [*words.split("|"), " or "]:
         expected = expected.replace(text, text.upper())
     expected = expected.replace("alt=icon", 'alt="ICON"').replace("lang=en", "lang=de")
-    found = translated(start + PAGE.replace("\n", end), shout, target_language="de")
+    found = translated(start + PAGE.replace("\n", end), shouted, target_language="de")
     assert found == start + expected.replace("\n", end)
 
 
@@ -79,7 +73,7 @@ def test_tags_follow_their_words():
 
 def test_text_that_looks_like_a_tag_is_told_from_the_tag():
     page = "<p>use <b>the</b> tag &lt;b&gt; or &lt;g1&gt;</p>"
-    assert translated(page, shout) == "<p>USE <b>THE</b> TAG &lt;b&gt; OR &lt;g1&gt;</p>"
+    assert translated(page, shouted) == "<p>USE <b>THE</b> TAG &lt;b&gt; OR &lt;g1&gt;</p>"
 
 
 @pytest.mark.parametrize(
@@ -112,7 +106,9 @@ def test_a_translation_never_changes_the_structure(model):
 
 def test_tags_that_overlap_or_hold_blocks_keep_their_order():
     page = "<p>a <b>b <i>c</b> d</i> e</p><a href=x>f <div>g</div> h</a>"
-    assert translated(page, shout) == "<p>A <b>B <i>C</b> D</i> E</p><a href=x>F <div>G</div> H</a>"
+    assert (
+        translated(page, shouted) == "<p>A <b>B <i>C</b> D</i> E</p><a href=x>F <div>G</div> H</a>"
+    )
 
 
 def test_the_page_names_its_language_and_its_encoding(caplog):

@@ -9,15 +9,8 @@ from markdown_it import MarkdownIt
 
 from seqloom import InputError
 from seqloom.documents.markup.markdown import Markdown
-from tests.support.fake_translations import (
-    adding_syntax,
-    mangling_tags,
-    results,
-    rewritten,
-    samples,
-    shout,
-    sources,
-)
+from tests.support.fake_translations import copied, results, shouted, sources, translated_by
+from tests.support.markup import adding_syntax, mangling_tags, samples
 
 # Prose is in «», and becomes capitals. A line break within prose becomes a space.
 GUIDE = """---
@@ -70,7 +63,7 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def translated(text, model):
-    return rewritten(Markdown(text, "a.md"), model).decode()
+    return translated_by(Markdown(text, "a.md"), model)
 
 
 def structure(text):
@@ -82,7 +75,7 @@ def structure(text):
 @pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 def test_prose_changes_and_all_else_stays(start, end):
     expected = re.sub("«([^»]*)»", lambda found: re.sub(r"\n[> ]*", " ", found[1].upper()), GUIDE)
-    assert translated(start + SOURCE.replace("\n", end), shout) == start + expected.replace(
+    assert translated(start + SOURCE.replace("\n", end), shouted) == start + expected.replace(
         "\n", end
     )
 
@@ -140,8 +133,8 @@ def test_the_examples_of_the_commonmark_specification_keep_their_structure():
     changed = 0
     for example in (each.replace("→", "\t") for each in examples):
         document = Markdown(example, "a.md")
-        assert rewritten(document, str) == example.encode()
-        found = results(document, shout)
+        assert translated_by(document, copied) == example
+        found = results(document, shouted)
         output = document.rewritten(found).decode()
         changed += output != example
         assert structure(output.lower()) == structure(example.lower()), example

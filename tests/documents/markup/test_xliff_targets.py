@@ -10,14 +10,8 @@ import seqloom
 from seqloom.documents.base import Options, Place
 from seqloom.documents.markup.xliff import Xliff
 from seqloom.modeling.text.results import Translation
-from tests.support.fake_translations import (
-    adding_syntax,
-    mangling_tags,
-    rewritten,
-    samples,
-    shout,
-    sources,
-)
+from tests.support.fake_translations import copied, shouted, sources, translated_by
+from tests.support.markup import adding_syntax, mangling_tags, samples
 
 DRAFT = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
 VERSION_1 = """<?xml version="1.0"?>
@@ -48,7 +42,7 @@ VERSION_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0
 
 
 def translated(content, model, **options):
-    return rewritten(Xliff(content, "a.xlf", Options(**options)), model).decode()
+    return translated_by(Xliff(content, "a.xlf", Options(**options)), model)
 
 
 def test_version_1_gets_marked_targets_with_the_tags_of_their_sources():
@@ -62,7 +56,7 @@ def test_version_1_gets_marked_targets_with_the_tags_of_their_sources():
         .replace('state="needs-translation">j', f"{DRAFT}>J")
         .replace('original="ü"', 'original="ü" target-language="de"')
     )
-    assert translated(VERSION_1, shout, target_language="de") == expected
+    assert translated(VERSION_1, shouted, target_language="de") == expected
 
 
 def test_version_2_gets_marked_segments():
@@ -72,7 +66,7 @@ def test_version_2_gets_marked_segments():
         .replace("<segment>", '<segment state="initial" subState="seqloom:machine-translation">', 1)
         .replace('srcLang="en"', 'srcLang="en" trgLang="de"')
     )
-    assert translated(VERSION_2, shout, target_language="de") == expected
+    assert translated(VERSION_2, shouted, target_language="de") == expected
 
 
 def test_a_text_has_its_units_name_and_the_originals_markup():
@@ -89,7 +83,7 @@ def test_drafts_are_translated_again_on_request():
 @pytest.mark.parametrize("content", [VERSION_1, VERSION_2])
 def test_only_an_approved_translation_is_read_back_as_finished(content, tmp_path):
     document = Xliff(content, "a.xlf", Options("de"))
-    texts = [shout(text) for text in sources(document)]
+    texts = [shouted(text) for text in sources(document)]
     found = {}
     for origin in ("model", "memory"):
         output = document.rewritten([Translation(text, origin=origin) for text in texts]).decode()
@@ -117,8 +111,8 @@ def test_a_copy_fills_the_samples_targets_and_changes_nothing_else():
 
     for file in samples("xliff/*.xliff"):
         content = file.read_bytes().decode()
-        assert without_targets(translated(content, str)) == without_targets(content)
-        output = translated(without_targets(content), str)
+        assert without_targets(translated(content, copied)) == without_targets(content)
+        output = translated(without_targets(content), copied)
         assert without_targets(output) == without_targets(content)
         for source in etree.fromstring(output.encode()).iter("{*}source"):
             if text := source.xpath("string()"):
