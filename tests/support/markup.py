@@ -1,4 +1,4 @@
-"""Faulty stand-ins for a model, to test formats with inline tags, and the public sample documents."""
+"""Faulty stand-ins for a model, to test formats with inline tags, and the public samples."""
 
 import re
 

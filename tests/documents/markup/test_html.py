@@ -93,6 +93,24 @@ def test_misplaced_tags_get_their_places_in_the_source_and_a_warning(translation
     assert page.rewritten([result]) == b"eins <a>zwei</a> drei"
 
 
+def test_the_tags_before_and_after_a_lost_one_stay_where_the_model_put_them():
+    page = HtmlPage("a <b>b</b> c <a>d</a> e <i>f</i> g", "a")
+    (result,) = results(page, lambda _: "1 2 3 <b>4</b> 5 6 7 <i>8 9</i> 0")
+    assert page.rewritten([result]) == b"1 2 3 <b>4</b> 5 <a>6</a> 7 <i>8 9</i> 0"
+    assert result.warnings[0].items == ("<a>", "</a>")
+
+
+def test_a_link_never_gets_inside_another():
+    found = translated("<a id=1>a</a> b <a id=2>c</a>", lambda _: "<a id=1>x <a id=2>y</a></a> z")
+    assert found == "<a id=1>x</a> y <a id=2>z</a>"
+
+
+def test_a_pair_without_words_is_one_tag():
+    page = 'see <a href="a"><code>b</code></a>.<sup><a>1</a></sup> take <b>2</b> <i class=c></i>'
+    assert sources(HtmlPage(page, "a")) == ["see <x1/>.</x2> take <b>2</b>"]
+    assert translated(page, shouted) == page.replace("see", "SEE").replace("take", "TAKE")
+
+
 @pytest.mark.parametrize("translation", ["", "eins"])
 def test_the_source_stays_if_the_translation_has_no_room_for_its_tags(translation):
     assert translated("one <a>two</a> six", lambda _: translation) == "one <a>two</a> six"

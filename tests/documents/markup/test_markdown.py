@@ -144,7 +144,7 @@ def test_the_examples_of_the_commonmark_specification_keep_their_structure():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a\n\n" + ">" * 200 + " b", "line 3 nests over the limit of 100"),
+        ("a\n\n" + ">" * 200 + " b", "line 3 nests over the limit of 40"),
         ("---\ntitle: a\nb: c: d\n---\n", "line 3 has front matter that is not YAML"),
     ],
 )

@@ -76,6 +76,12 @@ def test_a_text_has_its_units_name_and_the_originals_markup():
     assert second.source == "e <x1/> %s"
 
 
+def test_the_branches_of_a_plural_are_translated():
+    plural = '{n, plural, =1 {a file} other {<x id="n" equiv-text="{{n}}"/> files}}'
+    found = translated(VERSION_1.replace("<source>j<", f"<source>{plural}<").replace(">j<", "><"), shouted)
+    assert f">{plural.replace('a file', 'A FILE').replace('files', 'FILES')}</target>" in found
+
+
 def test_drafts_are_translated_again_on_request():
     assert sources(Xliff(VERSION_1, "a", Options(retranslate_fuzzy=True)))[2:] == ["g", "j"]
 

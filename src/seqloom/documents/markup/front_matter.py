@@ -13,7 +13,8 @@ from .passages import Markup, Passage
 from .tags import Parts, has_letters, plain_text
 
 _FRONT_MATTER = re.compile(
-    r"\ufeff?(?:---[ \t]*(?P<yaml>[\r\n](?=\s*(?:#.*\s+){0,20}[\w\"'-][^\r\n:]*:)(?s:.*?))"
+    r"\ufeff?(?:---[ \t]*(?P<yaml>[\r\n]"
+    r"(?=\s*+(?:#[^\r\n]*+\s++)*+[\w\"'-][^\r\n:]*+:)(?s:.*?))"  # without a key, --- is a rule
     r"(?<=[\r\n])(?:---|\.\.\.)|\+\+\+[ \t]*(?P<toml>[\r\n](?s:.*?))(?<=[\r\n])\+\+\+)"
     r"[ \t]*(?![^\r\n])"
 )

@@ -16,7 +16,7 @@ from .html_tokens import TokenKind
 from .passages import Markup, Passage
 from .tags import Parts, Tag, TagKind, is_tag
 
-MAX_NESTING = 100  # a list takes two levels
+MAX_NESTING = 40  # a list takes two levels
 
 # Widespread extensions, which must stay as they are. The markers are those of tasks, footnotes,
 # alerts and heading ids. Then come footnote references, emoji, wiki links and formulas.

@@ -2,25 +2,27 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from seqloom.modeling.text import spans
 from seqloom.modeling.text.results import Translation, TranslationWarning, merge_warnings
-from seqloom.modeling.text.unicode_scripts import UNSPACED
 
 from ..base import Document
+from .shares import has_words, shared_out
 from .tags import (
     HIDDEN,
     Parts,
     Tag,
     TagKind,
+    folded,
     is_tag,
     joined,
     plain_text,
     split_ends,
+    unfolded,
     well_nested,
     with_links_apart,
     with_neighbours_merged,
@@ -29,7 +31,6 @@ from .tags import (
 
 _MOST_SPELLINGS, _LONGEST_SPELLING = 50, 100  # beyond these, a tag is numbered
 _NUMBERED = r"</?(?:br|[gx]\d+)(?: id=\d+)?/?>"
-_WORD = re.compile(rf"[{UNSPACED}]\s*|[^\s{UNSPACED}]+\s*")
 _UNWRITABLE = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # in XML and HTML
 
 
@@ -46,7 +47,7 @@ class TaggedText:
     """
 
     def __init__(self, parts: Parts) -> None:
-        head, core, tail = split_ends(with_links_apart(well_nested(joined(parts))))
+        head, core, tail = split_ends(with_links_apart(folded(well_nested(joined(parts)))))
         core = with_neighbours_merged(core)
         self._head = head + [part for part in core if is_tag(part, TagKind.HIDDEN_START)]
         self._tail = [part for part in core if is_tag(part, TagKind.HIDDEN_END)] + tail
@@ -55,12 +56,13 @@ class TaggedText:
         )
         self._spellings = _spellings(self._core)
         self.source = "".join(p if isinstance(p, str) else self._spellings[p] for p in self._core)
+        self._pieces = self._split(self.source)
 
     def restored(self, translation: str) -> Restored:
         """Put the tags into a translation. Anything else in it is text, even if it looks like one.
 
-        If the model lost or misplaced a tag, all tags get about the places that they had in the
-        source. If that is not possible, the source stays.
+        Tags that the model lost or misplaced get about the places that they had in the source. If
+        that is not possible, the source stays.
         """
         if translation == self.source or not translation.strip():
             return Restored(None)
@@ -68,17 +70,23 @@ class TaggedText:
         found = self._with_tags(pieces)
         if found is not None and (parts := self._completed(found)):
             return Restored(parts)
-        wanted = Counter(self._spellings.values())
-        misplaced = (wanted - Counter(pieces[1::2])) + (Counter(pieces[1::2]) - wanted) or wanted
-        shared = _shared_out(re.sub("  +", " ", "".join(pieces[::2])), self._core)
-        return Restored(shared and self._completed(shared), tuple(misplaced) or (self.source,))
+        for start, end in (self._intact_ends(pieces), (0, 0)):
+            source = self._pieces[start : len(self._pieces) - end]
+            texts = pieces[start : len(pieces) - end : 2]
+            misplaced = tuple(source[1::2] or pieces[1::2] or [self.source])
+            if middle := shared_out("".join(texts), source[::2]):
+                source[::2] = middle
+                found = self._with_tags([*pieces[:start], *source, *pieces[len(pieces) - end :]])
+                if found is not None and (parts := self._completed(found)):
+                    return Restored(parts, misplaced)
+        return Restored(None, misplaced)
 
     def can_write(self, parts: Parts) -> bool:
         """Whether the format can express these parts."""
         return True
 
     def _completed(self, core: Parts) -> Parts | None:
-        parts = joined([*self._head, *with_spaces_outside(core), *self._tail])
+        parts = joined(unfolded([*self._head, *with_spaces_outside(core), *self._tail]))
         return parts if self.can_write(parts) else None
 
     def _split(self, translation: str) -> list[str]:
@@ -92,8 +100,13 @@ class TaggedText:
                 done = found.end()
         return [*pieces, translation[done:]]
 
+    def _intact_ends(self, pieces: list[str]) -> tuple[int, int]:
+        """How many pieces at the start and at the end have their tags as in the source."""
+        start = _common_start(self._pieces, pieces)
+        return start, _common_start(self._pieces[start:][::-1], pieces[start:][::-1])
+
     def _with_tags(self, pieces: list[str]) -> Parts | None:
-        """Return `None` unless each tag is there once, and the pairs nest as in the source."""
+        """Return `None` unless each tag is there once, and the nesting is valid."""
         unused: dict[str, deque[Tag]] = defaultdict(deque)
         closers = {tag.opener: tag for tag in self._spellings if tag.opener}
         for tag in (tag for tag in self._spellings if not tag.opener):
@@ -113,20 +126,23 @@ class TaggedText:
             return None
         return joined(parts)
 
-    def _nesting(self, parts: Parts) -> Counter[tuple[str, str, bool]]:
-        """Each pair or break with the pair around it, and whether it encloses anything."""
-        found: Counter[tuple[str, str, bool]] = Counter()
-        opened, contents = [("", 0)], 0
+    def _nesting(self, parts: Parts) -> Counter[tuple[str, str | int]]:
+        """What must not change: empty pairs, links in links, and the pairs around breaks."""
+        found: Counter[tuple[str, str | int]] = Counter()
+        opened, contents, links = [("", 0)], 0, 0
         for part in parts:
             if isinstance(part, str):
                 contents += bool(part.strip())
             elif part.kind is TagKind.OPEN:
                 opened.append((self._spellings[part], contents))
-            elif part.kind is TagKind.CLOSE:
+                links += part.is_link
+                found["links", links] += part.is_link
+            elif part.opener:
                 spelling, before = opened.pop()
-                found[spelling, opened[-1][0], contents > before] += 1
+                links -= part.opener.is_link
+                found["empty", spelling] += contents == before
             elif part.kind is TagKind.BREAK:
-                found[self._spellings[part], opened[-1][0], False] += 1
+                found["break", opened[-1][0]] += 1
             else:
                 contents += 1
         return found
@@ -186,33 +202,13 @@ def _is_usable(spellings: list[str], text: str) -> bool:
     return [(span.source, span.kind) for span in found] == [*zip(spellings, kinds, strict=True)]
 
 
-def _shared_out(translation: str, core: Parts) -> Parts | None:
-    """Put a translation's words between the source's tags, in proportion to the source's texts."""
-    words = _WORD.findall(translation.strip())
-    lengths = [len(part) for part in core if isinstance(part, str) and _has_words(part)]
-    if not 0 < len(lengths) <= len(words):
-        return None
-    shares = _shares(words, lengths)
-    parts: Parts = []
-    for part in core:
-        if isinstance(part, Tag):
-            parts.append(part)
-        elif _has_words(part):
-            parts += [" " * part[0].isspace(), next(shares)]
-        else:  # the translation has its own punctuation
-            parts.append(" " * any(map(str.isspace, part)))
-    return joined(parts)
-
-
-def _shares(words: list[str], lengths: list[int]) -> Iterator[str]:
-    start, done, total = 0, 0, sum(lengths)
-    for number, length in enumerate(lengths, 1):
-        done += length
-        latest = len(words) - (len(lengths) - number)  # each later share needs a word
-        end = min(max(round(len(words) * done / total), start + 1), latest)
-        yield "".join(words[start:end])
-        start = end
-
-
-def _has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
+def _common_start(source: list[str], translation: list[str]) -> int:
+    """Count the pieces up to the last tag that both have, with words in the same places."""
+    count = 0
+    while (
+        count + 2 < min(len(source), len(translation))
+        and source[count + 1] == translation[count + 1]
+        and all(has_words(source[n]) == has_words(translation[n]) for n in (count, count + 2))
+    ):
+        count += 2
+    return count

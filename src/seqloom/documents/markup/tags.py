@@ -24,6 +24,7 @@ class Tag:
     spelling: str = ""  # for the model. Tags with the same spelling must be interchangeable.
     opener: "Tag | None" = None  # of a closing tag
     is_link: bool = False
+    folded: "tuple[str | Tag, ...]" = ()  # the parts that this one tag stands for
 
 
 Parts = list[str | Tag]
@@ -101,6 +102,50 @@ def with_links_apart(parts: Parts) -> Parts:
     return result
 
 
+def folded(parts: Parts) -> Parts:
+    """Make one tag of each pair that has no words, such as an icon or a footnote's number."""
+    result: Parts = []
+    starts: list[int] = []
+    last_words = -1  # the index of the last part that a pair can't hide
+    for part in parts:
+        result.append(part)
+        if is_tag(part, TagKind.OPEN):
+            starts.append(len(result) - 1)
+        elif is_tag(part, TagKind.BREAK, TagKind.SPACE) or _has_words_or_spaces(part):
+            last_words = len(result) - 1
+        elif is_tag(part, TagKind.CLOSE) and (start := starts.pop()) > last_words:
+            pair = result[start:]
+            if plain_text(pair) and (
+                start == 0 or _ends_in_space(result[start - 1])
+            ):  # a number, to be read
+                last_words = len(result) - 1
+            else:
+                is_word = any(is_tag(each, TagKind.WORD) for each in pair)
+                kind = TagKind.WORD if is_word else TagKind.OBJECT
+                result[start:] = [Tag(kind, (), folded=tuple(pair))]
+    return result
+
+
+def unfolded(parts: Parts) -> Parts:
+    result: Parts = []
+    waiting = parts[::-1]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Tag) and part.folded:
+            waiting += part.folded[::-1]
+        else:
+            result.append(part)
+    return result
+
+
+def _has_words_or_spaces(part: str | Tag) -> bool:
+    return isinstance(part, str) and any(each.isalpha() or each.isspace() for each in part)
+
+
+def _ends_in_space(part: str | Tag) -> bool:
+    return part[-1].isspace() if isinstance(part, str) else part.kind is TagKind.SPACE
+
+
 def split_ends(parts: Parts) -> tuple[Parts, Parts, Parts]:
     """Split off what stays at both ends, such as pictures and pairs around the whole text."""
     first, last = 0, len(parts) - 1
@@ -112,10 +157,6 @@ def split_ends(parts: Parts) -> tuple[Parts, Parts, Parts]:
             last -= 1
         elif isinstance(end, Tag) and end.opener is start:
             first, last = first + 1, last - 1
-        elif _is_empty_pair(parts[first : first + 2]):  # such as an icon
-            first += 2
-        elif _is_empty_pair(parts[last - 1 : last + 1]):
-            last -= 2
         else:
             break
     return parts[:first], parts[first : last + 1], parts[last + 1 :]
@@ -123,10 +164,6 @@ def split_ends(parts: Parts) -> tuple[Parts, Parts, Parts]:
 
 def _stays_at_end(part: str | Tag) -> bool:
     return part.isspace() if isinstance(part, str) else part.kind in _STAYS_AT_ENDS
-
-
-def _is_empty_pair(parts: Parts) -> bool:
-    return len(parts) == 2 and isinstance(parts[1], Tag) and parts[1].opener is parts[0]
 
 
 def with_neighbours_merged(parts: Parts) -> Parts:
@@ -142,13 +179,9 @@ def with_neighbours_merged(parts: Parts) -> Parts:
             leaders.append(part)
         groups[-1].append(part)
     return [
-        replace(leader, markup=_markup(group)) if isinstance(leader, Tag) and group[1:] else leader
+        replace(leader, folded=tuple(group)) if isinstance(leader, Tag) and group[1:] else leader
         for leader, group in zip(leaders, groups, strict=True)
     ]
-
-
-def _markup(parts: Parts) -> tuple[range | str, ...]:
-    return tuple(piece for part in parts if isinstance(part, Tag) for piece in part.markup)
 
 
 def with_spaces_outside(parts: Parts) -> Parts:

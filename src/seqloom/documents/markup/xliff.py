@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seqloom.common.errors import InputError, Option
@@ -10,6 +10,8 @@ from seqloom.common.languages import language_name, standard_subtags
 from seqloom.modeling.text.results import Translation
 
 from ..base import Edit, Options, Place, Text, spliced
+from ..icu import by_branches
+from ..messages import Messages
 from .tagged_text import TaggedDocument, TaggedText
 from .xliff_inline import original_data, source_parts
 from .xml_tree import Element, declaration_edits, escaped, parse_xml, with_attributes
@@ -19,6 +21,7 @@ logger = logging.getLogger(__name__)
 _FINISHED = ("translated", "reviewed", "signed-off", "final")
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _LANGUAGE_ATTRIBUTES = {"file": "target-language", "xliff": "trgLang"}
+_ICU = re.compile(r"\{\s*+[\w.]++\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 _INDENTATION = re.compile(r"(?:\r\n?|\n)[ \t]*\Z")
 # By the translation's origin. Version 1.2 has these on the target, and version 2 on the segment.
 _TARGET_STATES: dict[str, dict[str, str | None]] = {
@@ -56,11 +59,11 @@ class _Segment:
         return is_copy or (is_draft and retranslate_drafts)
 
 
-class Xliff(TaggedDocument):
+class Xliff(TaggedDocument, Messages):
     marks_drafts = True
 
     def __init__(self, content: str, name: str, options: Options = Options()) -> None:
-        self._content, self._name = content, name
+        self._content, self.name = content, name
         root = parse_xml(content, name)
         if root.name != "xliff":
             raise InputError(f"{name} is XML, but not XLIFF. Export it as XLIFF 1.2 or 2.")
@@ -76,13 +79,16 @@ class Xliff(TaggedDocument):
         self.texts = [*map(_text, self._segments, self.tagged)]
         self._edits = [*declaration_edits(content), *self._language_edits(options.target_language)]
 
+    def by_parts(self, message: str, translate: Callable[[str], str]) -> str:
+        return by_branches(message, translate) if _ICU.search(message) else translate(message)
+
     def rewritten(self, translations: Sequence[Translation]) -> bytes:
         edits = list(self._edits)
         for segment, text, translation in zip(
             self._segments, self.tagged, translations, strict=True
         ):
             parts, misplaced = text.restored(translation.text)
-            if parts is not None:
+            if parts is not None and not (misplaced and _ICU.search(text.source)):
                 pieces = [
                     piece
                     for part in parts
@@ -135,13 +141,13 @@ class Xliff(TaggedDocument):
                 raise InputError(
                     "%s, line %d asks for %s, but the translation would be %s. Correct its %s, "
                     "or choose another model or %s.",
-                    *(self._name, owner.line, language_name(named), language_name(language)),
+                    *(self.name, owner.line, language_name(named), language_name(language)),
                     *(attribute, Option("target_language")),
                 )
             elif not named and owner.name == "xliff":
                 logger.warning(
                     "%s has no trgLang, which XLIFF 2 requires. Give %s.",
-                    *(self._name, Option("target_language")),
+                    *(self.name, Option("target_language")),
                 )
 
 
