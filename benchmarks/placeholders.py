@@ -15,13 +15,13 @@ from collections.abc import Iterator
 from sacrebleu import corpus_bleu
 
 import seqloom
+from seqloom.hub.inference import load_prepared
 from seqloom.hub.loading import Loaded
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.engine import SearchOptions
 from seqloom.modeling.text.glossary import Glossary
 from seqloom.modeling.text.tokens import Tokens
 from seqloom.modeling.text.translator import TextTranslator
-from seqloom.translator import load_prepared
 
 WORDS = (
     "man:Mann woman:Frau dog:Hund girl:Mädchen boy:Junge child:Kind water:Wasser street:Straße "

@@ -9,7 +9,7 @@ _SHAPE = ("encoder_layers", "decoder_layers", "d_model", "num_attention_heads", 
 _OPTIONAL = (
     *("head_dim", "embedding_dropout", "init_std", "bos_token_id", "eos_token_id"),
     *("split_sentences", "placeholders", "source_language", "target_language"),
-    *("text_rules", "calibration", "match_threshold"),
+    *("text_rules", "calibration", "match_threshold", "directions"),
 )
 _SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
@@ -87,6 +87,9 @@ class SeqloomConfig(PreTrainedConfig):
         activation_dropout: Dropout inside the feed-forward networks.
         source_language: The code of the language that the model was made to read, if it is known.
         target_language: The same for the language that it writes.
+        directions: For a model of several, the default first. Each has the languages "source" and
+            "target", and what asks for it: a "prefix" in place of `source_prefix`, or the ids
+            "source_token" and "target_token" in place of the tokenizer's language codes.
         source_prefix: What the pipeline and the commands put before each source, such as T5's
             "translate English to German: ".
         split_sentences: Whether they translate a text sentence by sentence. `None` means yes for
@@ -148,6 +151,7 @@ class SeqloomConfig(PreTrainedConfig):
     activation_dropout: float = 0.0
     source_language: str | None = None
     target_language: str | None = None
+    directions: list[dict[str, Any]] | None = None
     source_prefix: str = ""
     split_sentences: bool | None = None
     placeholders: str | None = None
@@ -195,6 +199,7 @@ class SeqloomConfig(PreTrainedConfig):
         for name in ("source_language", "target_language", "source_prefix"):
             self._require(name, "a string", lambda v: isinstance(v, str))
         self._require("text_rules", f"a list of some of {', '.join(TEXT_RULES)}", _are_rules)
+        self._require("directions", "a list", lambda v: isinstance(v, list))
         self._require("match_threshold", "from 0 to 1", lambda v: _is_number(v) and 0 <= v <= 1)
         self._require("calibration", "a dict", lambda v: isinstance(v, dict))
         self._require("d_model", "even, half for sines and half for cosines", lambda v: v % 2 == 0)

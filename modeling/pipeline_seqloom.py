@@ -11,6 +11,7 @@ from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .engine_seqloom import TorchEngine
+from .text.directions import choose_pair
 from .text.glossary import Glossary, compile_patterns
 from .text.results import Translation, summarize_warnings
 from .text.segments import Segmenter
@@ -20,7 +21,15 @@ from .text.translator import Plan, TextTranslator
 # transformers looks "translation" up in a saved config only, so a model object needs this name.
 OBJECT_TASK = "seqloom-translation"
 _WINDOW = 512  # texts of a stream that are read ahead, to batch them by length
-_TEXT_SETTINGS = ("truncation", "split_sentences", "normalize", "glossary", "keep")
+_TEXT_SETTINGS = (
+    "truncation",
+    "split_sentences",
+    "normalize",
+    "glossary",
+    "keep",
+    "src_lang",
+    "tgt_lang",
+)
 
 Result = list[dict[str, Any]]
 
@@ -35,6 +44,7 @@ class SeqloomPipeline(Pipeline):
 
     Args:
         precision: For `pipeline()` itself: prepare the model with `for_inference(precision)`.
+        src_lang, tgt_lang: For a model of many languages: the codes of those to read and to write.
         split_sentences: Translate sentence by sentence, or not. By default the config says.
         glossary: A dict from terms to what they must become.
         keep: Regular expressions for text that must stay as it is.
@@ -59,6 +69,8 @@ class SeqloomPipeline(Pipeline):
         super().__init__(*args, **kwargs)
         if precision is not None:
             self.model.for_inference(precision)  # type: ignore[operator]
+        languages = map(kwargs.get, ("src_lang", "tgt_lang"))
+        choose_pair(self.model.config, self.tokenizer, *languages)  # refuses an unknown one at once
         # pipeline() swaps the entry's names for classes, with which the config can't be printed.
         declare_pipeline(self.model.config)
 
@@ -89,12 +101,6 @@ class SeqloomPipeline(Pipeline):
     def _sanitize_parameters(self, **given: Any) -> tuple[Any, ...]:
         if "precision" in given:
             raise ValueError("Give precision to pipeline(): it can't change between calls.")
-        for name in ("src_lang", "tgt_lang"):
-            asked, saved = given.pop(name, None), getattr(self.tokenizer, name, None)
-            if self.model.config.converted_from == "m2m_100" and asked not in (None, saved):
-                raise ValueError(
-                    f"This model was saved with {name}={saved!r}. For {asked!r}, convert it again."
-                )
         for name in ("return_text", "clean_up_tokenization_spaces", "num_workers"):
             given.pop(name, None)
         before: dict[str, Any] = {name: given.pop(name) for name in _TEXT_SETTINGS if name in given}
@@ -116,10 +122,13 @@ class SeqloomPipeline(Pipeline):
         numbered: Iterable[tuple[int, Any]],
         truncation: bool = False,
         streamed: bool = False,
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
         **settings: Any,
     ) -> "_Job":
         # A streamer takes one search, and shows its tokens as they are.
         settings |= {"normalize": False} if streamed else {}
+        settings["languages"] = choose_pair(self.model.config, self.tokenizer, src_lang, tgt_lang)
         translator = TextTranslator(self.model.config, self._private_tokens(), **settings)
         if streamed:
             translator.segmenter = Segmenter(False, False, "symbols")

@@ -12,8 +12,17 @@ from numpy.typing import NDArray
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.errors import InputError
-from seqloom.corpus.arrow_ops import as_dataset, as_table, batches, lines_of, record_batch, take
+from seqloom.corpus.arrow_ops import (
+    as_dataset,
+    as_table,
+    batches,
+    lines_of,
+    record_batch,
+    repeated,
+    take,
+)
 from seqloom.corpus.skipped import LeftOut, Line, leave_out, list_lines, report_left_out
+from seqloom.modeling.text.tokens import LanguagePair
 
 from .batching import example_lengths
 from .progress import with_progress
@@ -30,13 +39,21 @@ class AllPairsTooLong(InputError):
 
 
 def encode_pairs(
-    pairs: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str, prefix: str = ""
+    pairs: Dataset,
+    tokenizer: PreTrainedTokenizerBase,
+    max_length: int,
+    name: str,
+    prefix: str = "",
+    languages: LanguagePair | None = None,
 ) -> Dataset:
-    """Add `input_ids` and `labels`. A pair too long for the model is left out, not truncated."""
+    """Add `input_ids` and `labels`. A pair too long for the model is left out, not truncated.
+
+    The tokens of `languages` replace the language codes that the tokenizer writes.
+    """
     id_type = pa.list_(pa.uint16() if max(tokenizer.get_vocab().values()) < 2**16 else pa.int32())
     schema = pa.schema({"input_ids": id_type, "labels": id_type})
     parts = with_progress(batches(pairs, _BATCH), "Encoding", math.ceil(len(pairs) / _BATCH))
-    encoded = (record_batch(_encode(part, tokenizer, prefix), schema) for part in parts)
+    encoded = (record_batch(_encode(part, tokenizer, prefix, languages), schema) for part in parts)
     ids, table = pa.Table.from_batches(encoded, schema), as_table(pairs)
     for column in schema.names:
         table = table.append_column(column, ids[column])
@@ -52,8 +69,26 @@ def encode_pairs(
     return as_dataset(take(table, np.flatnonzero(fits)))
 
 
+def encode_targets(
+    text: Dataset, tokenizer: PreTrainedTokenizerBase, max_length: int, name: str
+) -> Dataset:
+    """Add `labels` to monolingual text. A line too long for the model is left out."""
+    pairs = as_dataset(as_table(text).append_column("source", repeated("", len(text))))
+    try:
+        encoded = encode_pairs(pairs, tokenizer, max_length, name)
+    except AllPairsTooLong:
+        raise InputError(
+            f"{name}: every line is over the model's limit of {max_length} tokens. Put each "
+            "sentence on a line of its own."
+        ) from None
+    return as_dataset(as_table(encoded).select(["target", "labels"]))
+
+
 def _encode(
-    batch: dict[str, Any], tokenizer: PreTrainedTokenizerBase, prefix: str
+    batch: dict[str, Any],
+    tokenizer: PreTrainedTokenizerBase,
+    prefix: str,
+    languages: LanguagePair | None,
 ) -> list[list[list[int]]]:
     sources = [prefix + text for text in batch["source"]]
     encoded = tokenizer(
@@ -62,7 +97,17 @@ def _encode(
     # A base model's tokenizer, or one written in Python, may not add the end token.
     end = [tokenizer.eos_token_id]
     labels = [ids if ids[-1:] == end else ids + end for ids in encoded["labels"]]
-    return [encoded["input_ids"], labels]
+    if languages is None or languages.target_token is None:
+        return [encoded["input_ids"], labels]
+    empty = tokenizer("", text_target="")
+    return [
+        _replaced(encoded["input_ids"], {*empty["input_ids"]} - {*end}, languages.source_token),
+        _replaced(labels, {*empty["labels"]} - {*end}, languages.target_token),
+    ]
+
+
+def _replaced(rows: list[list[int]], old: set[int], new: int | None) -> list[list[int]]:
+    return [[new if new and id in old else id for id in ids] for ids in rows]
 
 
 def _report_unknown(examples: pa.Table, unknown: int | None, name: str) -> None:

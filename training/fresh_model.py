@@ -1,10 +1,14 @@
 """Chooses and builds the untrained model for a run from scratch."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.configuration import PRESETS
-from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.modeling import SeqloomForConditionalGeneration
 
+from .run.config_fields import configured
 from .schedule import ASSUMED_MINUTES
 
 DROPOUT = 0.2  # saved in the config for later fine-tuning, when the run uses rising dropout
@@ -24,20 +28,26 @@ def choose_preset(corpus_bytes: int, minutes: float | None, device: str) -> str:
 
 
 def fresh_model(
-    preset: str, tokenizer: PreTrainedTokenizerBase, dropout: float | None
+    preset: str,
+    tokenizer: PreTrainedTokenizerBase,
+    dropout: float | None,
+    fields: Mapping[str, Any] | None = None,
 ) -> SeqloomForConditionalGeneration:
-    """Build a model of the preset's size. It is pre-norm: post-norm needs a far lower rate."""
+    """Build a model of the preset's size. The user's `fields` override any setting."""
     start = tokenizer.bos_token_id
-    config = SeqloomConfig.from_preset(
-        preset,
-        norm_placement="pre",
-        linear_bias=False,
-        init_std=0.45 / PRESETS[preset]["d_model"] ** 0.5,  # small weights train faster
-        dropout=DROPOUT if dropout is None else dropout,
-        vocab_size=max(tokenizer.get_vocab().values()) + 1,
-        bos_token_id=start,
-        decoder_start_token_id=tokenizer.pad_token_id if start is None else start,
-        pad_token_id=tokenizer.pad_token_id,
-        eos_token_id=tokenizer.eos_token_id,
-    )
+    tokens = {
+        "vocab_size": max(tokenizer.get_vocab().values()) + 1,
+        "bos_token_id": start,
+        "decoder_start_token_id": tokenizer.pad_token_id if start is None else start,
+        "pad_token_id": tokenizer.pad_token_id,
+        "eos_token_id": tokenizer.eos_token_id,
+    }
+    usual = {
+        "norm_placement": "pre",  # post-norm needs a far lower rate
+        "linear_bias": False,
+        "dropout": DROPOUT if dropout is None else dropout,
+    }
+    config = configured({**PRESETS[preset], **usual, **(fields or {}), **tokens})
+    if "init_std" not in (fields or {}):
+        config.init_std = 0.45 / config.d_model**0.5  # small weights train faster
     return SeqloomForConditionalGeneration(config)

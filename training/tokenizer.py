@@ -3,10 +3,12 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
@@ -16,7 +18,15 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase, PreTrainedToken
 from seqloom.common.damaged_files import TOKENIZER_FILES, find_damage
 from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath, first_line
-from seqloom.corpus.arrow_ops import as_table, batches, release_freed_memory
+from seqloom.corpus.arrow_ops import (
+    as_dataset,
+    as_table,
+    batches,
+    release_freed_memory,
+    repeated,
+    take,
+)
+from seqloom.corpus.digests import digests, iter_texts
 from seqloom.modeling.text.placeholder_tokens import PLACEHOLDER_TOKENS
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
@@ -35,6 +45,23 @@ _PRE_TOKENS = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,3
 def corpus_bytes(pairs: Dataset) -> int:
     table = as_table(pairs)
     return sum(pc.sum(pc.binary_length(table[side])).as_py() or 0 for side in ("source", "target"))
+
+
+def distinct_texts(corpora: Sequence[Dataset]) -> Dataset:
+    """Join corpora to train a tokenizer on. A text that several of them have counts once.
+
+    The result has the form of pairs, with every text as a source.
+    """
+    columns, seen = [], np.empty(0, np.uint64)
+    for corpus in corpora:
+        sides = [side for side in ("source", "target") if side in corpus.column_names]
+        hashes = [digests(iter_texts(corpus[side])) for side in sides]
+        for side, own in zip(sides, hashes, strict=True):
+            new = take(as_table(corpus).select([side]), np.flatnonzero(~np.isin(own, seen)))
+            columns += new[side].chunks
+        seen = np.unique(np.concatenate([seen, *hashes]))
+    texts = pa.chunked_array(columns, pa.string())
+    return as_dataset(pa.table({"source": texts, "target": repeated("", len(texts))}))
 
 
 def vocabulary_size(pairs: Dataset) -> int:
@@ -115,6 +142,10 @@ def adopt_tokenizer(
         setattr(tokenizer, name, value)
         tokenizer.init_kwargs[name] = value  # `save_pretrained` writes these
     return tokenizer
+
+
+def has_reserved_tokens(tokenizer: PreTrainedTokenizerBase) -> bool:
+    return set(PLACEHOLDER_TOKENS) <= set(tokenizer.all_special_tokens)
 
 
 def unknown_id(tokenizer: PreTrainedTokenizerBase) -> int | None:

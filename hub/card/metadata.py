@@ -1,5 +1,6 @@
 """The task, languages and licence that the user gives for a model's card."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,9 +34,10 @@ class CardMetadata:
             license,
         )
 
-    def hub_fields(self) -> dict[str, str | list[str]]:
+    def hub_fields(self, more_languages: Iterable[str] = ()) -> dict[str, str | list[str]]:
         """Return the fields of the card's header, in the spellings that the Hub accepts."""
-        tags = list(dict.fromkeys(t for t in (self.source_language, self.target_language) if t))
+        languages = (self.source_language, self.target_language, *more_languages)
+        tags = list(dict.fromkeys(filter(None, languages)))
         fields: dict[str, str | list[str]] = {}
         if tags:
             fields["language"] = list(dict.fromkeys(subtags(tag)[0] for tag in tags))

@@ -3,14 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from safetensors import safe_open
 
-from seqloom.common.languages import language_name
+from seqloom.common.languages import is_tag, language_name
 
 from ..model_files import needs_sentencepiece
 from ..run_record import RunRecord, weight_files
@@ -20,8 +20,13 @@ from .markdown import code, one_line, plain
 from .metadata import CardMetadata
 
 CARD = "README.md"
-_PARAGRAPHS = {True: "the pipeline takes them sentence by sentence", False: "taken whole"}
+_PARAGRAPHS: dict[bool | None, str] = {
+    True: "the pipeline takes them sentence by sentence",
+    False: "taken whole",
+}
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+
+Directions = list[dict[str, Any]]  # as the config lists them
 
 
 def write_card(
@@ -39,16 +44,19 @@ def write_card(
         earlier: An earlier card's metadata. It fills in the fields that the record lacks.
     """
     about, title = CardMetadata(**record.get("about", {})), one_line(name.rpartition("/")[2])
+    config = json.loads((folder / "config.json").read_bytes())
+    directions = config.get("directions") or []
     sections = [
         f"# {plain(title)}",
-        _summary(about),
+        _summary(about, directions),
         _usage(folder, name, revision, record),
+        _directions(directions) if directions[1:] else "",
         _scores(record) if "scores" in record else "",
-        _model(folder, about, record),
+        _model(folder, config, about, record),
         _training(record) if "run" in record else "",
     ]
     body = "\n\n".join(filter(None, sections))
-    metadata = _metadata(title, about, record)
+    metadata = _metadata(title, about, record, directions)
     if metadata.base_model == name:
         metadata.base_model = None
     for key, value in (earlier or {}).items():
@@ -67,39 +75,47 @@ def loaded_name(card: str) -> str | None:
     return found and found[1]
 
 
-def _metadata(title: str, about: CardMetadata, record: RunRecord) -> ModelCardData:
-    scores = record.get("scores", {})
+def _metadata(
+    title: str, about: CardMetadata, record: RunRecord, directions: Directions
+) -> ModelCardData:
+    first = record.get("scores", {})
     results = [
         EvalResult(
             task_type="translation",
             task_name=one_line(about.task or "Translation"),
             dataset_type="custom",
             dataset_name=one_line(", ".join(record["validation_files"] or record["files"])),
+            dataset_config=scores.get("target_language")
+            and "{source_language}-{target_language}".format_map(scores),
             dataset_split="validation",
             metric_type=metric,
             metric_name=label,
             metric_value=round(scores[metric], 2),
             metric_args={"signature": scores[f"{metric}_signature"]},
         )
+        for scores in first.get("directions", [first])
         for metric, label in _METRICS.items()
         if metric in scores
     ]
-    fields: dict[str, Any] = about.hub_fields()
+    languages = [each[side] for each in directions for side in ("source", "target")]
+    fields: dict[str, Any] = about.hub_fields(filter(is_tag, languages))
     return ModelCardData(
         library_name="transformers",
         pipeline_tag="translation",
         tags=["seqloom"],
         base_model=record.get("base_model"),
-        metrics=[result.metric_type for result in results] or None,
+        metrics=list(dict.fromkeys(result.metric_type for result in results)) or None,
         model_name=title if results else None,
         eval_results=results or None,
         **fields,
     )
 
 
-def _summary(about: CardMetadata) -> str:
+def _summary(about: CardMetadata, directions: Directions) -> str:
     sides = (("from", about.source_language), ("into", about.target_language))
     direction = "".join(f" {word} {language_name(tag)}" for word, tag in sides if tag)
+    if directions[1:]:
+        direction = f" in {len(directions)} directions"
     task = plain(about.task.rstrip(". ")) if about.task else ""
     purpose = task or ("translation" if direction else "turning one text into another")
     return f"An encoder-decoder Transformer for {purpose}{direction}, made with seqloom."
@@ -127,24 +143,45 @@ print(translate({literal(examples[0]["source"] if examples else "Hello!")}))
 for fine-tuning."""
 
 
+def _directions(directions: Directions) -> str:
+    def row(each: dict[str, Any]) -> list[str]:
+        call = 'src_lang="{source}", tgt_lang="{target}"'.format_map(each)
+        tokens = "the ids {source_token} and {target_token} as the language codes"
+        stock = (
+            f"the prefix {code(each['prefix'])}" if "prefix" in each else tokens.format_map(each)
+        )
+        return [_direction(each["source"], each["target"]), code(call), stock]
+
+    table = _table(["direction", "for the pipeline", "for `generate()`"], map(row, directions))
+    return f"## Directions\n\nThe first is the pipeline's default.\n\n{table}"
+
+
 def _scores(record: RunRecord) -> str:
     scores, files = record["scores"], record["validation_files"]
     origin = f"of {_names(files)}" if files else "held out from the training data"
     origin = "that it was trained on" if record.get("validated_on_training") else origin
     origin += ", with the training pairs as a memory" * record.get("validated_with_memory", False)
+    each_direction = scores.get("directions", [scores])
+    pairs = _count(sum(each["pairs"] for each in each_direction), "pair")
     lines = [
         "## Scores",
         "",
-        f"By sacreBLEU, after {record['beams']} beams, on {_count(scores['pairs'], 'pair')} "
+        f"By sacreBLEU, after {record['beams']} beams, on {pairs} "
         f"{origin}. Expect less on text that is unlike the training data.",
         "",
-        *(
-            f"- {label} **{scores[metric]:.2f}** {code(scores[f'{metric}_signature'])}"
-            for metric, label in _METRICS.items()
-        ),
     ]
+    for each in each_direction:
+        if "directions" in scores:
+            name = _direction(each["source_language"], each["target_language"])
+            lines.append(f"- {name}, {_count(each['pairs'], 'pair')}")
+        indent = "  " * ("directions" in scores)
+        lines += [
+            f"{indent}- {label} **{each[metric]:.2f}** {code(each[f'{metric}_signature'])}"
+            for metric, label in _METRICS.items()
+        ]
     if before := record.get("scores_before"):
-        lines += ["", "Before fine-tuning: BLEU {bleu:.2f}, chrF {chrf:.2f}.".format_map(before)]
+        label = "Before fine-tuning" + ", in the first direction" * ("directions" in scores)
+        lines += ["", f"{label}: BLEU {before['bleu']:.2f}, chrF {before['chrf']:.2f}."]
     if examples := record["examples"]:
         lines += ["", "### Examples", ""]
     for example in examples:
@@ -156,8 +193,7 @@ def _scores(record: RunRecord) -> str:
     return "\n".join(lines)
 
 
-def _model(folder: Path, about: CardMetadata, record: RunRecord) -> str:
-    config = json.loads((folder / "config.json").read_bytes())
+def _model(folder: Path, config: dict[str, Any], about: CardMetadata, record: RunRecord) -> str:
     converted = record.get("converted_from")
     base = converted or record.get("base_model") or record.get("fine_tuned_from")
     facts = {
@@ -182,8 +218,16 @@ def _training(record: RunRecord) -> str:
     rising = "rising to " if recipe.get("rising_dropout") else ""
     optimizer = "AdamW" if recipe.get("optimizer") == "adamw" else "Muon and AdamW"
     rank = recipe.get("lora_rank")
+    words, text = record.get("word_list"), record.get("monolingual")
+    auxiliary = (
+        f"{_direction(each['source_language'], each['target_language'])} ({each['pairs']:,})"
+        for each in record.get("auxiliary", ())
+    )
     facts = {
         "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
+        "Auxiliary pairs": ", ".join(auxiliary),
+        "Word list": words and f"{_count(words['entries'], 'pair')} from {_names(words['files'])}",
+        "Back-translated": text and f"{_count(text['lines'], 'line')} of {_names(text['files'])}",
         "Length": f"{_count(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
         f"{run['seconds'] / 60:.1f} minutes",
         "Weights": f"of step {kept:,}, where validation was best" if kept < run["steps"] else None,
@@ -206,6 +250,14 @@ def _parameters(folder: Path) -> int:
             names = weights.keys()
             count += sum(math.prod(weights.get_slice(name).get_shape()) for name in names)
     return count
+
+
+def _direction(source: str, target: str) -> str:
+    return plain(f"{language_name(source)} to {language_name(target)}")
+
+
+def _table(titles: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ["---"] * len(titles), *rows))
 
 
 def _bullets(facts: Mapping[str, str | None]) -> str:

@@ -13,7 +13,7 @@ from seqloom.common.errors import InputError
 Settings = dict[str, Any]
 # No stock class reads these. Its config keeps them, so that converting back restores them.
 TEXT_SETTINGS = (
-    *("source_language", "target_language", "source_prefix"),
+    *("source_language", "target_language", "directions", "source_prefix"),
     *("split_sentences", "placeholders", "translatable", "text_rules", "calibration"),
 )
 

@@ -1,21 +1,24 @@
 """Sets the language pair of a multilingual model, either in its files or for one call."""
 
 import logging
-import re
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from seqloom.common.errors import InputError, Message, Option
-from seqloom.common.languages import language_code, language_name, standard_subtags
-from seqloom.modeling.text.tokens import LanguagePair
+from seqloom.common.languages import is_tag, language_code, language_name, standard_subtags
+from seqloom.corpus.direction import UNKNOWN, Direction, closest_language, language_or_name
+from seqloom.modeling.text.directions import (
+    T5_NAMES,
+    T5_PREFIX,
+    language_ids,
+    listed_pairs,
+)
+from seqloom.modeling.text.tokens import TAG, LanguagePair
 
 from ..card.metadata import CardMetadata
 
 logger = logging.getLogger(__name__)
-
-_NLLB_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
-_T5_PREFIX = re.compile(r"translate (.+) to (.+): ")
-_T5_PAIRS = (("en", "de"), ("en", "fr"), ("en", "ro"))  # those that the published T5 learnt
 
 
 class Languages:
@@ -24,32 +27,85 @@ class Languages:
     `recorded` is the pair that the model was made for, for a config that doesn't name it.
     """
 
-    def __init__(self, model: Any, tokenizer: Any, recorded: tuple[str | None, str | None]) -> None:
-        config, tokens = model.config, _language_tokens(model, tokenizer)
-        self._ids = {code: tokenizer.convert_tokens_to_ids(tokens[code]) for code in tokens}
-        self._marian_targets = _marian_targets(model, tokenizer)
-        named = _T5_PREFIX.fullmatch(config.source_prefix)
-        self._is_t5 = config.converted_from == "t5" and bool(named or not config.source_prefix)
+    def __init__(
+        self, model: Any, tokenizer: Any, recorded: tuple[str | None, str | None] = (None, None)
+    ) -> None:
+        self._config = config = model.config
+        self.directions = [Direction(d["source"], d["target"]) for d in config.directions or []]
+        self._ids = language_ids(config, tokenizer)
+        self._marian_targets = _marian_targets(config, tokenizer)
+        self._is_t5 = _takes_t5_prefix(config)
+        named = T5_PREFIX.fullmatch(config.source_prefix)
         in_prefix = [language_code(name) for name in named.groups()] if named else (None, None)
         self._source = config.source_language or recorded[0] or in_prefix[0]
         self._target = config.target_language or recorded[1] or in_prefix[1]
+        if self.directions:
+            self._source, self._target = self.directions[0]
+
+    @property
+    def has_many(self) -> bool:
+        """Whether a call can choose among target languages."""
+        return bool(self.directions or self._ids or self._marian_targets or self._is_t5)
 
     def pair(self, source: str | None, target: str | None) -> LanguagePair:
+        if listed := self._listed(source, target):
+            pairs = listed_pairs(self._config, source and listed.source, target and listed.target)
+            if len(pairs) > 1:
+                raise InputError(
+                    "The model writes %s from several languages. Give %s.",
+                    *(language_name(listed.target), Option("source_language")),
+                )
+            return pairs[0]
+        if self.directions and not (self._ids or self._marian_targets or self._is_t5):
+            sides = (("source_language", source), ("target_language", target))
+            raise InputError(
+                "The model has no direction for %s. Choose among %s.",
+                Message.joined(" with ", (Option(*side) for side in sides if side[1])),
+                ", ".join(f"{each.source} to {each.target}" for each in self.directions),
+            )
+        return self._stock_pair(source, target)
+
+    def tagged(self, text: str) -> str | None:
+        """The target language that a tag such as ">>de<<" at the start of `text` asks for."""
+        name = (tag := TAG.match(text)) and tag[0].strip("<> ")
+        return name if any(name == direction.target for direction in self.directions) else None
+
+    def target(self, source: str | None, target: str | None) -> str | None:
+        """The language that a call with these arguments writes, if that is known."""
+        if listed := self._listed(source, target):
+            return listed.target
+        return language_or_name(target) if target else self._target
+
+    def _listed(self, source: str | None, target: str | None) -> Direction | None:
+        found = self.directions
+        for side, asked in enumerate((source, target)):
+            name = asked and closest_language(asked, [each[side] for each in found])
+            found = [each for each in found if not asked or each[side] == name]
+        return found[0] if found else None
+
+    def _stock_pair(self, source: str | None, target: str | None) -> LanguagePair:
         asked = CardMetadata.checked(None, source, target, None)
         source = None if asked.source_language == self._source else asked.source_language
         target = None if asked.target_language == self._target else asked.target_language
+        is_other = _differs(source, self._source) or _differs(target, self._target)
+        statistics = None if is_other else ""
         if self._ids:  # a fine-tuned model may have another language's token saved for its own
+            usual = (*listed_pairs(self._config, None, None), LanguagePair())[0]
             return LanguagePair(
-                source_token=self._token(source, "source_language"),
-                target_token=self._token(target, "target_language"),
+                source_token=self._token(source, "source_language") or usual.source_token,
+                target_token=self._token(target, "target_language") or usual.target_token,
+                statistics=statistics,
             )
         if target and self._marian_targets:
             checked = _is_known(source, self._source, "source_language")
-            return LanguagePair(_marian_prefix(target, self._marian_targets), checked=checked)
-        is_other = _differs(source, self._source) or _differs(target, self._target)
+            prefix = _marian_prefix(target, self._marian_targets)
+            return LanguagePair(prefix, checked=checked, statistics=statistics)
         if self._is_t5 and is_other and (wanted := target or self._target):
-            pair = [standard_subtags(tag)[0] for tag in (source or self._source or "en", wanted)]
-            return LanguagePair(_t5_prefix(*pair), checked=tuple(pair) in _T5_PAIRS)
+            reads, writes = (
+                standard_subtags(t)[0] for t in (source or self._source or "en", wanted)
+            )
+            checked = reads == "en" != writes and writes in T5_NAMES
+            return LanguagePair(_t5_prefix(reads, writes), checked=checked, statistics=None)
         checks = (
             _is_known(source, self._source, "source_language"),
             _is_known(target, self._target, "target_language"),
@@ -58,6 +114,25 @@ class Languages:
 
     def _token(self, tag: str | None, option: str) -> int | None:
         return None if tag is None else self._ids[_find(tag, self._ids, option)]
+
+
+def stock_choice(model: Any, tokenizer: Any, direction: Direction) -> dict[str, Any] | None:
+    """How the model's own family asks for a direction, as an entry of `config.directions` says it.
+
+    `None` if it has no way to.
+    """
+    config, (source, target) = model.config, direction
+    if ids := language_ids(config, tokenizer):
+        return {
+            "source_token": ids[_find(source, ids, "source_language")],
+            "target_token": ids[_find(target, ids, "target_language")],
+        }
+    if targets := _marian_targets(config, tokenizer):
+        with suppress(InputError):
+            return {"prefix": _marian_prefix(target, targets)}
+    if _takes_t5_prefix(config) and set(direction).isdisjoint(UNKNOWN):
+        return {"prefix": _t5_prefix(source, target)}
+    return None
 
 
 def _differs(tag: str | None, own: str | None) -> bool:
@@ -81,7 +156,7 @@ def record_languages(config: Any, about: CardMetadata) -> None:
 def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: str | None) -> None:
     """Set the model's language tokens or its prefix. A given `prefix` replaces the usual one."""
     source, target = about.source_language, about.target_language
-    if tokens := _language_tokens(model, tokenizer):
+    if tokens := language_ids(model.config, tokenizer):
         if target and not (source or tokenizer.tgt_lang):
             raise InputError(
                 "The model also needs the language of its input. Give %s.",
@@ -91,8 +166,7 @@ def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: st
             tokenizer.src_lang = _find(source, tokens, "source_language")
         if target:
             tokenizer.tgt_lang = _find(target, tokens, "target_language")
-            token_id = tokenizer.convert_tokens_to_ids(tokens[tokenizer.tgt_lang])
-            model.generation_config.forced_bos_token_id = token_id
+            model.generation_config.forced_bos_token_id = tokens[tokenizer.tgt_lang]
     if prefix is None and target:
         prefix = _usual_prefix(model, tokenizer, source, target)
     if prefix is not None:
@@ -100,7 +174,9 @@ def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: st
 
 
 def has_direction(model: Any, tokenizer: Any) -> bool:
-    if _language_tokens(model, tokenizer):
+    if model.config.directions:
+        return True
+    if language_ids(model.config, tokenizer):
         return bool(tokenizer.tgt_lang) and model.generation_config.forced_bos_token_id is not None
     return bool(model.config.source_prefix)
 
@@ -112,15 +188,19 @@ def open_choice(model: Any, tokenizer: Any, prefix: str | None) -> Message | Non
     """
     if has_direction(model, tokenizer):
         return None
-    if _language_tokens(model, tokenizer):
+    if language_ids(model.config, tokenizer):
         return Message("%s and %s", Option("source_language"), Option("target_language"))
-    if _marian_targets(model, tokenizer) and prefix is None:
+    if _marian_targets(model.config, tokenizer) and prefix is None:
         return Message("%s", Option("target_language"))
     return None
 
 
 def report_direction(model: Any, tokenizer: Any) -> None:
-    if _language_tokens(model, tokenizer) and tokenizer.tgt_lang:
+    if directions := model.config.directions:
+        names = ", ".join("{source} to {target}".format_map(each) for each in directions)
+        logger.info(f"The model's directions: {names}.")
+        return
+    if language_ids(model.config, tokenizer) and tokenizer.tgt_lang:
         logger.info(f"The model reads {tokenizer.src_lang} and writes {tokenizer.tgt_lang}.")
     if prefix := model.config.source_prefix:
         logger.info(f"Each source gets the prefix {prefix!r}.")
@@ -133,21 +213,19 @@ def report_direction(model: Any, tokenizer: Any) -> None:
         )
 
 
-def _language_tokens(model: Any, tokenizer: Any) -> dict[str, str]:
-    """Map each language code of an M2M100 or NLLB tokenizer to its token."""
-    if not model.config.converted_from or not hasattr(tokenizer, "set_tgt_lang_special_tokens"):
-        return {}
-    added = {token: token for token in tokenizer.get_added_vocab() if _NLLB_CODE.fullmatch(token)}
-    return getattr(tokenizer, "lang_code_to_token", added)
-
-
-def _marian_targets(model: Any, tokenizer: Any) -> list[str]:
+def _marian_targets(config: Any, tokenizer: Any) -> list[str]:
     tokens = getattr(tokenizer, "supported_language_codes", [])
-    return [token[2:-2] for token in tokens] if model.config.converted_from else []
+    return [token[2:-2] for token in tokens] if config.converted_from else []
+
+
+def _takes_t5_prefix(config: Any) -> bool:
+    """Whether it is a T5 that has no task yet, or the task of translating."""
+    prefix = config.source_prefix
+    return config.converted_from == "t5" and bool(not prefix or T5_PREFIX.fullmatch(prefix))
 
 
 def _usual_prefix(model: Any, tokenizer: Any, source: str | None, target: str) -> str | None:
-    if targets := _marian_targets(model, tokenizer):
+    if targets := _marian_targets(model.config, tokenizer):
         return _marian_prefix(target, targets)
     if model.config.converted_from == "t5" and target != (source or "en"):
         return _t5_prefix(source, target)
@@ -159,8 +237,12 @@ def _marian_prefix(target: str, targets: Collection[str]) -> str:
 
 
 def _t5_prefix(source: str | None, target: str) -> str:
-    names = (language_name(standard_subtags(tag)[0]) for tag in (source or "en", target))
-    return "translate {} to {}: ".format(*names)
+    def name(language: str) -> str:
+        if is_tag(language):
+            return language_name(standard_subtags(language)[0])
+        return language.replace("_", " ").title()
+
+    return f"translate {name(source or 'en')} to {name(target)}: "
 
 
 def _find(tag: str, codes: Collection[str], option: str) -> str:

@@ -44,6 +44,7 @@ def save_ctranslate2(
     _vocabulary(spec, tokenizer, config)
     spec.config.layer_norm_epsilon = config.layer_norm_eps
     spec.config.add_attribute("source_prefix", config.source_prefix)
+    spec.config.add_attribute("directions", config.directions)
     spec.validate()
     spec.optimize()
     spec.save(str(folder))

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from .engine import PlaceholderConstraint
 from .placeholders import PLACEHOLDER, WORD_PLACEHOLDERS, Assignment
 from .spans import PLACEHOLDERS, Kind
-from .tokens import Tokens
+from .tokens import TAG, Tokens
 
 PLACEHOLDER_TOKENS = [f"<placeholder_{number}>" for number in range(len(PLACEHOLDERS))]
 _RESERVED_TOKEN = re.compile(r"<placeholder_(\d|1[0-5])>")
@@ -15,10 +14,6 @@ _SPELLINGS = {
     placeholder: f"XY{number + 1}" if placeholder in WORD_PLACEHOLDERS else f"#{number + 70}"
     for number, placeholder in enumerate(PLACEHOLDERS)
 }
-
-
-def has_reserved_tokens(tokenizer: Any) -> bool:
-    return set(PLACEHOLDER_TOKENS) <= set(tokenizer.all_special_tokens)
 
 
 class ReservedPlaceholders:
@@ -32,6 +27,9 @@ class ReservedPlaceholders:
 
     def encode(self, texts: Sequence[str], prefix: str = "") -> list[list[int]]:
         """`texts` come from `protect`, so their first word has a space before it."""
+        if tag := TAG.match(prefix):  # it would take the space after it
+            (start,) = self.tokens.encode([tag[0]], special_tokens=False)
+            return [start + ids for ids in self.encode(texts, prefix[tag.end() :])]
         split = [PLACEHOLDER.split(_with_prefix(prefix, text)) for text in texts]
         # The tokenizer puts a space before each text. A digit takes it, and merges with nothing.
         plain = ["0", *("0" + text for pieces in split for text in pieces[::2])]

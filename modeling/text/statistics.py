@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Self
 
-STATISTICS_KEY = "corpus_statistics"  # in tokenizer_config.json
+STATISTICS_KEY = "corpus_statistics"  # in tokenizer_config.json; with ":de" for a target language
 _HASH_VALUES = 2**24
 _SHORTEST_STEM = 5
 _MAX_BYTES = 64 * 2**20  # of the unpacked JSON

@@ -12,6 +12,7 @@ from typing import Any
 from .statistics import STATISTICS_KEY, CorpusStatistics
 from .unicode_scripts import script_of, text_length
 
+TAG = re.compile(r">>[^\s<>]+<< *")  # with which a source names its target language
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 # A transformers tokenizer changes its own state during a call.
 _TOKENIZING = threading.Lock()
@@ -27,6 +28,8 @@ class LanguagePair:
     source_token: int | None = None  # M2M100 and NLLB
     target_token: int | None = None
     checked: bool = True  # false if nothing shows that the model knows the languages asked for
+    # Whose corpus statistics hold: "" for the model's only ones, a target language, or nobody's.
+    statistics: str | None = ""
 
 
 class BadText(ValueError):
@@ -56,8 +59,18 @@ class Tokens:
         )
         added = [getattr(tokenizer, f"{end}_tokens", None) or [] for end in ("prefix", "suffix")]
         self.statistics = CorpusStatistics.unpacked(tokenizer.init_kwargs.get(STATISTICS_KEY))
+        self._by_statistics: dict[str | None, Tokens] = {"": self}
         self._words: dict[str, list[int]] = {}
         self._language_ids = {*added[0], *added[1]} - {self.end_id}
+
+    def with_statistics(self, name: str | None) -> "Tokens":
+        """The same tokenizer, for another direction. See `LanguagePair.statistics`."""
+        if name not in self._by_statistics:
+            other = copy.copy(self)
+            packed = self._tokenizer.init_kwargs.get(f"{STATISTICS_KEY}:{name}")
+            other.statistics = CorpusStatistics.unpacked(packed)
+            self._by_statistics[name] = other
+        return self._by_statistics[name]
 
     def encode(self, texts: Sequence[str], special_tokens: bool = True) -> list[list[int]]:
         if not texts:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from .clauses import clause_gaps
+from .directions import listed_pairs
 from .engine import Engine, SearchOptions
 from .glossary import Glossary
 from .memory_lookup import Match, MemoryLookup
@@ -24,9 +25,8 @@ from .segment_search import Ranked, SegmentSearch, Source
 from .segments import Approved, Layout, Segment, Segmenter, assemble
 from .settings import TextSettings
 from .spans import Parts, masked_source, output_of, parse, source_of
-from .tokens import LanguagePair, Tokens, check_length, check_unicode
+from .tokens import TAG, LanguagePair, Tokens, check_length, check_unicode
 
-_MARIAN_PREFIX = re.compile(r">>\w+<< *")  # with which a source names its target language
 _FAR_LONGER = 1.25  # than the long sources of training: such a sentence is cut before any search
 _CLAUSE_LENGTH = 0.55  # of the long sources of training, or of a sentence that was cut short
 # Without a lexicon, only a second translation, clause by clause, shows that a longer one is whole.
@@ -71,10 +71,11 @@ class TextTranslator:
         one_line: bool = False,
     ) -> None:
         self.settings = settings = TextSettings.of(config, split_sentences, normalize)
-        self.languages = languages or LanguagePair()
+        self.languages = languages or (*listed_pairs(config, None, None), LanguagePair())[0]
+        tokens = tokens.with_statistics(self.languages.statistics)
         prefix = self.languages.prefix
         self.prefix: str = config.source_prefix if prefix is None else prefix
-        self.is_marian = config.converted_from == "marian"
+        self.takes_tags = config.converted_from == "marian" or bool(TAG.match(self.prefix))
         self.segmenter = Segmenter(
             settings.split_sentences,
             settings.placeholders != "off",
@@ -88,7 +89,7 @@ class TextTranslator:
             TextRules(settings.rules, tokens, glossary, is_pretrained=bool(config.converted_from)),
             (ReservedPlaceholders if is_reserved else SpelledPlaceholders)(tokens),
             self.languages,
-            Calibration.of(config),
+            Calibration() if self.languages.statistics is None else Calibration.of(config),
             config.max_position_embeddings,
             one_line,
         )
@@ -101,8 +102,8 @@ class TextTranslator:
         if memory and (approved := memory.approved(text)):
             return Plan([Approved(approved[0])], [], [], match=approved[1])
         prefix, limit = self.prefix, self.search.limit
-        if self.is_marian and (own := _MARIAN_PREFIX.match(text)):
-            prefix, text = prefix + own[0], text[own.end() :]
+        if self.takes_tags and (own := TAG.match(text)):
+            prefix, text = own[0] + TAG.sub("", prefix), text[own.end() :]
         layout = self._layout(self._spaced(text), memory)
         plan = self._planned(_with_approved(layout, memory) if memory else layout, prefix, memory)
         if memory:

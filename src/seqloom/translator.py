@@ -1,37 +1,34 @@
 """`seqloom.Translator`: a model that is loaded once, and translates for any number of threads."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+import copy
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
-import torch
-
-from .common.devices import choose_device
-from .common.errors import InputError, Option
-from .common.languages import language_code, language_name, standard_subtags
+from .common.errors import InputError, Option, check_choice
+from .common.languages import language_name, without_subtags
+from .common.search_options import search_options as search_options
 from .common.text_files import StrPath
 from .corpus.columns import Column
+from .corpus.direction import Direction, is_same_language
 from .corpus.formats.registry import Corpus
 from .corpus.glossary_file import Terms, read_glossary
 from .hub.convert.language_pair import Languages
-from .hub.loading import load_checkpoint
+from .hub.inference import enough_memory, load_prepared
 from .hub.run_record import recorded_languages
 from .memory.memory import Entry, Lookup, Memory
 from .memory.read import read_memory
-from .modeling.engine_seqloom import TorchEngine, is_out_of_memory
-from .modeling.fast.prepare import PRECISIONS
-from .modeling.text.engine import DEFAULT_BEAMS, Engine, SearchOptions
+from .modeling.engine_seqloom import TorchEngine
+from .modeling.text.engine import Engine
 from .modeling.text.glossary import Glossary, Patterns, compile_patterns
 from .modeling.text.results import Translation
 from .modeling.text.tokens import BadText, Tokens, check_unicode
 from .modeling.text.translator import Plan, TextTranslator
 
 ENGINES = ("auto", "torch")
-MOST_BEAMS = 256
 
 
 class TextError(InputError):
@@ -43,6 +40,23 @@ class TextError(InputError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.index, self.cause)
+
+
+class _OneLanguageMemory:
+    """A memory whose language is unknown belongs to the first that it is used for."""
+
+    def __init__(self, entries: Memory) -> None:
+        self.entries, self._language, self._lock = entries, entries.language, threading.Lock()
+
+    def check_language(self, language: str) -> None:
+        """Refuse to give one language's translations for another."""
+        with self._lock:
+            own = self._language = self._language or language
+        if own != language and not is_same_language(*map(without_subtags, (own, language))):
+            raise InputError(
+                "%s is %s, but the memory holds %s. Make a Translator for each language.",
+                *(Option("target_language"), language_name(language), language_name(own)),
+            )
 
 
 class Translator:
@@ -128,7 +142,39 @@ class Translator:
         self._config, self._tokens = model.config, Tokens(tokenizer)
         self._languages = Languages(model, tokenizer, recorded)
         self._settings, self._device = settings, model.device
-        self._memory, self._target_language = memory, model.config.target_language or recorded[1]
+        self._memory = _OneLanguageMemory(memory)
+
+    @property
+    def directions(self) -> list[Direction]:
+        """The (source, target) of each direction, if the model was trained for several."""
+        return list(self._languages.directions)
+
+    @property
+    def has_many_languages(self) -> bool:
+        """Whether a call can choose the target language."""
+        return self._languages.has_many
+
+    @property
+    def _target_language(self) -> str | None:
+        return self.output_language()
+
+    def output_language(
+        self, *, source_language: str | None = None, target_language: str | None = None
+    ) -> str | None:
+        """The language that `translate` writes with these arguments, if that is known."""
+        return self._languages.target(source_language, target_language)
+
+    def with_memory(
+        self,
+        memory: Corpus | Memory | None,
+        *,
+        source: Column | None = None,
+        target: Column | None = None,
+    ) -> Self:
+        """A translator with another memory or none, which shares this one's loaded model."""
+        other = copy.copy(self)
+        other._memory = _OneLanguageMemory(read_memory(memory, source, target))
+        return other
 
     def translate(
         self,
@@ -154,7 +200,8 @@ class Translator:
         Args:
             texts: Sentences or paragraphs. A single string counts as one text.
             source_language: For a model of many languages: a code or a name.
-            target_language: The same. By default both are those that the model was saved with.
+            target_language: The same. By default both are those that the model was saved with,
+                or those of its first direction.
             contexts: One for each text, such as its msgctxt, to choose among a memory's entries.
             beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
             n_best: Give each result a `score`, and `n_best - 1` `alternatives`.
@@ -167,18 +214,16 @@ class Translator:
         """
         options = search_options(beams, n_best, sample, temperature, top_p, seed)
         options = replace(options, scored=options.scored or confidence)
-        translator = self._text_translator(source_language, target_language)
-        plans, results = self._plans(translator, texts, contexts, target_language), {}
-        if seed is not None and not -(2**63) <= seed < 2**64:
-            raise InputError("%s must fit in 64 bits, but is %s.", Option("seed"), seed)
+        jobs, results = self._jobs(texts, contexts, source_language, target_language), {}
         with enough_memory(self._device), self._engine.sampling(seed) if sample else nullcontext():
-            for row, candidates in translator.translate(self._engine, plans, options):
-                results[row] = _best(candidates, by_losses=not translator.settings.monitors)
-                if n_best is None:
-                    results[row] = replace(results[row], score=None)
-                if on_done is not None:
-                    on_done()
-        return [results[row] for row in range(len(plans))]
+            for translator, plans in jobs:
+                rows = list(plans)
+                for index, found in translator.translate(self._engine, [*plans.values()], options):
+                    best = _best(found, by_losses=not translator.settings.monitors)
+                    results[rows[index]] = best if n_best else replace(best, score=None)
+                    if on_done is not None:
+                        on_done()
+        return [results[row] for row in range(len(results))]
 
     def validate(
         self,
@@ -188,8 +233,7 @@ class Translator:
         target_language: str | None = None,
     ) -> None:
         """Raise the error that `translate` would raise for these texts, without translating."""
-        translator = self._text_translator(source_language, target_language)
-        self._plans(translator, texts, None, target_language)
+        self._jobs(texts, None, source_language, target_language)
 
     def remember(self, source: str, target: str, *, context: str | None = None) -> None:
         """Approve a translation, from the next call on. Any thread may call this.
@@ -205,42 +249,45 @@ class Translator:
                 check_unicode(text)
             except BadText as error:
                 raise InputError(error.describe(f"The {name}")) from None
-        self._memory.add(Entry(source, target, context or ""))
+        self._memory.entries.add(Entry(source, target, context or ""))
 
-    def _plans(
+    def _jobs(
         self,
-        translator: TextTranslator,
         texts: str | Iterable[str],
         contexts: Iterable[str | None] | None,
-        target_language: str | None,
-    ) -> list[Plan]:
-        texts, plans = _listed(texts), []
+        source: str | None,
+        target: str | None,
+    ) -> list[tuple[TextTranslator, dict[int, Plan]]]:
+        """Plan each text, by its index. One that starts with a tag is in that tag's direction."""
+        texts = _listed(texts)
+        jobs: dict[str | None, tuple[TextTranslator, dict[int, Plan]]] = {}
+        jobs[target] = self._text_translator(source, target), {}
         contexts = [None] * len(texts) if contexts is None else _listed(contexts)
         if len(contexts) != len(texts):
             raise InputError(
                 "%s has %d items for %d texts. Give one for each text, or None in its place.",
                 *(Option("contexts"), len(contexts), len(texts)),
             )
-        language = self._memory_language(target_language)
         for index, (text, context) in enumerate(zip(texts, contexts, strict=True)):
             if not isinstance(text, str):
                 raise TypeError(f"Text {index + 1} must be a string, but is {text!r:.60}.")
-            lookup = Lookup(self._memory, context or "", language) if self._memory else None
+            asked = self._languages.tagged(text) or target
+            if asked not in jobs:
+                jobs[asked] = self._text_translator(source, asked), {}
+            translator, plans = jobs[asked]
             try:
-                plans.append(translator.plan(text, memory=lookup))
+                plans[index] = translator.plan(text, memory=self._lookup(context, source, asked))
             except BadText as error:
                 raise TextError(index, error) from None
-        return plans
+        return list(jobs.values())
 
-    def _memory_language(self, asked: str | None) -> str | None:
-        """The language of the approved translations. A call can't ask for another."""
-        own, wanted = self._memory.language, language_code(asked) if asked else None
-        if own and wanted and standard_subtags(own)[0] != standard_subtags(wanted)[0]:
-            raise InputError(
-                "%s is %s, but the memory holds %s. Make a Translator for each language.",
-                *(Option("target_language"), language_name(wanted), language_name(own)),
-            )
-        return own or wanted or self._target_language
+    def _lookup(self, context: str | None, source: str | None, target: str | None) -> Lookup | None:
+        if not (memory := self._memory.entries):
+            return None
+        language = self._languages.target(source, target)
+        if language and (target or self.has_many_languages):
+            self._memory.check_language(language)
+        return Lookup(memory, context or "", memory.language or language)
 
     def _text_translator(self, source: str | None, target: str | None) -> TextTranslator:
         return TextTranslator(
@@ -250,76 +297,6 @@ class Translator:
             languages=self._languages.pair(source, target),
             one_line=True,
         )
-
-
-def load_prepared(name: StrPath, precision: str, device: str | None = None) -> tuple[Any, Any]:
-    """The model, on its device and prepared for inference, and its tokenizer."""
-    check_choice("precision", precision, PRECISIONS)
-    place = choose_device(device)
-    model: Any
-    model, tokenizer = load_checkpoint(name)
-    with enough_memory(place):
-        return model.for_inference(precision, place), tokenizer
-
-
-@contextmanager
-def enough_memory(device: torch.device) -> Iterator[None]:
-    """Explains that the model, or a batch of one sentence, doesn't fit."""
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        if not is_out_of_memory(error):
-            raise
-        problem = f"The device {device} ran out of memory. End other programs that use it"
-        if device.type == "cpu":
-            raise InputError(f"{problem}.") from error
-        raise InputError("%s, or give %s.", problem, Option("device", "cpu")) from error
-
-
-def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
-    if value not in choices:
-        raise InputError(
-            "%s must be one of %s, but is %r.", Option(option), ", ".join(choices), value
-        )
-
-
-def search_options(
-    beams: int | None = None,
-    n_best: int | None = None,
-    sample: bool = False,
-    temperature: float | None = None,
-    top_p: float | None = None,
-    seed: int | None = None,
-) -> SearchOptions:
-    """Check a caller's settings, and fill in the defaults."""
-    for name, value in (("n_best", n_best), ("beams", beams)):
-        if value is not None and not (isinstance(value, Integral) and 1 <= value <= MOST_BEAMS):
-            raise InputError("%s must be from 1 to %s, but is %s.", Option(name), MOST_BEAMS, value)
-    count, scored = n_best or 1, n_best is not None
-    if not sample:
-        if any(value is not None for value in (temperature, top_p, seed)):
-            names = map(Option, ("temperature", "top_p", "seed"))
-            raise InputError(
-                "%s, %s and %s are for sampling. Add %s.", *names, Option("sample", True)
-            )
-        if beams is not None and beams < count:
-            raise InputError(
-                "%s needs as many beams, but %s is %s.",
-                Option("n_best", count),
-                Option("beams"),
-                beams,
-            )
-        return SearchOptions(beams or max(DEFAULT_BEAMS, count), count, scored)
-    if beams not in (None, 1):
-        raise InputError("%s follows one path. Leave out %s.", Option("sample"), Option("beams"))
-    temperature, top_p = (1.0 if value is None else float(value) for value in (temperature, top_p))
-    if not 0.001 <= temperature < math.inf:
-        raise InputError(
-            "%s must be a number from 0.001, but is %s.", Option("temperature"), temperature
-        )
-    if not 0 < top_p <= 1:
-        raise InputError("%s must be above 0 and at most 1, but is %s.", Option("top_p"), top_p)
-    return SearchOptions(1, count, scored, sample=True, temperature=temperature, top_p=top_p)
 
 
 def _text_settings(

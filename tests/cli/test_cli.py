@@ -117,7 +117,10 @@ def test_no_flag_drops_a_value_when_it_is_repeated(capsys):
                 expected = [["1"], ["2"]] if action.dest == "add" else ["1", "2"]
                 assert getattr(found, action.dest) == expected
                 gathered.add(flag if flag != "--target" else f"{name} {flag}")
-    assert gathered == {"evaluate --target", "--add", "--keep", "--report-to"}
+    assert gathered == {
+        *("check --target", "train --target", "evaluate --target", "--source"),
+        *("--add", "--keep", "--report-to", "--word-list", "--config"),
+    }
     with pytest.raises(SystemExit):
         build_parser().parse_args(["translate", "a", "--normalize", "--no-normalize"])
     assert "--normalize and --no-normalize don't go together" in capsys.readouterr().err

@@ -178,7 +178,7 @@ def test_the_chosen_languages_are_saved(family, source, target, stock_model, tmp
     assert pipeline(
         "translation", str(tmp_path / "m"), trust_remote_code=True, tgt_lang=tokenizer.tgt_lang
     )("red")
-    with pytest.raises(ValueError, match="For 'xx', convert it again"):
+    with pytest.raises(ValueError, match=r"The model has no 'xx'\. Choose among"):
         pipeline("translation", str(tmp_path / "m"), trust_remote_code=True, tgt_lang="xx")
     with pytest.raises(seqloom.InputError, match="Give `source_language`"):
         seqloom.convert(tmp_path / "open", tmp_path / "half", target_language="de")

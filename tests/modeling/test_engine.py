@@ -9,10 +9,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import seqloom
 from seqloom import SeqloomConfig
+from seqloom.hub.inference import enough_memory
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.fast.cudnn import without_cudnn_attention
 from seqloom.modeling.text.engine import SearchOptions
-from seqloom.translator import enough_memory
 from tests.support.helpers import random_rows
 
 CUDA = torch.device("cuda")

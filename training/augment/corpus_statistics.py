@@ -32,9 +32,20 @@ _LONG_PERCENTILE = 99.9
 _SHORTEST_LONG_SOURCE = 60  # so that a model of single words or labels gets no halves of phrases
 
 
-def record_statistics(tokenizer: Any, pairs: Dataset, config: Any, fresh: bool) -> None:
-    """Store the statistics of `pairs` with the tokenizer, joined with a base model's."""
-    tokens, sample = Tokens(tokenizer), list(bounded_sample(pairs, _PAIRS_FOR_TOKENS))
+def statistics_key(target: str) -> str:
+    """A model of several directions has statistics for each target language."""
+    return f"{STATISTICS_KEY}:{target}" if target else STATISTICS_KEY
+
+
+def record_statistics(
+    tokenizer: Any, pairs: Dataset, config: Any, fresh: bool, target: str = ""
+) -> None:
+    """Store the statistics of `pairs` with the tokenizer, joined with a base model's.
+
+    `target` is their language, in a model of several directions.
+    """
+    tokens = Tokens(tokenizer).with_statistics(target)
+    sample = list(bounded_sample(pairs, _PAIRS_FOR_TOKENS))
     found = _forms_and_lengths(list(bounded_sample(pairs, _PAIRS_FOR_FORMS)))
     sources, targets = (_encoded(tokens, side) for side in zip(*sample, strict=True))
     translations, origins = learn_token_lexicons(zip(sources, targets, strict=True))
@@ -53,7 +64,7 @@ def record_statistics(tokenizer: Any, pairs: Dataset, config: Any, fresh: bool) 
         )
     if not fresh:
         found = _joined(found, tokens.statistics)
-    tokenizer.init_kwargs[STATISTICS_KEY] = found.packed()
+    tokenizer.init_kwargs[statistics_key(target)] = found.packed()
 
 
 def _with_progress(pairs: Dataset, side: str) -> Iterable[tuple[str, str]]:
@@ -61,22 +72,19 @@ def _with_progress(pairs: Dataset, side: str) -> Iterable[tuple[str, str]]:
     return with_progress(sample, f"Counting {side} words", total)
 
 
-def record_new_words(tokenizer: Any, pairs: Dataset) -> None:
+def record_new_words(tokenizer: Any, pairs: Dataset, target: str = "") -> None:
     """Add to a model's statistics what corrections teach, so that no rule or warning undoes it."""
-    tokens, sample = (
-        Tokens(tokenizer),
-        list(zip(pairs["source"][:], pairs["target"][:], strict=True)),
-    )
-    old = tokens.statistics
+    sample = list(zip(pairs["source"][:], pairs["target"][:], strict=True))
+    old = Tokens(tokenizer).with_statistics(target).statistics
     if old.word_hashes is None:
         return
-    written = (word for _, target in sample for word in split_words(target.lower()))
+    written = (word for _, text in sample for word in split_words(text.lower()))
     new = replace(
         old,
         word_hashes=sorted({*old.word_hashes, *map(word_hash, _learnt_words(sample))}),
         target_hashes=sorted({*old.target_hashes, *map(word_hash, written)}),
     )
-    tokenizer.init_kwargs[STATISTICS_KEY] = new.packed()
+    tokenizer.init_kwargs[statistics_key(target)] = new.packed()
 
 
 def _encoded(tokens: Tokens, texts: Iterable[str]) -> list[list[int]]:

@@ -1,17 +1,18 @@
 """Judges from a corpus how text must be given to its model, and records that in the config."""
 
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 from datasets import Dataset
 
 from seqloom.configuration import TEXT_RULES
-from seqloom.modeling.text.placeholder_tokens import has_reserved_tokens
 from seqloom.modeling.text.segments import TRANSLATABLE
 from seqloom.modeling.text.sentences import sentence_gaps
 from seqloom.modeling.text.settings import TextSettings
 from seqloom.modeling.text.spans import parse, spans_of
 
+from ..tokenizer import has_reserved_tokens
 from .sampling import Pairs, bounded_sample
 from .text_rules import choose_text_rules
 from .word_alignment import Lexicon
@@ -28,8 +29,11 @@ def infer_text_settings(
     fresh: bool,
     split_sentences: bool | None,
     normalize: bool | None = None,
+    other_directions: Sequence[Dataset] = (),
 ) -> None:
-    sample = list(bounded_sample(pairs, _PAIRS_JUDGED))
+    """The settings hold for every direction, so a rule is applied only if it suits them all."""
+    samples = [list(bounded_sample(each, _PAIRS_JUDGED)) for each in (pairs, *other_directions)]
+    sample = [pair for each in samples for pair in each]
     several = sum(_sentences(source) > 1 for source, _ in sample)
     config.split_sentences = (
         3 * several < len(sample) if split_sentences is None else split_sentences
@@ -37,7 +41,8 @@ def infer_text_settings(
     config.translatable = _translatable(sample)
     # Fine-tuning is too short to learn placeholders, but it can keep what a model has learnt.
     can_learn = has_reserved_tokens(tokenizer) if fresh else config.placeholders == "taught"
-    keeps_spans, has_links = _keeps_spans(sample), _has_links(sample)
+    keeps_spans = all(map(_keeps_spans, samples))
+    has_links = 2 * sum(map(_has_links, samples)) >= len(samples)
     if not keeps_spans:
         config.placeholders = "off"
     else:
@@ -46,13 +51,17 @@ def infer_text_settings(
         # A few pairs show no links, but a base model that translates still does after them.
         base_rules = () if fresh else TextSettings.of(config, None, None).rules
         translates = has_links or "completeness" in base_rules
-        config.text_rules = choose_text_rules(sample, translates, keeps_spans)
+        first, *others = (choose_text_rules(each, translates, keeps_spans) for each in samples)
+        config.text_rules = [rule for rule in first if all(rule in other for other in others)]
     else:
         config.text_rules = list(TEXT_RULES) if normalize else []
     config.calibration = None
+
+
+def report_text_settings(config: Any) -> None:
     how = "sentence by sentence" if config.split_sentences else "whole"
     logger.info(f"The model will be given texts {how}. Placeholders: {config.placeholders}.")
-    logger.info(f"Text rules: {', '.join(config.text_rules) or 'none'}.")
+    logger.info(f"Text rules: {', '.join(config.text_rules or ()) or 'none'}.")
 
 
 def override_text_settings(

@@ -12,6 +12,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from seqloom.common.errors import InputError, Message, Option
 from seqloom.corpus.arrow_ops import batches
+from seqloom.corpus.digests import text_batches
+from seqloom.corpus.direction import Direction
 
 from ..distributed import process_count
 
@@ -24,6 +26,9 @@ _DIFFERENCES = {
     "base": Message("another %s", Option("from_")),
     "tokenizer": Message("another tokenizer"),
     "direction": Message("other languages or another prefix"),
+    "directions": Message("other directions, or other pairs in one of them"),
+    "word_list": Message("another %s, or none", Option("word_list")),
+    "monolingual": Message("another %s, or none", Option("monolingual")),
 }
 
 
@@ -53,6 +58,24 @@ def run_identity(
     }
 
 
+def inputs_identity(
+    pairs: Mapping[Direction, Dataset],
+    validation: Mapping[Direction, Dataset],
+    words: Mapping[Direction, Dataset],
+    monolingual: Dataset | None,
+) -> Identity:
+    """Hash what a run has beyond its first direction. `None` stands for a part that it lacks."""
+
+    def digest(corpora: Iterable[Mapping[Direction, Dataset]]) -> str:
+        return _json_digest([d, pairs_digest(each[d])] for each in corpora for d in each)
+
+    return {
+        "directions": digest([pairs, validation]) if len(pairs) > 1 else None,
+        "word_list": _json_digest(map(pairs_digest, words.values())) if words else None,
+        "monolingual": monolingual and _json_digest(text_batches(monolingual["target"])),
+    }
+
+
 def check_same_run(folder: Path, stored: Identity, current: Identity) -> None:
     """Raise an `InputError` that names each difference between the two identities."""
     differences = [
@@ -72,6 +95,13 @@ def _difference(name: str, stored: Any, current: Any) -> Message:
         return _DIFFERENCES[name]
     if name == "processes":
         return Message(f"{stored} {'process' if stored == 1 else 'processes'}, not {current}")
+    if name == "config":
+        fields = (f"{field}={value}" for field, value in (stored or {}).items())
+        return (
+            Message("%s %s", Option(name), " ".join(fields))
+            if stored
+            else Message("no %s", Option(name))
+        )
     if stored is None:
         return Message("no %s", Option(name))
     if current is None or isinstance(stored, bool):

@@ -1,10 +1,10 @@
 """The options of a training run, and the checks that reject bad ones before any work starts."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from transformers import PreTrainedTokenizerBase
 from transformers.integrations.integration_utils import get_available_reporting_integrations
@@ -12,11 +12,12 @@ from transformers.integrations.integration_utils import get_available_reporting_
 from seqloom.common.errors import InputError, Message, Option, require_extra
 from seqloom.common.files import StrPath
 from seqloom.configuration import PRESETS
-from seqloom.corpus.columns import Column
+from seqloom.corpus.by_direction import ColumnPair, Columns, column_pairs
 from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.read import check_column_choice
 
 from ..tokenizer import MAX_VOCAB_SIZE, MIN_VOCAB_SIZE
+from .config_fields import check_fields, configured
 
 # A resumed run must have the same values for these. The names are keys in its checkpoints.
 _FIXED_ON_RESUME = (
@@ -29,6 +30,10 @@ _MUTUALLY_EXCLUSIVE = (
     ("from_", "preset"),
     ("from_", "tokenizer", "vocab_size"),
 )
+# Fields of the config that an option sets too.
+_OWN_OPTIONS = {"text_rules": "normalize"} | {
+    name: name for name in ("dropout", "source_prefix", "split_sentences")
+}
 _POSITIVE = ("a number above 0", lambda value: 0 < value < math.inf)
 _COUNT = ("a whole number above 0", lambda value: isinstance(value, int) and value > 0)
 _ALLOWED_VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
@@ -61,14 +66,19 @@ class TrainOptions:
     output: Path
     valid: list[Corpus]
     add: list[list[Corpus]] = field(default_factory=list)
+    word_list: Corpus | Sequence[Corpus] | None = None
+    monolingual: StrPath | None = None
+    both_directions: bool = False
+    auxiliary: bool = False
     # How to read the files
-    source: Column | None = None
-    target: Column | None = None
+    source: Columns = None
+    target: Columns = None
     encoding: str | None = None
     subset: str | None = None
     split: str | None = None
     # The model
     preset: str | None = None
+    config: Mapping[str, Any] | None = None
     from_: StrPath | None = None
     lora: bool = False
     with_memory: bool = False
@@ -98,20 +108,35 @@ class TrainOptions:
     card_examples: int = 0
 
     def __post_init__(self) -> None:
-        check_column_choice((self.source, self.target), self.files, self.valid, *self.add)
+        check_column_choice(self.columns()[0], self.files, self.valid, *self.add)
         self._check_combinations()
         self._check_values()
+        if self.config is not None:
+            self._check_config(self.config)
+
+    def columns(self) -> list[ColumnPair]:
+        """Return the source column and the target column of each direction that is asked for."""
+        return column_pairs(self.source, self.target)
+
+    def with_fields_as_options(self) -> Self:
+        """A field that has an option acts as that option: a given dropout doesn't rise, say."""
+        fields = self.config or {}
+        names = ["dropout", "source_prefix"] if self.from_ else ["dropout"]
+        return replace(self, **{name: fields[name] for name in names if name in fields})
 
     def reading(self) -> dict[str, Any]:
-        """Return the options for `read_pairs`."""
-        names = ("source", "target", "encoding", "subset", "split")
-        return {name: getattr(self, name) for name in names}
+        """Return the options for `read_pairs`, with the columns of the first direction."""
+        source, target = self.columns()[0]
+        others = {name: getattr(self, name) for name in ("encoding", "subset", "split")}
+        return {"source": source, "target": target} | others
 
     def fixed_on_resume(self) -> dict[str, Any]:
         """Return the options that may not change when the run is resumed."""
         values = {name: getattr(self, name) for name in _FIXED_ON_RESUME}
         # Off is stored as `None`, since runs of earlier releases lack these keys.
-        return values | {"lora": self.lora or None, "with_memory": self.with_memory or None}
+        switches = ("lora", "with_memory", "both_directions", "auxiliary")
+        values |= {name: getattr(self, name) or None for name in switches}
+        return values | {"config": dict(self.config) if self.config else None}
 
     def _check_combinations(self) -> None:
         for names in _MUTUALLY_EXCLUSIVE:
@@ -125,8 +150,25 @@ class TrainOptions:
                 raise InputError(
                     "%s is for fine-tuning. Name the model with %s.", Option(name), Option("from_")
                 )
+        for name in ("from_", "with_memory"):
+            if self.monolingual is not None and getattr(self, name):
+                raise InputError(
+                    "%s trains a new model to back-translate, so it doesn't go with %s. Give one "
+                    "of them.",
+                    *(Option("monolingual"), Option(name)),
+                )
         if self.lora:
             require_extra("peft", Option("lora"))
+
+    def _check_config(self, fields: Mapping[str, Any]) -> None:
+        check_fields(fields, is_fine_tuning=self.from_ is not None)
+        configured({**PRESETS[self.preset or "mini"], **fields})
+        for field_name, name in _OWN_OPTIONS.items():
+            if field_name in fields and getattr(self, name) not in (None, fields[field_name]):
+                raise InputError(
+                    "%s and %s both set %s. Give one of them.",
+                    *(Option(name), Option("config"), field_name),
+                )
 
     def _check_values(self) -> None:
         for name, (expected, is_allowed) in _ALLOWED_VALUES.items():

@@ -53,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _check(parser: argparse.ArgumentParser) -> None:
-    flags.pairs(parser)
+    flags.pairs(parser, flags.DIRECTIONS, flags.DIRECTIONS)
     flags.further_corpora(parser)
     flags.valid(parser.add_argument)
     add = parser.add_mutually_exclusive_group().add_argument
@@ -64,7 +64,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     flags.model(parser)
     flags.precision(parser)
-    flags.pairs(parser, several_targets=True)
+    flags.pairs(parser, flags.DIRECTIONS, "repeat it for more references or directions")
     add = parser.add_argument
     add("references", metavar="MORE", nargs="*", default=(), help="files of further references")
     add("--against", metavar="MODEL", help="also score this model, and test the difference")
@@ -75,6 +75,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="for BLEU: 13a, intl, zh, char or none; default: by script",
     )
+    flags.languages(add)
     flags.documents(add)
     add("--json", action="store_true", help="print the scores as JSON")
     flags.memory(parser)
@@ -92,6 +93,7 @@ def _attention(parser: argparse.ArgumentParser) -> None:
     flags.model(parser)
     parser.add_argument("text", metavar="TEXT", help="what to translate")
     parser.add_argument("--output", metavar="FILE.html", required=True, help="the page")
+    flags.languages(parser.add_argument)
 
 
 def _convert(parser: argparse.ArgumentParser) -> None:

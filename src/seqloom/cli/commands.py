@@ -15,7 +15,7 @@ from .arguments import build_parser
 from .exit_message import print_once
 from .messages import FlagFormatter, with_flags
 from .printing import json_line, printable
-from .score_report import score_report
+from .score_report import score_report, validation_report
 from .termination import stopping_on_signals
 
 
@@ -89,17 +89,15 @@ def _train(**options: Any) -> Iterable[str]:
     _refuse_surplus(options)
     if silent := os.environ.get("RANK", "0") != "0":  # under a launcher, one speaks for all
         logging.getLogger("seqloom").setLevel(logging.ERROR)
+    if "config" in options:
+        from seqloom.training.run.config_fields import parse_fields
+
+        options["config"] = parse_fields(options["config"])
     result = seqloom.train(**options)
     if silent:
         return
     yield f"A model of {result.parameters:,} parameters is in {result.output}"
-    for label, scores in (
-        ("Before fine-tuning", result.scores_before),
-        ("Validation", result.scores),
-        ("Copying the source", result.scores.get("copying")),
-    ):
-        if scores:
-            yield f"{label}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}"
+    yield from validation_report(result.scores, result.scores_before)
     for sample in result.samples:
         yield ""
         yield f"  source     {sample.source}"

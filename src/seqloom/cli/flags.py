@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+DIRECTIONS = "repeat it for more directions"
+
 
 class _OnOrOff(argparse.BooleanOptionalAction):
     def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
@@ -83,7 +85,8 @@ def valid(add: Any) -> None:
     add("--valid", metavar="FILE", nargs="+", help="validation pairs: FILE [TARGET_FILE]")
 
 
-def pairs(parser: argparse.ArgumentParser, several_targets: bool = False) -> None:
+def pairs(parser: argparse.ArgumentParser, sources: str = "", targets: str = "") -> None:
+    """`sources` and `targets` say what several such columns mean, if there may be several."""
     add = parser.add_argument
     add(
         "file",
@@ -95,11 +98,13 @@ def pairs(parser: argparse.ArgumentParser, several_targets: bool = False) -> Non
     add("target_file", metavar="TARGET_FILE", nargs="?", help="the targets, line for line")
 
     add = parser.add_argument_group("reading the pairs").add_argument
-    add("--source", metavar="COL", help="the source column: a name, language or number from 1")
-    if several_targets:
-        add("--target", metavar="COL", action="append", help="a reference column; may be repeated")
-    else:
-        add("--target", metavar="COL", help="the target column, or a language of the catalogues")
+    source = "the source column: a name, language or number from 1"
+    target = "the target column, or a language of the catalogues"
+    for flag, summary, repeated in (("--source", source, sources), ("--target", target, targets)):
+        if repeated:
+            add(flag, metavar="COL", action="append", help=f"{summary}; {repeated}")
+        else:
+            add(flag, metavar="COL", help=summary)
     encoding(add)
     add("--subset", metavar="NAME", help="a dataset's configuration or a workbook's sheet")
     add("--split", metavar="NAME", help="a dataset's split")

@@ -1,4 +1,4 @@
-"""The result of `evaluate` as lines to read."""
+"""The scores of `train` and `evaluate` as lines to read."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,7 +17,30 @@ _BASELINES = {
 _SIGNIFICANT = 0.05
 
 
+def validation_report(scores: dict[str, Any], before: dict[str, Any] | None) -> Iterator[str]:
+    for number, each in enumerate(scores.get("directions", [scores])):
+        direction = f", {_direction(each)}" if "directions" in scores else ""
+        for label, found in (
+            ("Before fine-tuning", None if number else before),
+            ("Validation", each),
+            ("Copying the source", each.get("copying")),
+        ):
+            if found:
+                yield f"{label}{direction}: BLEU {found['bleu']:.1f}, chrF {found['chrf']:.1f}"
+
+
 def score_report(scores: dict[str, Any]) -> Iterator[str]:
+    for number, each in enumerate(scores.get("directions", [scores])):
+        if "directions" in scores:
+            yield from [""] * bool(number) + [_direction(each)]
+        yield from _scores(each)
+
+
+def _direction(scores: dict[str, Any]) -> str:
+    return "{source_language} to {target_language}".format_map(scores)
+
+
+def _scores(scores: dict[str, Any]) -> Iterator[str]:
     yield f"BLEU {scores['bleu']:6.2f}  {scores['bleu_signature']}"
     yield f"chrF {scores['chrf']:6.2f}  {scores['chrf_signature']}"
     yield f"Exact match {scores['exact_match']:.2f}% of {scores['pairs']:,}"

@@ -6,7 +6,7 @@ from . import flags
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    flags.pairs(parser)
+    flags.pairs(parser, flags.DIRECTIONS, flags.DIRECTIONS)
     add = parser.add_argument
     add("--output", metavar="DIR", required=True, help="a new or empty folder for the model")
     flags.further_corpora(parser)
@@ -15,8 +15,16 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.device(parser)
     add("--report-to", metavar="NAME", nargs="+", action="extend", help="tensorboard, wandb, ...")
 
+    add = parser.add_argument_group("more to learn from").add_argument
+    add("--both-directions", action="store_true", help="also translate targets into sources")
+    add("--auxiliary", action="store_true", help="the other directions only help the first")
+    add("--word-list", metavar="FILE", action="append", help="a dictionary; may be repeated")
+    add("--monolingual", metavar="FILE", help="text in the target language, to back-translate")
+
     add = parser.add_argument_group("the model").add_argument
     add("--preset", metavar="NAME", help="mini, tiny, small, base or big; default: by the job")
+    summary = "set a field of the model, such as positions=rotary; may be repeated"
+    add("--config", metavar="FIELD=VALUE", action="append", help=summary)
     add("--from", dest="from_", metavar="MODEL", help="fine-tune this model: a folder or a Hub id")
     add("--lora", action="store_true", help="with --from: train small adapters, and merge them")
     add("--with-memory", action="store_true", help="learn to read a memory's nearest match")

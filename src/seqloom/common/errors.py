@@ -76,6 +76,13 @@ class Stopped(KeyboardInterrupt):
         self.message, self.signal = Message("%s", message), signal
 
 
+def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
+    if value not in choices:
+        raise InputError(
+            "%s must be one of %s, but is %r.", Option(option), ", ".join(choices), value
+        )
+
+
 def require_extra(name: str, needed_by: str | Option) -> None:
     """Refuse to go on without an optional extra. Each is named after the package it installs."""
     if find_spec(name) is None:

@@ -38,6 +38,11 @@ def language_tag(text: str, option: str) -> str:
     return match[1].lower() + match[2].replace("_", "-")
 
 
+def is_tag(text: str) -> bool:
+    """Whether `text` has the form of a language's tag, as "nij" has and "ngaju" hasn't."""
+    return bool(_ANY_TAG.fullmatch(text))
+
+
 def language_code(text: str) -> str | None:
     """Return "de" for "de", "de-AT", "deu", "German" or "Deutsch", and `None` for other text."""
     name = without_subtags(text)

@@ -34,6 +34,11 @@ def as_table(dataset: Dataset) -> pa.Table:
     return table if selection is None else take(table, selection.column(0).to_numpy())
 
 
+def with_sides_swapped(pairs: pa.Table) -> pa.Table:
+    swapped = pairs.rename_columns({"source": "target", "target": "source"})
+    return swapped.select(pairs.column_names)
+
+
 def batches(pairs: Dataset, size: int) -> Iterator[dict[str, list[str]]]:
     """Yield the sources and the targets, `size` pairs at a time."""
     texts = as_table(pairs).select(["source", "target"])

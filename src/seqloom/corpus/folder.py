@@ -13,7 +13,7 @@ from .columns import Column, ColumnChoiceError, choose_columns
 from .formats.arrow import is_saved_dataset
 from .formats.choices import Choices
 from .formats.registry import TABLE_SUFFIXES, catalogue_reader, open_tables
-from .language_choice import as_language
+from .language_choice import NoSuchLanguage, as_language
 from .pairs import pairs_in, report_columns
 from .part import Pair, Part, language_in_path
 from .skipped import LeftOut
@@ -33,6 +33,15 @@ class FileReport:
 
     def skip(self, reason: str, file: str) -> None:
         self.skipped.setdefault(reason, []).append(file)
+
+    def count(self, file: str, pairs: int) -> None:
+        self.pairs[file] = self.pairs.get(file, 0) + pairs
+
+    def extend(self, other: "FileReport") -> None:
+        for file, pairs in other.pairs.items():
+            self.count(file, pairs)
+        for reason, files in other.skipped.items():
+            self.skipped.setdefault(reason, []).extend(files)
 
     def describe_pairs(self) -> list[str]:
         return [f"  {count:>9,} from {file}" for file, count in self.pairs.items()]
@@ -75,7 +84,7 @@ def folder_parts(
             choices.name = str(file)
             try:
                 parts.append(_table_part(file, folder, source, target, encoding, choices))
-            except _NoSuchLanguage:
+            except NoSuchLanguage:
                 report.skip("for other languages", str(file))
             except InputError:
                 if suffix not in _OF_MANY_USES:
@@ -122,10 +131,6 @@ def _holds_a_model(folder: Path) -> bool:
     return (folder / "config.json").is_file() and any(folder.glob("*.safetensors"))
 
 
-class _NoSuchLanguage(InputError):
-    """A table of several languages lacks the one that was asked for."""
-
-
 def _table_part(
     file: Path,
     folder: Path,
@@ -147,7 +152,7 @@ def _table_part(
         if not (asked and all(map(as_language, asked)) and lacks_one):
             raise
         if title_kinds(error.row.cells).count("language") > 2:
-            raise _NoSuchLanguage from error
+            raise NoSuchLanguage from error
         chosen = choose_columns(name, table, None, None)  # its languages decide if it is read
     header, *sides = chosen
     titles = [header.cell(side) for side in sides] if header else []

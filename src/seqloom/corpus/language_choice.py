@@ -25,6 +25,10 @@ _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}  # gettext's modifiers, as in s
 _CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{2,8})*(@\w+)?", re.IGNORECASE)
 
 
+class NoSuchLanguage(InputError):
+    """A corpus lacks the language that was asked for."""
+
+
 def choose_parts(
     name: str, parts: list[Part], source: Column | None, target: Column | None, skip: Skip
 ) -> list[Part]:
@@ -148,7 +152,7 @@ def _nearest(name: str, side: str, asked: str, tags: dict[str | None, str]) -> s
     else:
         alike = []  # pt-PT is no stand-in for pt-BR
     if len(alike) != 1:
-        raise InputError(
+        raise NoSuchLanguage(
             "%s has no %s language %s. Choose with %s among %s.",
             *(name, side, asked, Option(side), _listed(tags.values())),
         )

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
 from seqloom.common.languages import is_surely_a_language, language_code
 
-from .arrow_ops import as_dataset, record_batch, repeated
+from .arrow_ops import as_dataset, record_batch, repeated, with_sides_swapped
 from .column_names import canonical_title
 from .columns import Column, ColumnChoice, plausible_choices
 from .folder import FileReport, folder_parts
@@ -86,63 +87,127 @@ def read_pairs(
     Raises:
         InputError: If the corpus can't be read, is ambiguous, or has no pairs.
     """
+    _check_type(file)
+    corpora = [corpus_files([file, target_file]), *added_corpora(add)]
+    reader = Reader(corpora, encoding, subset, split, role, keep_one_sided)
+    found = Reading()
+    for files in corpora:
+        found.extend(reader.read(files, source, target, found.titles))
+    reader.report_unused_options()
+    found.report_other_languages()
+    if titles is not None:
+        titles[:] = found.titles
+    if file_report is None:
+        found.files.log(reader.name)
+    else:
+        file_report.extend(found.files)
+    if left_out is None:
+        report_left_out(reader.name, found.left_out)
+    else:
+        merge_left_out(left_out, found.left_out, None)
+    return found.pairs()
+
+
+@dataclass
+class Reading:
+    """The pairs of one corpus or of several, and what was noticed while they were read."""
+
+    tables: list[pa.Table] = field(default_factory=list)
+    titles_by_file: dict[str, list[str]] = field(default_factory=dict)
+    left_out: LeftOut = field(default_factory=dict)
+    files: FileReport = field(default_factory=FileReport)
+
+    @property
+    def titles(self) -> list[str]:
+        """Those of the source and the target, in the first file that has any."""
+        return next(filter(None, self.titles_by_file.values()), [])
+
+    def pairs(self) -> Dataset:
+        return as_dataset(joined_tables(self.tables))
+
+    def extend(self, other: "Reading") -> None:
+        self.tables += other.tables
+        for file, titles in other.titles_by_file.items():
+            self.titles_by_file.setdefault(file, titles)
+        merge_left_out(self.left_out, other.left_out, None)
+        self.files.extend(other.files)
+
+    def report_other_languages(self) -> None:
+        for file, titles in self.titles_by_file.items():
+            for ours, usual in zip(titles, self.titles, strict=False):
+                are_languages = all(map(is_surely_a_language, (ours, usual)))
+                if are_languages and language_code(ours) != language_code(usual):
+                    logger.warning("%s has %s where the first corpus has %s.", file, ours, usual)
+
+
+class Reader:
+    """Reads the `corpora` of one command, one at a time. The options are those of `read_pairs`."""
+
+    def __init__(
+        self,
+        corpora: Sequence[Sequence[Corpus]],
+        encoding: str | None = None,
+        subset: str | None = None,
+        split: str | None = None,
+        role: Role = "train",
+        keep_one_sided: bool = False,
+    ) -> None:
+        _check_type(corpora[0][0])
+        if role not in SPLIT_NAMES:
+            raise ValueError(f"role must be one of {', '.join(SPLIT_NAMES)}, but is {role!r}.")
+        self.name = ", ".join(map(_name_of_files, corpora))
+        self._has_many_corpora = len(corpora) > 1
+        self._has_many_files = len(corpora) > 1 or is_folder_of_files(corpora[0][0])
+        self._choices = Choices(self.name, subset, split, role)
+        self._encoding, self._keep_one_sided = encoding, keep_one_sided
+
+    def read(
+        self,
+        files: Sequence[Corpus],
+        source: Column | None,
+        target: Column | None,
+        usual_titles: Sequence[str] = (),
+    ) -> Reading:
+        """If no column is asked for, a file with `usual_titles` the other way round is swapped."""
+        found, choices = Reading(), self._choices
+        choices.name = _name_of_files(files)
+        how = (self._encoding, choices, found.files, self._has_many_corpora)
+        for part in _parts(files, source, target, *how):
+            left_out: LeftOut = {}
+            pairs = usable(part.file, part.read(left_out), self._keep_one_sided, left_out)
+            table = _collected(pairs)
+            if source is target is None and are_opposite(usual_titles or found.titles, part.titles):
+                logger.info("%s: the source is %s, as in the others.", part.file, part.titles[1])
+                part = part.swapped()
+            if part.is_swapped:
+                table = with_sides_swapped(table)
+            merge_left_out(found.left_out, left_out, part.file if self._has_many_files else None)
+            if self._has_many_files:
+                found.files.count(part.file, len(table))
+                table = table.append_column("file", repeated(part.file, len(table)))
+            found.tables.append(table)
+            found.titles_by_file.setdefault(part.file, part.titles)
+        if not any(map(len, found.tables)):
+            raise _no_pairs(choices.name, found.left_out, found.files)
+        return found
+
+    def report_unused_options(self) -> None:
+        self._choices.name = self.name
+        self._choices.report_unused()
+
+
+def _check_type(file: object) -> None:
     if not isinstance(file, str | os.PathLike | Dataset | DatasetDict):
         raise TypeError(
             f"Pairs come from a file, a Dataset or a DatasetDict, not a {type(file).__name__}. "
             "Dataset.from_pandas and Dataset.from_list make one."
         )
-    if role not in SPLIT_NAMES:
-        raise ValueError(f"role must be one of {', '.join(SPLIT_NAMES)}, but is {role!r}.")
-    corpora = [corpus_files([file, target_file]), *added_corpora(add)]
-    name = ", ".join(map(_name_of_files, corpora))
-    has_many = len(corpora) > 1 or is_folder_of_files(file)
-    counted: LeftOut = {} if left_out is None else left_out
-    report = FileReport() if file_report is None else file_report
-    choices = Choices(name, subset, split, role)
-    tables: list[pa.Table] = []
-    first_titles: list[str] = []
-    for files in corpora:
-        choices.name, before = _name_of_files(files), len(tables)
-        for part in _parts(files, source, target, encoding, choices, report, len(corpora) > 1):
-            in_part: LeftOut = {}
-            table = _collected(usable(part.file, part.read(in_part), keep_one_sided, in_part))
-            if source is target is None and are_opposite(first_titles, part.titles):
-                logger.info("%s: the source is %s, as in the others.", part.file, part.titles[1])
-                part = part.swapped()
-            first_titles = first_titles or part.titles
-            _report_other_language(part, first_titles)
-            if part.is_swapped:
-                table = table.rename_columns({"source": "target", "target": "source"})
-            merge_left_out(counted, in_part, part.file if has_many else None)
-            if has_many:
-                report.pairs[part.file] = report.pairs.get(part.file, 0) + len(table)
-                table = table.append_column("file", repeated(part.file, len(table)))
-            tables.append(table)
-        if not any(map(len, tables[before:])):
-            raise _no_pairs(choices.name, counted, report)
-    choices.name = name
-    choices.report_unused()
-    if titles is not None:
-        titles[:] = first_titles
-    if file_report is None:
-        report.log(name)
-    if left_out is None:
-        report_left_out(name, counted)
-    return as_dataset(_joined(tables))
 
 
 def are_opposite(titles: Sequence[str], others: Sequence[str]) -> bool:
     """Whether two corpora have the same two titles or languages, in the opposite order."""
     ours, theirs = (list(map(canonical_title, each)) for each in (titles, others))
     return ours == theirs[::-1] != theirs
-
-
-def _report_other_language(part: Part, titles: list[str]) -> None:
-    for ours, usual in zip(part.titles, titles, strict=False):
-        if language_code(ours) != language_code(usual) and all(
-            map(is_surely_a_language, (ours, usual))
-        ):
-            logger.warning("%s has %s where the first corpus has %s.", part.file, ours, usual)
 
 
 def _parts(
@@ -209,7 +274,7 @@ def plausible_readings(
         yield as_dataset(_collected(usable(name, pairs(choices), False, {})))
 
 
-def check_column_choice(columns: Iterable[Column | None], *corpora: Sequence[Corpus]) -> None:
+def check_column_choice(columns: Iterable[object], *corpora: Sequence[Corpus]) -> None:
     """Refuse a choice of columns if no corpus is a single table."""
     if any(column is not None for column in columns) and all(len(c) != 1 for c in corpora):
         raise InputError(
@@ -250,7 +315,8 @@ def _collected(pairs: Iterable[Pair]) -> pa.Table:
     return table.append_column("context", pa.chunked_array(contexts)) if has_context else table
 
 
-def _joined(tables: list[pa.Table]) -> pa.Table:
+def joined_tables(tables: Sequence[pa.Table]) -> pa.Table:
+    """Join tables of pairs, of which only some may have contexts."""
     present = {name for table in tables for name in table.column_names}
     names = [name for name in (*_SCHEMA.names, "context", "file") if name in present]
 

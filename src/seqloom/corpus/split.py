@@ -18,12 +18,16 @@ MOST_PAIRS = 1000
 
 def hold_out(pairs: Dataset, seed: int) -> tuple[Dataset, Dataset]:
     """Split into training and validation pairs. No source is in both, as that inflates scores."""
-    held = _held_rows(first_rows(digests(iter_texts(pairs["source"]))), seed)
+    held = held_rows(first_rows(digests(iter_texts(pairs["source"]))), seed, MOST_PAIRS)
     training, validation = (take(as_table(pairs), np.flatnonzero(rows)) for rows in (~held, held))
     return as_dataset(training), as_dataset(validation)
 
 
-def _held_rows(groups: NDArray[np.int32], seed: int) -> NDArray[np.bool_]:
+def validation_size(pairs: int, most: int) -> int:
+    return max(1, min(most, round(SHARE * pairs)))
+
+
+def held_rows(groups: NDArray[np.int32], seed: int, most: int) -> NDArray[np.bool_]:
     """Draw the validation rows. `groups` has, for each row, the first row with the same source.
 
     Don't change the draw: a resumed run must get the same split.
@@ -37,7 +41,7 @@ def _held_rows(groups: NDArray[np.int32], seed: int) -> NDArray[np.bool_]:
             *(cause, Option("valid")),
         )
     random.Random(seed).shuffle(order)
-    room, held = max(1, min(MOST_PAIRS, round(SHARE * len(groups)))), []
+    room, held = validation_size(len(groups), most), []
     for group in order:
         if sizes[group] <= room:
             held.append(group)

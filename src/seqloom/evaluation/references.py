@@ -14,6 +14,8 @@ from seqloom.corpus.audit.misalignment import describe_misalignments
 from seqloom.corpus.audit.report import alignment_by_line, corpus_name
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
 from seqloom.corpus.columns import Column
+from seqloom.corpus.contexts import contexts_of
+from seqloom.corpus.direction import Direction, direction_of_files, direction_of_titles
 from seqloom.corpus.formats.registry import Corpus, is_delimited
 from seqloom.corpus.read import check_column_choice
 from seqloom.corpus.skipped import Line, list_lines
@@ -27,6 +29,8 @@ class References:
     lines: list[Any]  # numbers or, in a corpus of several files, `Place`s
     sources: list[str]
     texts: list[tuple[str, ...]]  # each source's references
+    contexts: list[str]  # such as a msgctxt, which chooses among a memory's entries
+    direction: Direction  # as far as the titles or the file endings show it
 
 
 def read_references(
@@ -43,7 +47,8 @@ def read_references(
     reading |= {"source": source, "role": "test", "keep_one_sided": as_sacrebleu}
     corpora = [[files[0], file] for file in files[1:]] or [list(files)]
     (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
-    pairs = _read(corpus, target=target, **reading)
+    titles: list[str] = []
+    pairs = _read(corpus, target=target, titles=titles, **reading)
     lines, sources, columns = lines_of(pairs), pairs["source"][:], [pairs["target"][:]]
     for side, texts in (("sources", sources), ("references", columns[0])):
         _report_missing(corpus_name(corpus), side, lines, texts)
@@ -52,7 +57,9 @@ def read_references(
         other = _read(corpus, target=target, left_out={}, **reading)
         name = corpus_name(corpus[-1:]) + ("" if target is None else f", column {target}")
         columns.append(_joined(lines, sources, other, name))
-    return References(corpus_name(files[:1]), lines, sources, list(zip(*columns, strict=True)))
+    direction = direction_of_titles(titles) if len(files) == 1 else direction_of_files(files[:2])
+    references, contexts = list(zip(*columns, strict=True)), contexts_of(pairs, files[0], reading)
+    return References(corpus_name(files[:1]), lines, sources, references, contexts, direction)
 
 
 def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:

@@ -1,18 +1,21 @@
 """`seqloom attention`: translates a text, and shows the attention weights as an HTML page."""
 
 import logging
+from dataclasses import replace
 
 from seqloom.attention_page.maps import attention_maps
 from seqloom.attention_page.page import AttentionPage, render
 from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.devices import choose_device
 from seqloom.common.errors import InputError
+from seqloom.common.search_options import search_options
 from seqloom.common.text_files import StrPath
+from seqloom.hub.convert.language_pair import Languages
+from seqloom.hub.inference import enough_memory
 from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.modeling.text.tokens import Tokens
-from seqloom.translator import enough_memory, search_options
 
 from .whole_texts import encode_source
 
@@ -27,6 +30,8 @@ def attention(
     text: str,
     *,
     output: StrPath | None = None,
+    source_language: str | None = None,
+    target_language: str | None = None,
     beams: int = DEFAULT_BEAMS,
     device: str | None = None,
 ) -> AttentionPage:
@@ -36,6 +41,8 @@ def attention(
         model: A model's folder or Hub id.
         text: What to translate.
         output: A file to write the page to.
+        source_language: For a model of many languages: a code or a name.
+        target_language: The same. By default both are those that the model was saved with.
         beams: The width of the search; 1 is greedy.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
     """
@@ -47,7 +54,9 @@ def attention(
     loaded, tokenizer = load_checkpoint(model)
     limit = min(MAX_TOKENS, loaded.config.max_position_embeddings)
     tokens = Tokens(tokenizer)
-    source = encode_source(tokens, text, loaded.config.source_prefix, limit, "The text")
+    languages = Languages(loaded, tokenizer).pair(source_language, target_language)
+    source = encode_source(tokens, text, loaded.config, languages, limit, "The text")
+    options = replace(options, first_token=languages.target_token)
     with enough_memory(place):
         ((_, (translation,)),) = TorchEngine(loaded.to(place)).search([source], options)
     if (length := len(translation.ids) - 1) > 2 * MAX_TOKENS:

@@ -5,9 +5,10 @@ from typing import Any
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
-from seqloom.corpus.audit.report import Audit, read_audited
+from seqloom.corpus.audit.read import read_audited
+from seqloom.corpus.audit.report import Audit
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
-from seqloom.corpus.columns import Column
+from seqloom.corpus.by_direction import Columns, column_pairs
 from seqloom.corpus.digests import iter_texts
 from seqloom.corpus.formats.registry import Additions, Corpus, added_corpora, corpus_files
 from seqloom.corpus.read import check_column_choice
@@ -19,8 +20,8 @@ def check(
     *,
     add: Additions = (),
     valid: Corpus | Sequence[StrPath] | None = None,
-    source: Column | None = None,
-    target: Column | None = None,
+    source: Columns = None,
+    target: Columns = None,
     encoding: str | None = None,
     subset: str | None = None,
     split: str | None = None,
@@ -33,7 +34,8 @@ def check(
         add: Further corpora, each like `file` or a (source file, target file).
         valid: Validation pairs, as one file or two, to audit and compare with the training pairs.
         source: A table's source column: a name, a language code or a number from 1.
-        target: Its target column, or the language to read from catalogues.
+        target: Its target column, or the language to read from catalogues. With a list of
+            targets or of sources, each direction is audited.
         encoding: Of text files; by default UTF-8.
         subset: A dataset's configuration, or a workbook's sheet.
         split: The split of `file`, if that is a dataset.
@@ -45,8 +47,8 @@ def check(
         )
     added = added_corpora(add)
     check_column_choice((source, target), files, valid_files, *added)
-    reading = {"encoding": encoding, "subset": subset, "split": split}
-    return read_audited(files, valid_files, added, source=source, target=target, **reading)[2]
+    reading: Any = {"encoding": encoding, "subset": subset, "split": split}
+    return read_audited(files, valid_files, added, source=source, target=target, **reading).audit
 
 
 def stream_pairs(
@@ -58,9 +60,16 @@ def stream_pairs(
             "%s prints one corpus. Leave out %s, or give that corpus as the only one.",
             *(Option("dump"), Option("valid")),
         )
+    columns, *others = column_pairs(reading.get("source"), reading.get("target"))
+    if others:
+        raise InputError(
+            "%s prints one direction. Give one %s and one %s.",
+            *map(Option, ("dump", "source", "target")),
+        )
+    reading["source"], reading["target"] = columns
     files = corpus_files([file, target_file])
     added = added_corpora(reading.get("add"))
-    check_column_choice((reading.get("source"), reading.get("target")), files, *added)
+    check_column_choice(columns, files, *added)
     pairs = read_or_locate_misalignment(files, **reading)
     for source, target in zip(
         iter_texts(pairs["source"]), iter_texts(pairs["target"]), strict=True

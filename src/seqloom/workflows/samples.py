@@ -1,8 +1,8 @@
 """Translates and scores held-out pairs with a loaded model, on the device where it is."""
 
 import math
-from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from datasets import Dataset
@@ -26,51 +26,56 @@ class Sample:
     translation: str
 
 
+@dataclass
+class HeldOut:
+    """Pairs of one direction, with the columns source, target and line."""
+
+    pairs: Dataset
+    name: str  # for messages
+    languages: dict[str, Any] = field(default_factory=dict)  # for `Translator.translate`
+    memory: Memory | None = None
+
+
 def translate_pairs(model: Any, tokenizer: Any, pairs: Dataset, name: str) -> list[Sample]:
-    """`pairs` has the columns source, target and line. `name` is for messages."""
-    return _samples(pairs, _translated(model, tokenizer, pairs, name, MODEL_FAULTS))
+    """Translate in the model's first or only direction."""
+    return translate_held_out(model, tokenizer, HeldOut(pairs, name))
 
 
-def calibrate(
-    model: Any, tokenizer: Any, pairs: Dataset, name: str, memory: Memory | None = None
-) -> list[Sample]:
-    """Translate `pairs`, and fit the model's warnings and confidence on them, in its config."""
-    scorer = Scorer([[reference] for reference in pairs["target"][:]])
+def translate_held_out(model: Any, tokenizer: Any, part: HeldOut) -> list[Sample]:
+    return _samples(part.pairs, _translated(model, tokenizer, part, MODEL_FAULTS))
 
-    def chrf(results: list[Translation]) -> list[float]:
-        return scorer([result.text for result in results]).sentence_scores("chrf")
+
+def calibrate(model: Any, tokenizer: Any, parts: Sequence[HeldOut]) -> list[list[Sample]]:
+    """Translate `parts`, and fit the model's warnings and confidence on them, in its config."""
+    scorer = Scorer([[reference] for part in parts for reference in part.pairs["target"][:]])
+
+    def with_chrf(by_part: list[list[Translation]]) -> tuple[list[Translation], list[float]]:
+        results = [result for each in by_part for result in each]
+        return results, scorer([result.text for result in results]).sentence_scores("chrf")
 
     # A translation over a limit is searched again. So the limits are fitted on first attempts,
     # and then the translations that exceed them are made again.
     model.config.calibration = {"limits": dict.fromkeys(WARNING_LIMITS, math.inf)}
-    results = _translated(model, tokenizer, pairs, name, (), memory)
-    limits = fit_limits(results, chrf(results))
+    found = [_translated(model, tokenizer, part, ()) for part in parts]
+    limits = fit_limits(*with_chrf(found))
     model.config.calibration, warnings = {"limits": limits}, Calibration(limits=limits).warnings
-    rows = [
-        row for row, each in enumerate(results) if each.warnings or any(map(warnings, each.signs))
-    ]
-    again = (
-        _translated(model, tokenizer, pairs.select(rows), name, MODEL_FAULTS, memory)
-        if rows
-        else []
-    )
-    for row, result in zip(rows, again, strict=True):
-        results[row] = result
-    model.config.calibration = asdict(fit_confidence(results, chrf(results), limits))
-    return _samples(pairs, results)
+    for part, results in zip(parts, found, strict=True):
+        rows = [n for n, t in enumerate(results) if t.warnings or any(map(warnings, t.signs))]
+        doubtful = replace(part, pairs=part.pairs.select(rows))
+        again = _translated(model, tokenizer, doubtful, MODEL_FAULTS) if rows else []
+        for row, result in zip(rows, again, strict=True):
+            results[row] = result
+    model.config.calibration = asdict(fit_confidence(*with_chrf(found), limits))
+    return [_samples(part.pairs, results) for part, results in zip(parts, found, strict=True)]
 
 
 def _translated(
-    model: Any,
-    tokenizer: Any,
-    pairs: Dataset,
-    name: str,
-    logged: Collection[str],
-    memory: Memory | None = None,
+    model: Any, tokenizer: Any, part: HeldOut, logged: Collection[str]
 ) -> list[Translation]:
-    translator = Translator.from_model(model, tokenizer, memory=memory)
-    lines: list[Any] = lines_of(pairs)
-    return translate_lines(translator, pairs["source"][:], name, lines, kinds=logged)
+    translator = Translator.from_model(model, tokenizer, memory=part.memory)
+    lines: list[Any] = lines_of(part.pairs)
+    sources = part.pairs["source"][:]
+    return translate_lines(translator, sources, part.name, lines, kinds=logged, **part.languages)
 
 
 def _samples(pairs: Dataset, results: list[Translation]) -> list[Sample]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from seqloom.common.errors import InputError
 from seqloom.common.text_files import StrPath
+from seqloom.hub.convert.language_pair import Languages
+from seqloom.hub.inference import enough_memory, load_prepared
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.tokens import Tokens
-from seqloom.translator import enough_memory, load_prepared
 
 from .whole_texts import encode_source, encode_target
 
@@ -16,6 +17,8 @@ def score(
     sources: str | Iterable[str],
     targets: str | Iterable[str],
     *,
+    source_language: str | None = None,
+    target_language: str | None = None,
     per_token: bool = False,
     precision: str = "fp32",
     device: str | None = None,
@@ -26,6 +29,8 @@ def score(
         model: A model's folder or Hub id.
         sources: The texts that the model reads. A single string counts as one.
         targets: As many texts to score. The end token counts as a part of each.
+        source_language: For a model of many languages: a code or a name.
+        target_language: The same. By default both are those that the model was saved with.
         per_token: Divide by the target's tokens, which lets long and short pairs be compared.
         precision: "fp32", "bf16", "int8" or "auto".
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
@@ -35,11 +40,13 @@ def score(
         raise InputError(f"There are {len(sources)} sources and {len(targets)} targets.")
     loaded, tokenizer = load_prepared(model, precision, device)
     tokens, limit = Tokens(tokenizer), loaded.config.max_position_embeddings
+    languages = Languages(loaded, tokenizer).pair(source_language, target_language)
     inputs, labels = [], []
     for number, (source, target) in enumerate(zip(sources, targets, strict=True), 1):
-        prefix = loaded.config.source_prefix
-        inputs.append(encode_source(tokens, source, prefix, limit, f"Source {number}"))
-        labels.append(encode_target(tokens, target, limit, f"Target {number}"))
+        inputs.append(
+            encode_source(tokens, source, loaded.config, languages, limit, f"Source {number}")
+        )
+        labels.append(encode_target(tokens, target, languages, limit, f"Target {number}"))
         if not source.strip():
             raise InputError(f"Source {number} is blank. Leave that pair out.")
     with enough_memory(loaded.device):

@@ -11,15 +11,11 @@ from datasets import Dataset
 from numpy.typing import NDArray
 
 from ..arrow_ops import lines_of
-from ..columns import ColumnChoiceError
 from ..digests import digests, first_rows, iter_texts
 from ..folder import FileReport
-from ..formats.registry import Corpus, catalogue_reader, is_folder_of_files
-from ..language_choice import has_no_languages
-from ..read import are_opposite
+from ..formats.registry import Corpus
 from ..skipped import SHOWN, LeftOut, Line, LineSample, describe_left_out
 from .misalignment import Alignment, Misalignment, align, describe_misalignments
-from .unequal_files import read_or_locate_misalignment
 from .unicode_forms import in_unusual_form, with_invisible_characters
 
 logger = logging.getLogger(__name__)
@@ -63,6 +59,7 @@ class Audit:
     mixed_forms: LineSample = field(default_factory=lambda: LineSample(0, []))  # of Unicode
     invisible_characters: LineSample = field(default_factory=lambda: LineSample(0, []))
     files: FileReport = field(default_factory=FileReport)  # empty for a corpus of one file
+    other_directions: list["Audit"] = field(default_factory=list)
 
     def summary(self) -> list[str]:
         rows = {
@@ -84,6 +81,7 @@ class Audit:
             *(f"  {label:<23}{value}" for label, value in rows.items()),
             *self.files.describe_pairs(),
             *(self.validation.summary() if self.validation else []),
+            *(line for other in self.other_directions for line in other.summary()),
         ]
 
     def problems(self) -> list[str]:
@@ -116,7 +114,8 @@ class Audit:
                 f"the training pairs also have {self.overlap.count:,} of these sources "
                 f"({self.overlap}), which inflates the score. Remove them from either corpus."
             )
-        others = self.validation.problems() if self.validation else []
+        audits = filter(None, [self.validation, *self.other_directions])
+        others = [problem for other in audits for problem in other.problems()]
         return [*(f"{self.name}: {problem}" for problem in found), *others]
 
     def __str__(self) -> str:
@@ -129,49 +128,6 @@ class Audit:
             lines = f"lines {self.unlinked[0][0]} to {self.unlinked[-1][1]}"
             return f"unknown in {lines}: lengths and words show no link between the sides"
         return "no fault found"
-
-
-def read_audited(
-    files: Sequence[Corpus],
-    valid_files: Sequence[Corpus] = (),
-    add: Sequence[Sequence[Corpus]] = (),
-    **reading: Any,
-) -> tuple[Dataset, Dataset | None, Audit]:
-    """Read the pairs and the validation pairs, and audit them. `reading` goes to `read_pairs`."""
-    pairs, titles, notes = _read(files, add=add, **reading)
-    name = corpus_name(files, add)
-    if not valid_files:
-        return pairs, None, replace(audit(pairs, name), **notes)
-    reading |= {"split": None, "role": "validation"}  # a named split is the one to train on
-    sides = reading.get("source"), reading.get("target")
-    try:
-        validation, valid_titles, valid_notes = _read(valid_files, **reading)
-    except ColumnChoiceError as error:
-        # A language that chooses among catalogues needn't be a column of the validation table.
-        chooses_files = add or is_folder_of_files(files[0]) or catalogue_reader(files[0])
-        if not (chooses_files and has_no_languages(error, *sides)):
-            raise
-        reading |= {"source": None, "target": None}
-        validation, valid_titles, valid_notes = _read(valid_files, **reading)
-    if sides == (None, None) and are_opposite(titles, valid_titles):
-        logger.info(
-            "%s: the source is %s, as in training.", corpus_name(valid_files), valid_titles[1]
-        )
-        validation = validation.rename_columns({"source": "target", "target": "source"})
-    found = audit(pairs, name, validation)
-    assert found.validation is not None
-    named = replace(found.validation, name=corpus_name(valid_files), **valid_notes)
-    return pairs, validation, replace(found, validation=named, **notes)
-
-
-def _read(files: Sequence[Corpus], **reading: Any) -> tuple[Dataset, list[str], dict[str, Any]]:
-    """Return the pairs, the titles of their sides, and the fields of `Audit` that reading fills."""
-    left_out: LeftOut = {}
-    titles: list[str] = []
-    report = FileReport()
-    reading |= {"left_out": left_out, "titles": titles, "file_report": report}
-    pairs = read_or_locate_misalignment(files, **reading)
-    return pairs, titles, {"left_out": left_out, "files": report}
 
 
 def audit(
@@ -198,7 +154,9 @@ def audit(
 
 
 def report_audit(audit: Audit) -> None:
-    logger.info("%s", "\n".join(audit.summary()))
+    """Of the other directions, only the sizes and the faults are logged."""
+    sizes = [other.summary()[0] for other in audit.other_directions]
+    logger.info("%s", "\n".join([*replace(audit, other_directions=[]).summary(), *sizes]))
     for problem in audit.problems():
         logger.warning("%s", problem)
 

@@ -1,7 +1,7 @@
 """Adds the place of the misalignment to the error about two files of unequal length."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 from datasets import Dataset
@@ -16,15 +16,21 @@ from ..pairs import UnequalFilesError
 from ..read import read_pairs
 from .misalignment import align, describe_misalignments
 
+Result = TypeVar("Result")
+
 
 def read_or_locate_misalignment(files: Sequence[Corpus], **reading: Any) -> Dataset:
-    """Call `read_pairs`. If two files differ in length, the error also says where they diverge."""
+    return locating_misalignment(lambda: read_pairs(*files, **reading), reading.get("encoding"))
+
+
+def locating_misalignment(read: Callable[[], Result], encoding: str | None) -> Result:
+    """Call `read`. If two files differ in length, the error also says where they diverge."""
     try:
-        return read_pairs(*files, **reading)
+        return read()
     except UnequalFilesError as error:
         # A new error has no traceback, which would keep all the pairs read so far in memory.
         unequal = UnequalFilesError(error.files, error.line_counts)
-    sources, targets = (_read_column(file, reading.get("encoding")) for file in unequal.files)
+    sources, targets = (_read_column(file, encoding) for file in unequal.files)
     found, shorter = align(sources, targets).slips, min(len(sources), len(targets))
     if not found:
         raise unequal

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import torch
-from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.files import StrPath
@@ -17,22 +16,24 @@ from seqloom.hub.convert.language_pair import choose_direction, has_direction
 from seqloom.hub.loading import Loaded, hub_source, load_any
 from seqloom.hub.run_record import RunRecord
 from seqloom.modeling import SeqloomForConditionalGeneration
+from seqloom.training.run.options import TrainOptions
 
-from ..samples import score_samples, translate_pairs
+from ..samples import score_samples, translate_held_out
+from .data import RunData
+from .validation import held_out
 from .verdicts import with_counts
 
 logger = logging.getLogger(__name__)
 
 
-def load_base(
-    name: StrPath, metadata: CardMetadata, prefix: str | None, dropout: float | None
-) -> tuple[Loaded, Path]:
+def load_base(name: StrPath, metadata: CardMetadata, options: TrainOptions) -> tuple[Loaded, Path]:
     """Load the model to fine-tune and set its languages or prefix. Also return its folder."""
-    overrides = {} if dropout is None else {"dropout": dropout}
+    overrides = {} if options.dropout is None else {"dropout": options.dropout}
+    overrides |= {k: v for k, v in (options.config or {}).items() if k.endswith("_dropout")}
     (model, tokenizer), folder = load_any(name, dtype=torch.float32, **overrides)
     # A saved language pair is kept, so that a new language can reuse another language's token.
     languages = CardMetadata() if has_direction(model, tokenizer) else metadata
-    choose_direction(model, tokenizer, languages, prefix)
+    choose_direction(model, tokenizer, languages, options.source_prefix)
     return (model, tokenizer), folder
 
 
@@ -50,11 +51,12 @@ def describe_base(name: StrPath | None, folder: Path | None, metadata: CardMetad
 def score_base(
     model: SeqloomForConditionalGeneration,
     tokenizer: PreTrainedTokenizerBase,
-    validation: Dataset,
+    data: RunData,
     device: torch.device,
 ) -> dict[str, Any]:
-    name = "Validation before fine-tuning"
-    samples = translate_pairs(cast(torch.nn.Module, model).to(device), tokenizer, validation, name)
+    """Score the first direction."""
+    part = held_out(model.config, data, data.served[0], "Validation before fine-tuning")
+    samples = translate_held_out(cast(torch.nn.Module, model).to(device), tokenizer, part)
     scores = score_samples(samples)
-    logger.info(f"{name}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}")
+    logger.info(f"{part.name}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}")
     return with_counts(scores, samples)

@@ -1,16 +1,17 @@
 """`seqloom train`: the public function and its arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.files import StrPath
-from seqloom.corpus.columns import Column
+from seqloom.corpus.by_direction import Columns
 from seqloom.corpus.formats.registry import Additions, Corpus, added_corpora, corpus_files
 from seqloom.training.run.options import TrainOptions
 
-from .finish import TrainResult
+from .result import TrainResult
 from .steps import run_training
 
 
@@ -21,12 +22,17 @@ def train(
     output: StrPath,
     add: Additions = (),
     valid: Corpus | Sequence[StrPath] | None = None,
-    source: Column | None = None,
-    target: Column | None = None,
+    both_directions: bool = False,
+    auxiliary: bool = False,
+    word_list: Corpus | Sequence[Corpus] | None = None,
+    monolingual: StrPath | None = None,
+    source: Columns = None,
+    target: Columns = None,
     encoding: str | None = None,
     subset: str | None = None,
     split: str | None = None,
     preset: str | None = None,
+    config: Mapping[str, Any] | None = None,
     from_: StrPath | None = None,
     lora: bool = False,
     with_memory: bool = False,
@@ -59,14 +65,21 @@ def train(
         target_file: The targets, one line for each line of `file`.
         output: A new or empty folder, in which the model is saved.
         add: Further corpora to train on, each like `file` or a (source file, target file).
+            One in other languages adds a direction.
         valid: Validation pairs, as one file or two. By default some are held out.
+        both_directions: Also learn to translate the targets into the sources.
+        auxiliary: Make a model of the first direction alone. The others only help it to learn.
+        word_list: A table of words and their translations, or several such tables.
+        monolingual: A file of text in the target language, to back-translate and train on.
         source: A table's source column: a name, a language code or a number from 1.
-        target: Its target column, or the language to read from catalogues.
+        target: Its target column, or the language to read from catalogues. With a list of
+            targets or of sources, each source and each target make a direction.
         encoding: The encoding of text files; by default UTF-8.
         subset: A dataset's configuration, or a workbook's sheet.
         split: The dataset's split to train on; by default "train".
         preset: The model's shape: "mini", "tiny", "small", "base" or "big". By default it
             depends on the size of the corpus and on `minutes`.
+        config: Fields of `SeqloomConfig` that override the preset's: {"positions": "rotary"}.
         from_: A model to fine-tune, in place of a preset: a folder or a Hub id, of any
             kind that `convert` takes.
         lora: With `from_`: train low-rank adapters in place of all weights, and merge them.
@@ -104,12 +117,17 @@ def train(
         add=added_corpora(add),
         output=Path(output),
         valid=corpus_files(valid),
+        both_directions=both_directions,
+        auxiliary=auxiliary,
+        word_list=word_list,
+        monolingual=monolingual,
         source=source,
         target=target,
         encoding=encoding,
         subset=subset,
         split=split,
         preset=preset,
+        config=config,
         from_=from_,
         lora=lora,
         with_memory=with_memory,

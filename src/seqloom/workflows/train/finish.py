@@ -2,21 +2,20 @@
 
 import logging
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
+import numpy as np
 import torch
-from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
-from seqloom.corpus.formats.registry import public_name
+from seqloom.corpus.formats.registry import corpus_files, public_name
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import write_card
 from seqloom.hub.convert.language_pair import record_languages
 from seqloom.hub.model_files import legal_files
 from seqloom.hub.run_record import RunRecord, write_record
-from seqloom.memory.memory import Entry, Memory
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.training.augment.corrections import IS_CORRECTION
@@ -25,10 +24,12 @@ from seqloom.training.dropout_schedule import dropout_after
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
 from seqloom.training.run.options import TrainOptions
 
-from ..samples import Sample, calibrate, score_samples, translate_pairs
+from ..samples import Sample
 from .base_model import describe_base
+from .data import RunData
+from .result import TrainResult, result_from_record
+from .validation import held_out, validate, validation_scores
 from .verdicts import (
-    copying_scores,
     report_below_base,
     report_below_copying,
     report_corrections,
@@ -39,27 +40,13 @@ from .weights import load_unmapped
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class TrainResult:
-    """What `seqloom.train` returns."""
-
-    output: Path
-    parameters: int
-    steps: int
-    scores: dict[str, Any]  # on the validation pairs, as `evaluate` gives them
-    samples: list[Sample]  # a few of those pairs, translated
-    scores_before: dict[str, Any] | None = None  # the base model's, after a fine-tuning run
-
-
 def finish(
     options: TrainOptions,
     metadata: CardMetadata,
     base_folder: Path | None,
     checkpoints: Checkpoints,
     tokenizer: PreTrainedTokenizerBase,
-    examples: Dataset,
-    validation: Dataset,
-    corrections: Dataset | None,
+    data: RunData,
     device: torch.device,
 ) -> TrainResult:
     """Score the final model, and save it in the output folder with its record and its card."""
@@ -72,23 +59,20 @@ def finish(
     cast(torch.nn.Module, model).to(device)
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
-    _cap_output_length(model, examples, fine_tuned=bool(origin["fine_tuned_from"]))
-    if corrections:  # the model has seen these validation pairs, so its calibration stays
-        samples = translate_pairs(model, tokenizer, validation, "Validation")
-    else:
-        samples = calibrate(model, tokenizer, validation, "Validation", _memory(model, examples))
-    scores = score_samples(samples) | {"copying": copying_scores(samples)}
-    report_below_copying(scores, fine_tuned=options.from_ is not None)
+    _cap_output_length(model, data, fine_tuned=bool(origin["fine_tuned_from"]))
+    by_direction = validate(model, tokenizer, data)
+    samples, scores = by_direction[data.served[0]], validation_scores(by_direction)
+    for direction, each in zip(by_direction, scores.get("directions", [scores]), strict=True):
+        subject = "The model" + f", from {direction}," * (len(by_direction) > 1)
+        report_below_copying(each, options.from_ is not None, subject)
     if last.scores_before:
         report_below_base(samples, last.scores_before)
-    if corrections:
-        report_corrections(model, tokenizer, corrections)
-    record = origin | {
-        "files": [public_name(file) for files in (options.files, *options.add) for file in files],
-        "validation_files": list(map(public_name, options.valid)),
-        "pairs": len(examples),
-        "validated_with_memory": model.config.match_threshold is not None and not corrections,
-        "validated_on_training": IS_CORRECTION in validation.column_names,
+    if data.corrections:
+        part = held_out(model.config, data, data.served[0], "Corrections")
+        report_corrections(model, tokenizer, replace(part, pairs=data.corrections))
+    record = origin | _describe_data(options, data)
+    record |= {
+        "validated_with_memory": model.config.match_threshold is not None and not data.corrections,
         "parameters": model.num_parameters(),
         "dropout": _last_dropout(model, kept),
         "identity": last.identity,
@@ -110,18 +94,24 @@ def finish(
     return result_from_record(output, record, _evenly_spaced(samples, 4))
 
 
-def result_from_record(output: Path, record: RunRecord, samples: list[Sample]) -> TrainResult:
-    steps, before = record["run"]["steps"], record.get("scores_before")
-    return TrainResult(output, record["parameters"], steps, record["scores"], samples, before)
-
-
-def _memory(model: SeqloomForConditionalGeneration, examples: Dataset) -> Memory | None:
-    if model.config.match_threshold is None:
-        return None
-    logger.info(
-        "The training pairs are the memory for validation. They are not saved with the model."
-    )
-    return Memory(list(map(Entry, examples["source"][:], examples["target"][:])))
+def _describe_data(options: TrainOptions, data: RunData) -> RunRecord:
+    sizes = {direction: len(splits.train) for direction, splits in data.splits.items()}
+    auxiliary = [direction for direction in sizes if direction not in data.served]
+    record: RunRecord = {
+        "files": [public_name(file) for files in (options.files, *options.add) for file in files],
+        "validation_files": list(map(public_name, options.valid)),
+        "pairs": sum(sizes[direction] for direction in data.served),
+        "validated_on_training": IS_CORRECTION in data.main.validation.column_names,
+    }
+    if auxiliary:
+        record["auxiliary"] = [d.as_languages() | {"pairs": sizes[d]} for d in auxiliary]
+    if data.words:
+        files = list(map(public_name, corpus_files(options.word_list)))
+        record["word_list"] = {"files": files, "entries": sum(map(len, data.words.values()))}
+    if options.monolingual and data.monolingual:
+        files = [public_name(options.monolingual)]
+        record["monolingual"] = {"files": files, "lines": len(data.monolingual)}
+    return record
 
 
 def _last_dropout(model: SeqloomForConditionalGeneration, checkpoint: Checkpoint) -> float:
@@ -138,10 +128,11 @@ def _evenly_spaced(samples: list[Sample], count: int) -> list[Sample]:
 
 
 def _cap_output_length(
-    model: SeqloomForConditionalGeneration, examples: Dataset, fine_tuned: bool
+    model: SeqloomForConditionalGeneration, data: RunData, fine_tuned: bool
 ) -> None:
     """Limit the output to twice the longest target, so that a model that repeats itself stops."""
-    lengths, generation = column_lengths(examples, "labels"), model.generation_config
+    lengths = np.concatenate([column_lengths(data.splits[d].train, "labels") for d in data.served])
+    generation = model.generation_config
     cap, shortest = max(64, 2 * int(lengths.max())), int(lengths.min())
     if fine_tuned:
         cap = max(cap, generation.max_length or 0)

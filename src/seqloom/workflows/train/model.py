@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from datasets import Dataset
@@ -13,8 +14,6 @@ from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
 from seqloom.hub.loading import Loaded
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
-from seqloom.training.augment.corpus_statistics import record_new_words, record_statistics
-from seqloom.training.augment.text_settings import infer_text_settings, override_text_settings
 from seqloom.training.distributed import on_main_process
 from seqloom.training.fresh_model import choose_preset, fresh_model
 from seqloom.training.run.checkpoints import Checkpoint
@@ -23,17 +22,19 @@ from seqloom.training.run.options import TrainOptions
 from seqloom.training.tokenizer import (
     adopt_tokenizer,
     corpus_bytes,
+    distinct_texts,
     train_tokenizer,
     vocabulary_size,
 )
 
 from .base_model import load_base
+from .data import RunData
+from .directions import add_directions
 from .matches import prepare_for_matches
 from .resume import load_resumed_model
+from .text_settings import record_text_settings
 
 logger = logging.getLogger(__name__)
-
-_MAX_LENGTH = SeqloomConfig.max_position_embeddings
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,10 @@ def load_pretrained(options: TrainOptions, metadata: CardMetadata, folder: RunFo
     """Load the user's model or tokenizer. A resumed run needs neither, unless it uses LoRA."""
     try:
         if options.from_ is not None:
-            (model, tokenizer), base_folder = load_base(
-                options.from_, metadata, options.source_prefix, options.dropout
-            )
+            (model, tokenizer), base_folder = load_base(options.from_, metadata, options)
             return Pretrained(model, tokenizer, base_folder)
         if options.tokenizer is not None:
-            return Pretrained(tokenizer=adopt_tokenizer(options.tokenizer, _MAX_LENGTH))
+            return Pretrained(tokenizer=adopt_tokenizer(options.tokenizer, _max_length(options)))
         return Pretrained()
     except InputError:
         has_own_copy = folder.is_finished() or (folder.checkpoints() and not options.lora)
@@ -69,52 +68,77 @@ def load_pretrained(options: TrainOptions, metadata: CardMetadata, folder: RunFo
 def prepare_model(
     options: TrainOptions,
     pretrained: Pretrained,
-    pairs: Dataset,
+    data: RunData,
     start: Checkpoint | None,
     device: torch.device,
-    are_corrections: bool,
 ) -> Loaded:
     """Return the model and the tokenizer to train, from the checkpoint `start` if there is one."""
     if start:
         lora_base = pretrained.model if options.lora else None
         model, tokenizer = load_resumed_model(start.folder, lora_base)
     else:
-        model, tokenizer = _initial_model(options, pretrained, pairs, device)
+        model, tokenizer = _initial_model(options, pretrained, data, device)
+        add_directions(model, tokenizer, data)
     if missing := open_choice(model, tokenizer, options.source_prefix):
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
-    if options.with_memory and not start:
-        if options.lora and not model.config.pointer:
-            raise InputError(
-                "%s adds a new pointer, which %s would leave untrained. Leave one of them out.",
-                *(Option("with_memory", True), Option("lora", True)),
-            )
-        prepare_for_matches(model)
-    if (
-        are_corrections and not start
-    ):  # too few pairs to judge by, so the base model's settings stay
-        override_text_settings(model.config, options.split_sentences, options.normalize)
-        record_new_words(tokenizer, pairs)
-    elif not start:
-        logger.info("Measuring the corpus.")
-        from_scratch = options.from_ is None
-        settings = options.split_sentences, options.normalize
-        infer_text_settings(model.config, tokenizer, pairs, from_scratch, *settings)
-        record_statistics(tokenizer, pairs, model.config, from_scratch)
+    if not start:
+        if options.with_memory:
+            _add_pointer(options, model)
+        record_text_settings(options, model, tokenizer, data)
     return model, tokenizer
 
 
 def _initial_model(
-    options: TrainOptions, pretrained: Pretrained, pairs: Dataset, device: torch.device
+    options: TrainOptions, pretrained: Pretrained, data: RunData, device: torch.device
 ) -> Loaded:
     model, tokenizer = pretrained.model, pretrained.tokenizer
+    if model is not None and tokenizer is not None:
+        _set_fields(options, model, tokenizer)
+        return model, tokenizer
+    texts = _all_texts(data)
     if tokenizer is None:
-        size = options.vocab_size
         logger.info("Training the tokenizer.")
+        # `vocab_size` is a maximum, and must leave room for the tags.
+        tags = len({direction.target for direction in data.splits}) if len(data.splits) > 1 else 0
+        size = options.vocab_size and options.vocab_size - tags
         tokenizer = on_main_process(
-            lambda: train_tokenizer(pairs, size or vocabulary_size(pairs), _MAX_LENGTH)
+            lambda: train_tokenizer(texts, size or vocabulary_size(texts), _max_length(options))
         )
-    if model is None:
-        preset = options.preset or choose_preset(corpus_bytes(pairs), options.minutes, device.type)
-        model = fresh_model(preset, tokenizer, options.dropout)
-    return model, tokenizer
+    preset = options.preset or choose_preset(corpus_bytes(texts), options.minutes, device.type)
+    return fresh_model(preset, tokenizer, options.dropout, options.config), tokenizer
+
+
+def _all_texts(data: RunData) -> Dataset:
+    corpora = [*(splits.train for splits in data.splits.values()), *data.words.values()]
+    corpora += [data.monolingual] if data.monolingual else []
+    return distinct_texts(corpora) if len(corpora) > 1 else corpora[0]
+
+
+def _max_length(options: TrainOptions) -> int:
+    usual = SeqloomConfig.max_position_embeddings
+    return int((options.config or {}).get("max_position_embeddings", usual))
+
+
+def _set_fields(options: TrainOptions, model: Any, tokenizer: Any) -> None:
+    """Give a base model the user's fields. Its rates of dropout were set when it was loaded."""
+    config, fields = model.config, options.config or {}
+    limit = fields.get("max_position_embeddings", config.max_position_embeddings)
+    if limit != config.max_position_embeddings:
+        if config.positions == "learned":
+            raise InputError(
+                "%s can't set max_position_embeddings: %s has learnt an embedding for each of its "
+                "%d positions. Leave it out.",
+                *(Option("config"), options.from_, config.max_position_embeddings),
+            )
+        config.max_position_embeddings = tokenizer.model_max_length = limit
+    config.match_threshold = fields.get("match_threshold", config.match_threshold)
+
+
+def _add_pointer(options: TrainOptions, model: SeqloomForConditionalGeneration) -> None:
+    if options.lora and not model.config.pointer:
+        raise InputError(
+            "%s adds a new pointer, which %s would leave untrained. Leave one of them out.",
+            *(Option("with_memory", True), Option("lora", True)),
+        )
+    prepare_for_matches(model)

@@ -25,7 +25,7 @@ from seqloom.training.run.migrations import (
 )
 from seqloom.training.run.options import TrainOptions
 
-from .finish import TrainResult, result_from_record
+from .result import TrainResult, result_from_record
 from .weights import load_unmapped
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def pairs_of_stored_run(
             return read
         found = with_earlier_columns(digest, files, **reading)
         if found is None and old_reader:
-            found = reread_to_match(digest, None, files, (options.source, options.target))
+            found = reread_to_match(digest, None, files, options.columns()[0])
         if found is not None:
             logger.warning(
                 "%s: the run continues with the columns and rows that it began with. "
@@ -82,6 +82,14 @@ def pairs_of_stored_run(
     return None if validation is None else (pairs, validation)
 
 
+def pairs_in_one_direction(options: TrainOptions, folder: RunFolder) -> Dataset | None:
+    """Return the pairs of a resumed run whose release took all its corpora for one direction."""
+    identity = stored_identity(folder)[1] if options.resume else {}
+    if not identity or "directions" in identity or len(options.columns()) > 1:
+        return None
+    return read_pairs(*options.files, add=options.add, **options.reading(), left_out={})
+
+
 def load_resumed_model(
     checkpoint: Path, lora_base: SeqloomForConditionalGeneration | None
 ) -> Loaded:
@@ -91,7 +99,8 @@ def load_resumed_model(
     """
     model, tokenizer = load_unmapped(checkpoint)
     if lora_base is not None:
-        model.load_state_dict(lora_base.state_dict())
+        adapted = {name: w for name, w in lora_base.state_dict().items() if "_proj." in name}
+        model.load_state_dict(adapted, strict=False)  # the embeddings may have new rows
     return model, tokenizer
 
 

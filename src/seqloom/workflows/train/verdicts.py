@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from datasets import Dataset
 
 from seqloom.common.errors import Option
 from seqloom.corpus.arrow_ops import lines_of
 from seqloom.corpus.skipped import list_lines
 from seqloom.evaluation.bootstrap import Scorer, SentenceStatistics
 
-from ..samples import Sample, translate_pairs
+from ..samples import HeldOut, Sample, translate_held_out
 
 logger = logging.getLogger(__name__)
 
@@ -36,11 +35,13 @@ def without_counts(scores: dict[str, Any] | None) -> dict[str, Any] | None:
     return scores and {name: value for name, value in scores.items() if name != _COUNTS}
 
 
-def report_below_copying(scores: dict[str, Any], fine_tuned: bool) -> None:
+def report_below_copying(
+    scores: dict[str, Any], fine_tuned: bool, subject: str = "The model"
+) -> None:
     ours, copying, pairs = scores["chrf"], scores["copying"]["chrf"], scores["pairs"]
     if ours >= copying:
         return
-    problem = f"The model scores below copying the source: chrF {ours:.1f} against {copying:.1f}"
+    problem = f"{subject} scores below copying the source: chrF {ours:.1f} against {copying:.1f}"
     if pairs < MIN_PAIRS:
         problem += f", though on only {_counted(pairs)}"
     if fine_tuned:
@@ -50,9 +51,9 @@ def report_below_copying(scores: dict[str, Any], fine_tuned: bool) -> None:
         logger.warning("%s. %s %s.", problem, remedy, Option("from_"))
 
 
-def report_corrections(model: Any, tokenizer: Any, corrections: Dataset) -> None:
-    samples = translate_pairs(model, tokenizer, corrections, "Corrections")
-    lines = lines_of(corrections)
+def report_corrections(model: Any, tokenizer: Any, corrections: HeldOut) -> None:
+    samples = translate_held_out(model, tokenizer, corrections)
+    lines = lines_of(corrections.pairs)
     wrong = [
         n
         for n, s in zip(lines, samples, strict=True)

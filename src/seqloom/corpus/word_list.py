@@ -1,0 +1,110 @@
+"""Reads a word list: a dictionary that may give several translations for a word."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+from datasets import Dataset
+
+from seqloom.common.errors import InputError, Option
+
+from .arrow_ops import as_dataset, as_table
+from .audit.report import corpus_name
+from .by_direction import ColumnPair, Found, read_columns, with_names
+from .columns import ColumnChoiceError
+from .direction import Direction, direction_of_titles
+from .formats.registry import Corpus
+from .read import Reader, Reading
+from .skipped import report_left_out
+
+logger = logging.getLogger(__name__)
+
+_SEPARATORS = ";；؛|\n,，、،/"
+_IN_A_NUMBER = r"(?<=\d)[,/](?=\d)"
+_BRACKETED = r"\([^()]*\)|\[[^][]*\]|（[^（）]*）"
+
+
+def read_word_lists(
+    files: Sequence[Corpus],
+    directions: Sequence[Direction],
+    columns: Sequence[ColumnPair],
+    renamed: dict[str, str],
+    encoding: str | None,
+) -> dict[Direction, Dataset]:
+    """Return each direction's words, with a row for each translation.
+
+    A list is read in the corpus's `columns` if it has them, and otherwise in its own two.
+    """
+    words: dict[Direction, dict[tuple[str, str], int]] = {}
+    for file in files:
+        name = corpus_name([file])
+        for found in _readings(file, columns, encoding):
+            report_left_out(name, found.reading.left_out)
+            direction, is_reversed = _matched(with_names(found, renamed), directions, name)
+            entries = words.setdefault(direction, {})
+            before = len(entries)
+            for line, word, translation in _entries(found.reading):
+                entries.setdefault(
+                    (translation, word) if is_reversed else (word, translation), line
+                )
+            which = f", {direction}" if len(directions) > 1 else ""
+            logger.info(
+                "%s%s: %s translations of words.", name, which, f"{len(entries) - before:,}"
+            )
+    return {direction: _as_pairs(entries) for direction, entries in words.items()}
+
+
+def split_translations(word: str, cell: str) -> list[str]:
+    """Split a cell at commas and the like. A mark that `word` has too belongs to the phrase."""
+    marks = "".join(mark for mark in _SEPARATORS if mark not in word)
+    pieces, start = [], 0
+    for found in re.finditer(f"{_BRACKETED}|{_IN_A_NUMBER}|([{marks}\0])", cell):
+        if found[1]:
+            pieces.append(cell[start : found.start()])
+            start = found.end()
+    return [text for piece in [*pieces, cell[start:]] if (text := piece.strip())] or [cell.strip()]
+
+
+def _readings(file: Corpus, columns: Sequence[ColumnPair], encoding: str | None) -> list[Found]:
+    reader = Reader([[file]], encoding)
+    # A number counts the corpus's columns, and says nothing about a list's.
+    named = [pair for pair in columns if not any(str(c).strip().isdecimal() for c in pair)]
+    found, errors = read_columns(reader, [file], named)
+    if found:
+        return found
+    try:
+        reading = reader.read([file], None, None)
+    except ColumnChoiceError as error:
+        raise InputError(
+            "%s. Keep only the words and their translations, or give those two columns the titles "
+            "that %s and %s name.",
+            *(error.description, Option("source"), Option("target")),
+        ) from next(iter(errors.values()), error)
+    return [Found(direction_of_titles(reading.titles), reading)]
+
+
+def _matched(found: Found, directions: Sequence[Direction], name: str) -> tuple[Direction, bool]:
+    """The direction that a list belongs to, and whether the list has it the other way round."""
+    if direction := found.direction.among(directions):
+        return direction, False
+    if direction := found.direction.reversed().among(directions):
+        logger.info("%s: the source is %s, as in the corpus.", name, found.reading.titles[1])
+        return direction, True
+    raise InputError(
+        "%s holds %s, but the corpus holds %s. Give a list in the corpus's languages, or give this "
+        "one with %s.",
+        *(name, found.direction, " and ".join(map(str, directions)), Option("add")),
+    )
+
+
+def _entries(reading: Reading) -> Iterator[tuple[int, str, str]]:
+    for batch in as_table(reading.pairs()).to_batches():
+        for row in batch.to_pylist():
+            for translation in split_translations(row["source"], row["target"]):
+                yield row["line"], row["source"].strip(), translation
+
+
+def _as_pairs(entries: dict[tuple[str, str], int]) -> Dataset:
+    sources, targets = zip(*entries, strict=True)
+    return as_dataset(pa.table({"line": [*entries.values()], "source": sources, "target": targets}))

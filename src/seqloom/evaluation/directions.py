@@ -1,0 +1,108 @@
+"""Finds the test pairs for each direction of a model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from seqloom.common.errors import InputError, Option
+from seqloom.common.languages import is_surely_a_language
+from seqloom.corpus.by_direction import ColumnPair
+from seqloom.corpus.columns import Column, ColumnChoiceError
+from seqloom.corpus.direction import UNKNOWN, Direction, closest_language, language_or_name
+from seqloom.corpus.language_choice import NoSuchLanguage
+
+from .references import References
+
+# Takes the column of the sources, and those of their references.
+Read = Callable[[Column | None, tuple[Column | None, ...]], References]
+
+
+def tests_of_listed_directions(
+    read: Read, columns: Sequence[ColumnPair], asked: Direction, directions: Sequence[Direction]
+) -> dict[Direction, References]:
+    """For a model that lists its `directions`. `asked` has the languages that the user gave.
+
+    If no column is named, each direction that the corpus holds is tested.
+    """
+    sides = zip(asked, UNKNOWN, zip(*directions, strict=True), strict=True)
+    asked = Direction(*(a if a == u else closest_language(a, own) or a for a, u, own in sides))
+    if list(columns) == [(None, None)]:
+        return dict(_all_held(read, asked, directions))
+    targets = [direction.target for direction in directions]
+    tests = _grouped(read, columns, lambda column: closest_language(column, targets))
+    return {_among(asked.completed_by(t.direction), directions, t.name): t for t in tests}
+
+
+def tests_of_any_directions(
+    read: Read, columns: Sequence[ColumnPair], asked: Direction, has_many: bool
+) -> dict[Direction, References]:
+    """For any other model. With `has_many`, it can be asked for a language, as NLLB can."""
+
+    def language(column: str) -> str | None:
+        return language_or_name(column) if has_many and is_surely_a_language(column) else None
+
+    first, *others = _grouped(read, columns, language)
+    if not others:
+        return {asked: first}
+    if not has_many:
+        raise InputError("The model has one direction. Give one %s.", Option("source"))
+    return {test.direction.completed_by(asked): test for test in (first, *others)}
+
+
+def _grouped(
+    read: Read, columns: Sequence[ColumnPair], language: Callable[[str], str | None]
+) -> list[References]:
+    """Target columns are references for the same sources, unless their languages differ."""
+    groups: dict[tuple[Column | None, str | None], list[Column | None]] = {}
+    for source, target in columns:
+        groups.setdefault((source, language(str(target))), []).append(target)
+    return [read(source, tuple(targets)) for (source, _), targets in groups.items()]
+
+
+def _all_held(
+    read: Read, asked: Direction, directions: Sequence[Direction]
+) -> Iterator[tuple[Direction, References]]:
+    try:
+        test = read(None, (None,))
+    except ColumnChoiceError as error:  # a table of many languages
+        yield from _by_titles(read, [d for d in directions if d.agrees_with(asked)], error)
+        return
+    held = test.direction
+    if held == UNKNOWN:  # the sources are those of the direction that is asked for
+        held = _among(asked, directions, test.name)
+    both = [(held, test)]
+    if all(len(references) == 1 for references in test.texts):
+        sources = [text for (text,) in test.texts]
+        texts: list[tuple[str, ...]] = [(text,) for text in test.sources]
+        both.append((held.reversed(), replace(test, sources=sources, texts=texts)))
+    wanted = [direction for direction in directions if direction.agrees_with(asked)]
+    found = [(own, each) for direction, each in both if (own := direction.among(wanted))]
+    if not found:
+        raise _no_such_direction(asked.completed_by(held), directions, test.name)
+    yield from found
+
+
+def _by_titles(
+    read: Read, directions: Sequence[Direction], error: InputError
+) -> list[tuple[Direction, References]]:
+    found = []
+    for direction in directions:
+        with suppress(ColumnChoiceError, NoSuchLanguage):
+            found.append((direction, read(direction.source, (direction.target,))))
+    if not found:
+        raise error
+    return found
+
+
+def _among(direction: Direction, directions: Sequence[Direction], name: str) -> Direction:
+    if found := direction.among(directions):
+        return found
+    raise _no_such_direction(direction, directions, name)
+
+
+def _no_such_direction(held: Direction, directions: Sequence[Direction], name: str) -> InputError:
+    return InputError(
+        "%s would test %s, which the model lacks. Choose with %s and %s among %s.",
+        *(name, held, Option("source_language"), Option("target_language")),
+        ", ".join(f"{source} to {target}" for source, target in directions),
+    )
