@@ -1,11 +1,16 @@
 """Translates documents with a plain function in the place of a model."""
 
 import random
-import re
+
+import pytest
 
 import seqloom
 from seqloom.modeling.text.results import Translation
 from seqloom.modeling.text.spans import Span, parse
+from tests.support.corpora import DATA
+
+SAMPLES = DATA.parent / "samples"
+needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="../shared/samples is absent")
 
 SAVED = [
     lambda text: text.encode(),
@@ -79,10 +84,6 @@ def sources(document):
 
 def places(document):
     return [str(text.place) for text in document.texts]
-
-
-def words_of(text):
-    return re.findall(r"\w+", text)
 
 
 def translated(trained, file, content, **options):

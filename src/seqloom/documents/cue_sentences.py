@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from seqloom.modeling.text.sentences import sentence_gaps
+from seqloom.modeling.text.unicode_scripts import split_words
 
 from .line_breaks import ends_sentence, shared_out, unwrapped
 
@@ -48,11 +49,25 @@ class Utterance:
 Sentence = list[Piece]
 
 
+class _Spelling:
+    """How a file marks its sentences."""
+
+    def __init__(self, texts: list[str]) -> None:
+        stops = sum(bool(_STOP.search(text[-8:])) for text in texts)
+        self._is_punctuated = stops >= _LEAST_PUNCTUATED * len(texts)
+        self._words = {word for text in texts for word in split_words(text)}
+
+    def starts_sentence(self, text: str) -> bool:
+        """After a cue without a stop. A word that is also written in lower case is no name."""
+        word = split_words(text)[0]
+        is_capitalized = word.istitle() and word.lower() in self._words
+        return not word.islower() and (is_capitalized or not self._is_punctuated)
+
+
 def find_sentences(utterances: Sequence[Utterance]) -> list[Sentence]:
     """Cut the utterances into pieces, and group those that are translated together."""
-    stops = sum(bool(_STOP.search(_plain(each.text)[-8:])) for each in utterances)
-    is_punctuated = stops >= _LEAST_PUNCTUATED * len(utterances)
-    joins = [False, *(_runs_on(*pair, is_punctuated) for pair in pairwise(utterances)), False]
+    spelling = _Spelling([_plain(each.text) for each in utterances])
+    joins = [False, *(_runs_on(*pair, spelling) for pair in pairwise(utterances)), False]
     sentences: list[Sentence] = []
     for index, utterance in enumerate(utterances):
         is_joined, runs_on = joins[index : index + 2]
@@ -89,13 +104,13 @@ def _plain(text: str) -> str:
     return MARKUP.sub("", text).strip()
 
 
-def _runs_on(first: Utterance, second: Utterance, is_punctuated: bool) -> bool:
+def _runs_on(first: Utterance, second: Utterance, spelling: _Spelling) -> bool:
     """Whether `second` goes on with the sentence of `first`."""
     before, after = _plain(first.text), _plain(second.text)
     if (
         second.cue != first.cue + 1
         or not -_LONGEST_OVERLAP <= second.start - first.end <= _LONGEST_PAUSE
-        or not all(any(map(str.isalpha, text)) for text in (before, after))
+        or not (split_words(before) and split_words(after))
         or before[-1] in _OWN_END
         or _OWN_START.match(after)
         or VOICE.findall(second.text)[:1] not in ([], VOICE.findall(first.text)[-1:])
@@ -107,7 +122,7 @@ def _runs_on(first: Utterance, second: Utterance, is_punctuated: bool) -> bool:
     if _STOP.search(before[-8:]):
         return not ends_sentence(before, after)
     is_caption = before.isupper() != after.isupper()
-    return before[-1] in ",，、،" or (not is_caption and (after[0].islower() or is_punctuated))
+    return before[-1] in ",，、،" or not (is_caption or spelling.starts_sentence(after))
 
 
 def _goes_on(sentence: Sentence, words: str) -> bool:
