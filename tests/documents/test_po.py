@@ -1,14 +1,24 @@
 import gettext
 import io
+import re
 
 import pytest
 from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
+from babel.messages.pofile import escape, read_po
 
 import seqloom
+from seqloom.documents.base import Options
 from seqloom.documents.po import Catalogue
 from seqloom.modeling.text.results import TranslationWarning
-from tests.support.fake_translations import SAVED, rewritten, sources, translated
+from tests.support.fake_translations import (
+    SAVED,
+    copied,
+    random_syntax,
+    results,
+    rewritten,
+    sources,
+    translated,
+)
 
 CATALOGUE = r"""# A comment, with "marks".
 msgid ""
@@ -127,3 +137,46 @@ def test_the_singular_is_translated_for_the_form_that_a_count_of_one_takes():
     header = 'msgid ""\nmsgstr "Plural-Forms: nplurals=3; plural=n==0 ? 0 : n==1 ? 1 : 2;\\n"\n'
     entry = 'msgid "day"\nmsgid_plural "days"\nmsgstr[0] ""\nmsgstr[1] ""\nmsgstr[2] ""\n'
     assert sources(Catalogue(header + entry, "a.po")) == ["days", "day", "days"]
+
+
+STALE = """#: a.c:1
+#, fuzzy, c-format
+#| msgid "open %s"
+msgid "close %s"
+msgstr ""
+"%s öffnen"
+
+#, fuzzy
+#| msgid "cat"
+msgid "dog"
+msgstr "Katze"
+
+msgid "bird"
+msgstr "Vogel"
+"""
+
+
+def test_fuzzy_messages_stay_unless_they_are_asked_for(caplog):
+    assert rewritten(Catalogue(STALE, "de.po")) == STALE
+    assert "the 2 fuzzy ones among them again, give `retranslate_fuzzy=True`" in caplog.text
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("doubtful", [False, True])
+def test_a_message_that_is_translated_again_is_fuzzy_only_if_it_is_doubtful(saved, doubtful):
+    catalogue = Catalogue(saved(STALE).decode(), "de.po", Options(retranslate_fuzzy=True))
+    expected = re.sub(r"#\|.*\n", "", STALE).replace('""\n"%s öffnen"', '"%s zu"')
+    expected = expected.replace("Katze", "Hund")
+    if not doubtful:
+        expected = expected.replace("#, fuzzy\n", "").replace(" fuzzy,", "")
+    assert rewritten(catalogue, "%s zu", "Hund", doubtful=doubtful).encode() == saved(expected)
+
+
+def test_a_copy_fills_in_the_sources_and_any_translation_stays_a_string():
+    labels = ["Re_name", "{n, plural, other {# cats}} here", "a line that is wrapped\nin two"]
+    for seed, source in enumerate([*labels, *map(random_syntax, range(60))]):
+        catalogue = Catalogue(f'msgid {escape(source)}\nmsgstr ""\n', "a.po")
+        assert [result.text for result in results(catalogue, copied)] == [source]
+        content = rewritten(catalogue, text := random_syntax(seed + 100))
+        found = read_po(io.BytesIO(content.encode()))
+        assert [(each.id, each.string) for each in found if each.id] == [(source, text)]

@@ -12,12 +12,12 @@ _ATTRIBUTES = r"""(?:"[^"]*+"|'[^']*+'|[^"'>])*+"""
 _TOKEN = re.compile(
     r"<!\[CDATA\[(?P<cdata>.*?)\]\]>"
     rf"|(?P<kept><xliff:g\b{_ATTRIBUTES}(?<!/)>(?P<inner>[^<]*+)</xliff:g>)"
-    rf"|(?P<markup><!--.*?-->|<\?.*?\?>|<{_ATTRIBUTES}>|&(?!(?:lt|gt|amp|quot|apos);)[^#;]++;)"
-    r"|(?P<text>(?:[^<&]|&(?:lt|gt|amp|quot|apos|#\w++);)++)",
+    rf"|(?P<markup><!--.*?-->|<\?.*?\?>|<{_ATTRIBUTES}>)"
+    r"|(?P<text>[^<]++)",
     re.DOTALL,
 )
 _CHARACTER = re.compile(r'\\u[0-9a-fA-F]{4}|\\.|"|[ \t\r\n]++|[^\\" \t\r\n]++', re.DOTALL)
-_MARKUP = re.compile(r"<[^<>]*+>|&[^\s&;]++;|\{[^{}]*+\}|%[-#+,(\d.$]*+[a-zA-Z]")
+_MARKUP = re.compile(r"<[^<>]*+>|\{[^{}]*+\}|%[-#+,(\d.$]*+[a-zA-Z]")
 _FORMAT = re.compile(r"%(?:\d+\$)?[-#+0,(]*\d*(?:\.\d+)?[a-zA-Z]")
 _PERCENT = re.compile(rf"%%|{_FORMAT.pattern}|(%)")
 _NEEDS_ESCAPE = re.compile(r"""[\\'"\0-\x1f\x7f-\x9f\ufffe\uffff]|^[@? ]|(?<= ) | \Z""")
@@ -74,7 +74,6 @@ class AndroidString:
         unused: dict[str, deque[str]] = defaultdict(deque)
         for shown, xml in self._markup:
             unused[shown].append(xml)
-        # Markup is cut out first, so that the spaces next to it don't count as the string's ends.
         pieces, done = [], 0
         for found in _MARKUP.finditer(translation):
             if unused[found[0]]:
@@ -82,6 +81,7 @@ class AndroidString:
                 done = found.end()
         pieces.append((translation[done:], ""))
         for index, (text, markup) in enumerate(pieces):
+            # Padded, so that a space next to markup isn't escaped as one at the string's end is.
             padded = "x" * (index > 0) + text + "x" * bool(markup)
             escaped = html.escape(_escaped(padded), quote=False)
             yield escaped[index > 0 : len(escaped) - bool(markup)] + markup
@@ -105,7 +105,7 @@ def _escaped(text: str) -> str:
 
 def _is_well_formed(xml: str) -> bool:
     try:
-        expat.ParserCreate().Parse(f"<string>{xml.replace('&', '')}</string>", True)
+        expat.ParserCreate().Parse(f"<string>{xml}</string>", True)
     except expat.ExpatError:
         return False
     return True

@@ -119,4 +119,5 @@ def _is_message(path: Sequence[str], is_described: bool) -> bool:
         return True
     if is_described:
         return len(path) == 2 and path[1] in _MESSAGE_FIELDS
-    return not path[0].startswith("@") and path[0] != "$schema"  # these hold metadata
+    is_about_message = path[0].startswith("@") and len(path) > 1  # in ARB
+    return not (is_about_message or path[0].startswith("@@") or path[0] == "$schema")

@@ -97,7 +97,7 @@ def check_depth(depth: int, name: str, line: int) -> None:
 
 def is_changed(text: Text, translation: Translation) -> bool:
     """Whether to write a translation. An empty one would leave a program without the message."""
-    return translation.text != text.source and bool(translation.text.strip())
+    return translation.text != text.source and all(map(str.strip, (text.source, translation.text)))
 
 
 def _by_paragraphs(message: str, translate: Callable[[str], str]) -> str:

@@ -9,7 +9,7 @@ from .line_breaks import display_width, ends_sentence, unwrapped, wrapped
 
 _LINE = re.compile(r"(?P<indent>[^\S\r\n]*+)(?P<text>[^\r\n]*+)(?P<end>\r*\n|\r|\Z)")
 _BULLET = re.compile(r"(?:[-*+•‣◦–—]|#{1,6}|\d{1,3}[.)]|[a-z]\)|\(\w{1,3}\))\s++")
-_QUOTED = re.compile(r"(?:> ?)++")  # in an email
+_QUOTED = re.compile(r"(?:>\s*+)++")  # in an email
 _COLUMN_GAP = re.compile(r"[ \t]{2,}+|\t| \| ")
 _SENTENCE_END = re.compile(r"[.!?][\"')]?\Z")
 _OPTION = re.compile(r"--?[^\s-]\S*+(?:(?: |(?<=,) ++)(?:[-<\[|]\S*+|[A-Z][A-Z_]++\S*+))*+")
@@ -62,7 +62,7 @@ def _in_block(lines: list[tuple[int, re.Match[str]]], is_prose: bool) -> list[Pa
     _, width = max(widths)
     is_punctuated = ends_sentence(lines[-1][1]["text"], "The")
     found: list[Paragraph] = []
-    last, last_quotes = None, ""
+    last, last_level = None, 0
     for number, line in lines:
         quoted = _QUOTED.match(line["text"])
         quotes = quoted[0] if quoted else ""
@@ -71,13 +71,13 @@ def _in_block(lines: list[tuple[int, re.Match[str]]], is_prose: bool) -> list[Pa
         start = line.start() + len(indent)
         if (
             last is not None
-            and (cells, quotes) == ([(0, text, "")], last_quotes)
+            and (cells, quotes.count(">")) == ([(0, text, "")], last_level)
             and _continues(last, indent, text, is_prose, is_punctuated)
         ):
             last.lines.append(text)
             last.end, last.indent = start + len(text), indent
             continue
-        last, last_quotes = None, quotes
+        last, last_level = None, quotes.count(">")
         for offset, cell, padding in cells:
             first, end = start + offset, start + offset + len(cell) + len(padding)
             # Only a row's last cell can go on in the next line.
@@ -108,7 +108,9 @@ def _column_gaps(line: str, start: int, is_row: bool) -> Iterator[re.Match[str]]
     is_usage = "[" in line  # as in [-n | --dry-run]
     for gap in _COLUMN_GAP.finditer(line, start):
         before = line[max(0, gap.start() - 2) : gap.start()]
-        if gap[0] == "  " and (_SENTENCE_END.search(before) or not (is_row or before[-1] == ":")):
+        if gap[0] == "  " and (
+            _SENTENCE_END.search(before) or not (is_row or before.endswith(":"))
+        ):
             continue
         if not (gap[0] == " | " and is_usage):
             yield gap

@@ -15,6 +15,9 @@ logger = logging.getLogger(__name__)
 
 _CHARSET = re.compile(r"(?<=charset=)[\w-]+", re.IGNORECASE)
 _PLURAL_FORMS = re.compile(r"\bnplurals\s*=\s*(1?\d)\s*;\s*plural\s*=([^;\n]+)")
+# Babel gives these a third form, for whole millions. GNU gettext doesn't.
+_RULES = PLURALS | dict.fromkeys(["ca", "es", "it", "pt", "pt_PT"], (2, "(n != 1)"))
+_RULES |= dict.fromkeys(["fr", "pt_BR"], (2, "(n > 1)"))
 _CONTENT_FIELDS = {
     "MIME-Version": "1.0",
     "Content-Type": "text/plain; charset=UTF-8",
@@ -78,7 +81,7 @@ def singular_is_for_one_alone(header: str) -> bool:
 def _plural_forms(language: str, name: str) -> str:
     """The rule that is usual in gettext, or else CLDR's."""
     code = _base(language)
-    usual = PLURALS.get(language) or PLURALS.get(code)
+    usual = _RULES.get(language) or _RULES.get(code)
     if usual is None:
         try:
             return to_gettext(Locale.parse(code).plural_form)

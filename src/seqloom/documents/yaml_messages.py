@@ -18,9 +18,22 @@ from .yaml_scalars import STRING, rewritten_scalar, tag_of
 
 logger = logging.getLogger(__name__)
 
-_PROPERTIES = re.compile(r"(?:[&!]\S*+\s*+(?:#[^\r\n]*+\s*+)*+)*+")  # an anchor and a tag
+_PROPERTIES = re.compile(r"(?:(?:&[\w-]++|!\S*+)\s*+(?:#[^\r\n]*+\s*+)*+)*+")  # an anchor and a tag
 _RUBY_SYMBOL = re.compile(r":\w+")
 _WORDS_READ_AS_BOOLEANS = {"Yes", "No", "On", "Off"}
+
+
+class _Parser(yaml.SafeLoader):
+    """Also reads Ruby's symbols in a list, as in [:day, :month]."""
+
+    def check_value(self) -> bool:
+        return not self._is_at_symbol() and super().check_value()
+
+    def check_plain(self) -> bool:
+        return self._is_at_symbol() or super().check_plain()
+
+    def _is_at_symbol(self) -> bool:
+        return self.allow_simple_key and self.peek() == ":" and self.peek(1).isalpha()
 
 
 @dataclass
@@ -100,7 +113,7 @@ def _scalar_values(content: str, name: str) -> Iterator[_Value]:
 
 def _events(content: str, name: str) -> Iterator[Any]:
     try:
-        yield from yaml.parse(content, yaml.SafeLoader)
+        yield from yaml.parse(content, _Parser)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise _malformed(name, line, str(error.problem)) from None
