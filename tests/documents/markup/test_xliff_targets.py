@@ -78,7 +78,9 @@ def test_a_text_has_its_units_name_and_the_originals_markup():
 
 def test_the_branches_of_a_plural_are_translated():
     plural = '{n, plural, =1 {a file} other {<x id="n" equiv-text="{{n}}"/> files}}'
-    found = translated(VERSION_1.replace("<source>j<", f"<source>{plural}<").replace(">j<", "><"), shouted)
+    found = translated(
+        VERSION_1.replace("<source>j<", f"<source>{plural}<").replace(">j<", "><"), shouted
+    )
     assert f">{plural.replace('a file', 'A FILE').replace('files', 'FILES')}</target>" in found
 
 
