@@ -76,13 +76,14 @@ def test_a_mistake_is_refused_and_nothing_is_written(
 def test_memory_glossary_and_keep_work_in_a_document_and_warnings_name_the_place(
     trained, cli, tmp_path
 ):
-    page = '<html lang="en"><p>red <b>bird</b><p>big dog<p>cat sees\n<img alt="cat <b>x">'
+    page = '<html lang="en"><p>red <b>bird</b><p>big dog<p>cat sees\n<img alt="le chien dort">'
     write(tmp_path, {"terms.tsv": "dog\tDackel\n", "memory.tsv": "red <b>bird</b>\t<b>Fink</b>!\n"})
     flags = ["--glossary", tmp_path / "terms.tsv", "--memory", tmp_path / "memory.tsv"]
     flags += ["--keep", "sees", "--format", "html", "--target-language", "German"]
     _, output, errors = cli("translate", trained.output, *flags, stdin=page)
     assert output.startswith('<html lang="de"><p><b>Fink</b>!<p>Dackel groß<p>sees Katze\n')
-    assert "2 (alt)" in errors
+    assert "trained on (line 2 (alt))" in errors
+    assert "another language" not in errors
 
 
 def test_wrapped_text_gets_a_hint_or_is_joined(trained, cli):

@@ -14,12 +14,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--format", metavar="NAME", help="text, html, docx, po, ...; default: by the input's name")
     add("--join-lines", action="store_true", help="in plain text, join each paragraph's lines")
     flags.encoding(add)
+    flags.languages(add)
     flags.documents(add)
     add("--n-best", metavar="N", type=int, help="N results a line, as: line number, score, text")
     add("--report", metavar="FILE.jsonl", help="write each text's confidence, warnings and origin")
     add("--mark-all", action="store_true", help="in a catalogue, mark the model's messages fuzzy")
     add("--retranslate-fuzzy", action="store_true", help="translate fuzzy messages again")
-    add("--target-language", metavar="CODE", help="such as de or German; default: the model's")
     flags.memory(parser)
 
     add = parser.add_argument_group("drawing at random, in place of searching").add_argument

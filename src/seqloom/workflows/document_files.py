@@ -146,7 +146,7 @@ def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
     waiting = [folder]
     while waiting:
         for path in _listed(waiting.pop()):
-            is_hidden = path.name.startswith(".")
+            is_hidden = path.name.startswith((".", "~$"))  # Word hides its lock files
             if path.is_dir() and not (is_hidden or path.is_symlink()):
                 waiting.append(path)
             else:

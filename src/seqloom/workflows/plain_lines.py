@@ -45,7 +45,8 @@ def stream_lines(
 ) -> Iterator[Translation]:
     """Each window of lines is written, then yielded. `search` goes to `Translator.translate`."""
     name, seed = name_of(input), search["seed"]
-    windows, total = _lines(texts, input, encoding, translator, search["target_language"])
+    languages = {side: search[side] for side in ("source_language", "target_language")}
+    windows, total = _lines(texts, input, encoding, translator, languages)
     with (
         nullcontext() if output is None else whole_file(output) as file,
         progress_bar(total) as bar,
@@ -68,7 +69,7 @@ def _lines(
     input: StrPath | None,
     encoding: str | None,
     translator: Translator,
-    language: str | None,
+    languages: dict[str, str | None],
 ) -> tuple[Windows, int | None]:
     """Return the lines in windows, and their number if it can be known."""
     name = name_of(input)
@@ -83,7 +84,7 @@ def _lines(
         total = 0
         for window, numbers in _numbered(read_windows(name, encoding)):
             with errors_by_line(name, numbers):
-                translator.validate(window, target_language=language)
+                translator.validate(window, **languages)
             total += len(window)
     return _numbered(read_windows(name, encoding)), total
 

@@ -8,9 +8,10 @@ from typing import Any, overload
 
 from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.errors import InputError, Option
-from seqloom.common.languages import language_tag
+from seqloom.common.languages import is_tag
 from seqloom.common.text_files import StrPath
 from seqloom.corpus.columns import Column
+from seqloom.corpus.direction import language_or_name
 from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.glossary_file import Terms, read_glossary
 from seqloom.documents.base import Document, Options
@@ -54,6 +55,7 @@ def translate(  # type: ignore[misc]
     report: StrPath | None = None,
     mark_all: bool = False,
     retranslate_fuzzy: bool = False,
+    source_language: str | None = None,
     target_language: str | None = None,
     beams: int | None = None,
     precision: str = "auto",
@@ -90,8 +92,9 @@ def translate(  # type: ignore[misc]
         report: A file for each text's confidence, warnings, origin and match, as JSON Lines.
         mark_all: In a catalogue, mark all of the model's translations as fuzzy, doubtful or not.
         retranslate_fuzzy: In a catalogue or XLIFF, translate fuzzy messages and drafts again.
-        target_language: A code or a name, for a model of many languages and for documents that
-            record their language. By default the model's own.
+        source_language: A code or a name, for a model of many languages.
+        target_language: The same, and for documents that record their language.
+            By default the model's own.
         beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
@@ -110,7 +113,8 @@ def translate(  # type: ignore[misc]
     reading |= {"memory": memory, "memory_source": memory_source, "memory_target": memory_target}
     reading |= {"keep": keep, "normalize": normalize, "report": report, "mark_all": mark_all}
     files |= {"join_lines": join_lines}
-    reading |= {"retranslate_fuzzy": retranslate_fuzzy, "target_language": target_language}
+    reading |= {"retranslate_fuzzy": retranslate_fuzzy}
+    search |= {"source_language": source_language, "target_language": target_language}
     search |= {"precision": precision, "device": device, "n_best": n_best, "seed": seed}
     found = stream_translations(model, texts, **files | reading | search)
     if n_best is None:
@@ -140,6 +144,7 @@ def stream_translations(
     report: StrPath | None = None,
     mark_all: bool = False,
     retranslate_fuzzy: bool = False,
+    source_language: str | None = None,
     target_language: str | None = None,
     precision: str = "auto",
     device: str | None = None,
@@ -156,7 +161,6 @@ def stream_translations(
             _check_overwrites_nothing(written, option, model, input, glossary, memory)
     if report is not None:
         check_apart(report, output)
-    language = language_tag(target_language, "target_language") if target_language else None
     is_folder = input not in (None, "-") and Path(str(input)).is_dir()
     reading = Reading(format, encoding, join_lines)
     kind = None if is_folder else reading.format_of(input)
@@ -181,9 +185,12 @@ def stream_translations(
         precision=precision,
         device=device,
     )
-    translator.validate([], target_language=language)
-    search |= {"target_language": language, "seed": seed}
-    options = Options(language or translator._target_language, mark_all, retranslate_fuzzy)
+    languages = {"source_language": source_language, "target_language": target_language}
+    translator.validate([], **languages)
+    options = Options(_language_to_record(translator, languages), mark_all, retranslate_fuzzy)
+    if kinds and not translator.has_many_languages:  # it only says what the document records
+        languages["target_language"] = None
+    search |= {**languages, "seed": seed}
     with nullcontext() if report is None else whole_file(report, "report") as report_file:
         documents = DocumentTranslator(translator, approved, search, report_file)
         if folder:
@@ -194,6 +201,13 @@ def stream_translations(
         else:
             search |= {"n_best": n_best, "confidence": report is not None}
             yield from stream_lines(translator, texts, input, encoding, output, report_file, search)
+
+
+def _language_to_record(translator: Translator, languages: dict[str, str | None]) -> str | None:
+    """The user's own tag comes first, since it may add a region to the model's language."""
+    asked = languages["target_language"]
+    known = (asked and language_or_name(asked), translator.output_language(**languages))
+    return next((language for language in known if language and is_tag(language)), None)
 
 
 def _check_overwrites_nothing(
