@@ -62,7 +62,9 @@ def test_a_sentence_is_one_text_with_its_tags_and_its_place():
 
 
 def test_the_links_of_a_menu_are_not_one_sentence():
-    assert sources(HtmlPage("<a>Home</a> | <a>Help</a>", "a")) == ["<a>Home</a><br>| <a>Help</a>"]
+    assert sources(HtmlPage("<a>Home</a> | <a>Help</a>", "a")) == [
+        "<a>Home</a><br>|<br><a>Help</a>"
+    ]
 
 
 def test_tags_follow_their_words():

@@ -86,20 +86,21 @@ def well_nested(parts: Parts) -> Parts:
 
 
 def with_links_apart(parts: Parts) -> Parts:
-    """Put a break after each link if there are no words but theirs, as in a menu."""
+    """Put breaks around several links if there are no words but theirs, as in a menu."""
     result: Parts = []
-    depth = 0
+    depth = links = 0
     for part in parts:
-        result.append(part)
-        if isinstance(part, str):
-            if not depth and has_letters([part]):
-                return parts
-        elif part.kind is TagKind.OPEN:
-            depth += part.is_link
-        elif part.opener and part.opener.is_link:
+        if isinstance(part, str) and not depth and has_letters([part]):
+            return parts
+        if isinstance(part, Tag) and part.kind is TagKind.OPEN and part.is_link:
+            result += [Tag(TagKind.BREAK, ()), part]
+            depth, links = depth + 1, links + 1
+        elif isinstance(part, Tag) and part.opener and part.opener.is_link:
+            result += [part, Tag(TagKind.BREAK, ())]
             depth -= 1
-            result.append(Tag(TagKind.BREAK, ()))
-    return result
+        else:
+            result.append(part)
+    return result if links > 1 else parts
 
 
 def folded(parts: Parts) -> Parts:
