@@ -11,6 +11,8 @@ from tokenizers import AddedToken
 from seqloom.corpus.arrow_ops import take
 from seqloom.modeling.text.tokens import TAG
 
+from .vocabulary import add_tokens
+
 # Columns of a run's examples
 DIRECTION = "direction"  # if it has several; 0 is the first or main one
 IS_WORD = "is_word"  # if it has a word list
@@ -24,13 +26,14 @@ def tag_for(language: str) -> str:
     return f">>{language}<<"
 
 
-def add_tags(tokenizer: Any, languages: Iterable[str]) -> None:
-    """A tag takes the spaces around it, so the text after it has its usual tokens.
+def add_tags(tokenizer: Any, languages: Iterable[str]) -> list[int]:
+    """Return the new ids. A tag takes the spaces around it, so the text keeps its usual tokens.
 
     It is no special token, since seqloom's tokenizers read those as plain text.
     """
     tags = map(tag_for, dict.fromkeys(languages))
-    tokenizer.add_tokens([AddedToken(t, lstrip=True, rstrip=True, normalized=False) for t in tags])
+    tokens = [AddedToken(tag, lstrip=True, rstrip=True, normalized=False) for tag in tags]
+    return list(add_tokens(tokenizer, tokens).values())
 
 
 def tag_ids(config: Any, tokenizer: Any) -> frozenset[int]:

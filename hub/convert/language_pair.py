@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from seqloom.common.errors import InputError, Message, Option
-from seqloom.common.languages import is_tag, language_code, language_name, standard_subtags
+from seqloom.common.languages import is_tag, language_code, language_name, standard_subtags, subtags
 from seqloom.corpus.direction import UNKNOWN, Direction, closest_language, language_or_name
 from seqloom.modeling.text.directions import (
     T5_NAMES,
@@ -48,7 +48,7 @@ class Languages:
         return bool(self.directions or self._ids or self._marian_targets or self._is_t5)
 
     def pair(self, source: str | None, target: str | None) -> LanguagePair:
-        if listed := self._listed(source, target):
+        if listed := self.listed(source, target):
             pairs = listed_pairs(self._config, source and listed.source, target and listed.target)
             if len(pairs) > 1:
                 raise InputError(
@@ -57,13 +57,16 @@ class Languages:
                 )
             return pairs[0]
         if self.directions and not (self._ids or self._marian_targets or self._is_t5):
-            sides = (("source_language", source), ("target_language", target))
-            raise InputError(
-                "The model has no direction for %s. Choose among %s.",
-                Message.joined(" with ", (Option(*side) for side in sides if side[1])),
-                ", ".join(f"{each.source} to {each.target}" for each in self.directions),
-            )
+            raise self.no_direction(source, target)
         return self._stock_pair(source, target)
+
+    def no_direction(self, source: str | None, target: str | None) -> InputError:
+        sides = (("source_language", source), ("target_language", target))
+        return InputError(
+            "The model has no direction for %s. Choose among %s.",
+            Message.joined(" with ", (Option(*side) for side in sides if side[1])),
+            ", ".join(f"{each.source} to {each.target}" for each in self.directions),
+        )
 
     def tagged(self, text: str) -> str | None:
         """The target language that a tag such as ">>de<<" at the start of `text` asks for."""
@@ -72,11 +75,11 @@ class Languages:
 
     def target(self, source: str | None, target: str | None) -> str | None:
         """The language that a call with these arguments writes, if that is known."""
-        if listed := self._listed(source, target):
+        if listed := self.listed(source, target):
             return listed.target
         return language_or_name(target) if target else self._target
 
-    def _listed(self, source: str | None, target: str | None) -> Direction | None:
+    def listed(self, source: str | None, target: str | None) -> Direction | None:
         found = self.directions
         for side, asked in enumerate((source, target)):
             name = asked and closest_language(asked, [each[side] for each in found])
@@ -113,7 +116,7 @@ class Languages:
         return LanguagePair(checked=all(checks))
 
     def _token(self, tag: str | None, option: str) -> int | None:
-        return None if tag is None else self._ids[_find(tag, self._ids, option)]
+        return None if tag is None else self._ids[find_code(tag, self._ids, option)]
 
 
 def stock_choice(model: Any, tokenizer: Any, direction: Direction) -> dict[str, Any] | None:
@@ -123,10 +126,14 @@ def stock_choice(model: Any, tokenizer: Any, direction: Direction) -> dict[str, 
     """
     config, (source, target) = model.config, direction
     if ids := language_ids(config, tokenizer):
-        return {
-            "source_token": ids[_find(source, ids, "source_language")],
-            "target_token": ids[_find(target, ids, "target_language")],
-        }
+        saved = Direction(tokenizer.src_lang, tokenizer.tgt_lang) if tokenizer.tgt_lang else UNKNOWN
+        sides = direction.completed_by(saved)._asdict()
+        if unknown := [side for side, language in sides.items() if language in UNKNOWN]:
+            options = (Option(f"{side}_language") for side in unknown)
+            raise InputError(
+                "The model knows many languages. Choose with %s.", Message.joined(" and ", options)
+            )
+        return {f"{s}_token": ids[find_code(sides[s], ids, f"{s}_language")] for s in sides}
     if targets := _marian_targets(config, tokenizer):
         with suppress(InputError):
             return {"prefix": _marian_prefix(target, targets)}
@@ -156,6 +163,9 @@ def record_languages(config: Any, about: CardMetadata) -> None:
 def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: str | None) -> None:
     """Set the model's language tokens or its prefix. A given `prefix` replaces the usual one."""
     source, target = about.source_language, about.target_language
+    if listed := model.config.directions:
+        _choose_listed(model, tokenizer, listed, source, target, prefix)
+        return
     if tokens := language_ids(model.config, tokenizer):
         if target and not (source or tokenizer.tgt_lang):
             raise InputError(
@@ -163,14 +173,54 @@ def choose_direction(model: Any, tokenizer: Any, about: CardMetadata, prefix: st
                 Option("source_language"),
             )
         if source:
-            tokenizer.src_lang = _find(source, tokens, "source_language")
+            tokenizer.src_lang = find_code(source, tokens, "source_language")
         if target:
-            tokenizer.tgt_lang = _find(target, tokens, "target_language")
+            tokenizer.tgt_lang = find_code(target, tokens, "target_language")
             model.generation_config.forced_bos_token_id = tokens[tokenizer.tgt_lang]
     if prefix is None and target:
         prefix = _usual_prefix(model, tokenizer, source, target)
     if prefix is not None:
         model.config.source_prefix = prefix
+
+
+def _choose_listed(
+    model: Any,
+    tokenizer: Any,
+    listed: list[dict[str, Any]],
+    source: str | None,
+    target: str | None,
+    prefix: str | None,
+) -> None:
+    """Make one of a model's own directions its default."""
+    if prefix is not None:
+        raise InputError(
+            "The model's directions have their own prefixes. Leave out %s.", Option("source_prefix")
+        )
+    languages = Languages(model, tokenizer)
+    if (chosen := languages.listed(source, target)) is None:
+        raise languages.no_direction(source, target)
+    listed.insert(0, listed.pop(languages.directions.index(chosen)))
+    save_first_direction(model, tokenizer)
+
+
+def save_first_direction(model: Any, tokenizer: Any) -> None:
+    """Set the tokenizer and `generate()` to the first of `config.directions`."""
+    first = model.config.directions[0]
+    if "target_token" not in first:
+        return
+    model.generation_config.forced_bos_token_id = first["target_token"]
+    codes = {id: code for code, id in language_ids(model.config, tokenizer).items()}
+    source, target = codes[first["source_token"]], codes[first["target_token"]]
+    # M2M100's tokenizer takes only the codes that it was published with. Any of those will do,
+    # since the listed tokens replace them.
+    usable = getattr(tokenizer, "lang_code_to_id", codes.values())
+    tokenizer.src_lang, tokenizer.tgt_lang = (c if c in usable else "en" for c in (source, target))
+
+
+def lacks_language(model: Any, tokenizer: Any, language: str | None) -> bool:
+    """Whether the model has a code for each language, as NLLB has, and none for this one."""
+    codes = language_ids(model.config, tokenizer)
+    return bool(codes and language and language not in UNKNOWN and not _alike(language, codes))
 
 
 def has_direction(model: Any, tokenizer: Any) -> bool:
@@ -233,7 +283,7 @@ def _usual_prefix(model: Any, tokenizer: Any, source: str | None, target: str) -
 
 
 def _marian_prefix(target: str, targets: Collection[str]) -> str:
-    return f">>{_find(target, targets, 'target_language')}<< "
+    return f">>{find_code(target, targets, 'target_language')}<< "
 
 
 def _t5_prefix(source: str | None, target: str) -> str:
@@ -245,13 +295,17 @@ def _t5_prefix(source: str | None, target: str) -> str:
     return f"translate {name(source or 'en')} to {name(target)}: "
 
 
-def _find(tag: str, codes: Collection[str], option: str) -> str:
+def _alike(tag: str, codes: Collection[str]) -> list[str]:
+    language = standard_subtags(tag)[0]
+    same = [code for code in codes if subtags(code) == subtags(tag)]
+    return same or [code for code in codes if standard_subtags(code)[0] == language and is_tag(tag)]
+
+
+def find_code(tag: str, codes: Collection[str], option: str) -> str:
     """Find the model's code for a language. de, deu and deu-Latn each find de or deu_Latn."""
-    wanted = standard_subtags(tag)
-    found = [code for code in codes if code.lower() == tag.lower().replace("-", "_")]
-    found = found or [code for code in codes if standard_subtags(code)[0] == wanted[0]]
+    found = _alike(tag, codes)
     if len(found) > 1:
-        found = [code for code in found if standard_subtags(code) == wanted] or found
+        found = [code for code in found if standard_subtags(code) == standard_subtags(tag)] or found
     if len(found) == 1:
         return found[0]
     if found:

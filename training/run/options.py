@@ -23,7 +23,7 @@ from .config_fields import check_fields, configured
 _FIXED_ON_RESUME = (
     *("preset", "vocab_size", "minutes", "epochs", "steps"),
     *("batch_tokens", "learning_rate", "dropout", "seed", "source_prefix", "split_sentences"),
-    "normalize",
+    *("normalize", "related_language"),
 )
 _MUTUALLY_EXCLUSIVE = (
     ("minutes", "epochs", "steps"),
@@ -83,6 +83,7 @@ class TrainOptions:
     lora: bool = False
     with_memory: bool = False
     source_prefix: str | None = None
+    related_language: str | None = None
     split_sentences: bool | None = None
     normalize: bool | None = None
     tokenizer: StrPath | PreTrainedTokenizerBase | None = None
@@ -145,7 +146,7 @@ class TrainOptions:
                 raise InputError(
                     "%s don't go together. Give one of them.", Message.joined(" and ", given)
                 )
-        for name in ("lora", "source_prefix"):
+        for name in ("lora", "source_prefix", "related_language"):
             if getattr(self, name) and self.from_ is None:
                 raise InputError(
                     "%s is for fine-tuning. Name the model with %s.", Option(name), Option("from_")

@@ -29,6 +29,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--lora", action="store_true", help="with --from: train small adapters, and merge them")
     add("--with-memory", action="store_true", help="learn to read a memory's nearest match")
     add("--source-prefix", metavar="TEXT", help="with --from: text to put before each source")
+    summary = "with --from: the language that a new code of NLLB or M2M100 starts from"
+    add("--related-language", metavar="CODE", help=summary)
     add("--tokenizer", metavar="PATH", help="your own: a folder, a tokenizer.json or a Hub id")
     add("--vocab-size", metavar="N", type=int, help="default: follows the corpus")
     flags.split_sentences(

@@ -3,6 +3,8 @@ import signal
 import pytest
 
 import seqloom
+from seqloom.modeling.engine_seqloom import TorchEngine
+from seqloom.modeling.text.engine import Hypothesis
 from tests.support.helpers import small_model_folder, word_pairs, write_pairs
 
 
@@ -44,3 +46,32 @@ def stopped(job, tmp_path, after_step):
     with pytest.raises(KeyboardInterrupt):
         seqloom.train(**job, output=tmp_path / "m")
     return tmp_path / "m"
+
+
+@pytest.fixture
+def fitted(monkeypatch, tmp_path):
+    """Runs `train` up to `fit`, and returns the arguments of that."""
+
+    def stop(model, tokenizer, examples, validation, *_, monolingual):
+        raise StopIteration(model, tokenizer, examples, validation, monolingual)
+
+    def fitted(*files, **job):
+        monkeypatch.setattr("seqloom.workflows.train.steps.fit", stop)
+        with pytest.raises(StopIteration) as stopped:
+            seqloom.train(*files, output=tmp_path / "m", **job)
+        return stopped.value.args
+
+    return fitted
+
+
+@pytest.fixture
+def searched(monkeypatch):
+    """The sources that reach the model, each with the token that its output must start with."""
+    found = []
+
+    def search(self, sources, options):
+        found.extend((ids, options.first_token) for ids in sources)
+        return [(n, [Hypothesis([0, 2], True, 0.0)] * options.count) for n in range(len(sources))]
+
+    monkeypatch.setattr(TorchEngine, "search", search)
+    return found

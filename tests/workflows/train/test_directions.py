@@ -11,8 +11,6 @@ from transformers import AutoConfig, AutoTokenizer, pipeline
 import seqloom
 from seqloom.cli.messages import with_flags
 from seqloom.modeling import SeqloomForConditionalGeneration
-from seqloom.modeling.engine_seqloom import TorchEngine
-from seqloom.modeling.text.engine import Hypothesis
 from seqloom.training.directions import repeats, tag_ids
 from tests.support.helpers import word_pairs, write_pairs
 from tests.support.runs import weights
@@ -37,35 +35,6 @@ def table(tmp_path_factory):
 def many(table):
     job = COLUMNS | QUICK | {"both_directions": True, "normalize": True}
     return seqloom.train(table, output=table.parent / "many", **job)
-
-
-@pytest.fixture
-def fitted(monkeypatch, tmp_path):
-    """Runs `train` up to `fit`, and returns the arguments of that."""
-
-    def stop(model, tokenizer, examples, validation, *_, monolingual):
-        raise StopIteration(model, tokenizer, examples, validation, monolingual)
-
-    def fitted(*files, **job):
-        monkeypatch.setattr("seqloom.workflows.train.steps.fit", stop)
-        with pytest.raises(StopIteration) as stopped:
-            seqloom.train(*files, output=tmp_path / "m", **job)
-        return stopped.value.args
-
-    return fitted
-
-
-@pytest.fixture
-def searched(monkeypatch):
-    """The sources that reach the model, each with the token that its output must start with."""
-    found = []
-
-    def search(self, sources, options):
-        found.extend((ids, options.first_token) for ids in sources)
-        return [(n, [Hypothesis([0, 2], True, 0.0)] * options.count) for n in range(len(sources))]
-
-    monkeypatch.setattr(TorchEngine, "search", search)
-    return found
 
 
 def test_each_example_is_what_a_stock_tokenizer_makes_of_its_tag_and_text(table, fitted):
@@ -224,6 +193,7 @@ def test_a_run_resumes_only_with_the_same_inputs(table, tmp_path, after_step):
         ({"monolingual": "m.txt", "from_": "model"}, "doesn't go with --from"),
         ({"monolingual": "m.txt", "with_memory": True}, "doesn't go with --with-memory"),
         ({"monolingual": "m.txt"}, "Can't read m.txt"),
+        ({"both_directions": True, "from_": "model"}, "languages must be known"),
         ({"word_list": "w.tsv"}, "Can't read w.tsv"),
     ],
 )

@@ -12,7 +12,7 @@ from seqloom.common.files import StrPath
 from seqloom.hub.card.authorship import license_of
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.card.write import CARD
-from seqloom.hub.convert.language_pair import choose_direction, has_direction
+from seqloom.hub.convert.language_pair import choose_direction, has_direction, lacks_language
 from seqloom.hub.loading import Loaded, hub_source, load_any
 from seqloom.hub.run_record import RunRecord
 from seqloom.modeling import SeqloomForConditionalGeneration
@@ -31,8 +31,10 @@ def load_base(name: StrPath, metadata: CardMetadata, options: TrainOptions) -> t
     overrides = {} if options.dropout is None else {"dropout": options.dropout}
     overrides |= {k: v for k, v in (options.config or {}).items() if k.endswith("_dropout")}
     (model, tokenizer), folder = load_any(name, dtype=torch.float32, **overrides)
-    # A saved language pair is kept, so that a new language can reuse another language's token.
-    languages = CardMetadata() if has_direction(model, tokenizer) else metadata
+    # A saved language pair is kept. A language that the model lacks gets its code later.
+    asked = metadata.source_language, metadata.target_language
+    is_new = any(lacks_language(model, tokenizer, language) for language in asked)
+    languages = CardMetadata() if is_new or has_direction(model, tokenizer) else metadata
     choose_direction(model, tokenizer, languages, options.source_prefix)
     return (model, tokenizer), folder
 

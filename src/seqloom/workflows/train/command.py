@@ -37,6 +37,7 @@ def train(
     lora: bool = False,
     with_memory: bool = False,
     source_prefix: str | None = None,
+    related_language: str | None = None,
     split_sentences: bool | None = None,
     normalize: bool | None = None,
     tokenizer: StrPath | PreTrainedTokenizerBase | None = None,
@@ -86,6 +87,8 @@ def train(
         with_memory: Train the model to read a translation memory's nearest match, and to copy
             from it.
         source_prefix: With `from_`: text to put before each source, now and when translating.
+        related_language: With `from_`, for a language that NLLB or M2M100 lacks: the one whose
+            code the new code starts from. By default, the one that suits the pairs best.
         split_sentences: Whether the model will be given texts sentence by sentence. By default it
             will, if most sources are single sentences.
         normalize: Whether the model gets the text rules and their augmentation: all or none. By
@@ -132,6 +135,7 @@ def train(
         lora=lora,
         with_memory=with_memory,
         source_prefix=source_prefix,
+        related_language=related_language,
         split_sentences=split_sentences,
         normalize=normalize,
         tokenizer=tokenizer,

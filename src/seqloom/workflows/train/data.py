@@ -10,7 +10,7 @@ from seqloom.corpus.audit.read import read_audited
 from seqloom.corpus.audit.report import report_audit
 from seqloom.corpus.columns import ColumnChoiceError
 from seqloom.corpus.digests import iter_texts
-from seqloom.corpus.direction import Direction, given_direction
+from seqloom.corpus.direction import UNKNOWN, Direction, given_direction
 from seqloom.corpus.formats.registry import corpus_files
 from seqloom.corpus.monolingual import read_monolingual, without_validation_texts
 from seqloom.corpus.split import hold_out
@@ -108,6 +108,12 @@ def _check_directions(options: TrainOptions, directions: list[Direction]) -> Non
             "second %s.",
             *(Option("auxiliary", True), directions[0], Option("both_directions", True)),
             *(Option("add"), Option("target")),
+        )
+    if options.from_ is not None and has_several and not set(UNKNOWN).isdisjoint(directions[0]):
+        raise InputError(
+            "To fine-tune in several directions, the corpus's languages must be known. Give %s "
+            "and %s.",
+            *(Option("source_language"), Option("target_language")),
         )
     if options.monolingual is not None and has_several and not options.auxiliary:
         raise InputError(

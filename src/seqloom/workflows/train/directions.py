@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from seqloom.corpus.direction import Direction
-from seqloom.hub.convert.language_pair import stock_choice
+from seqloom.hub.convert.language_pair import save_first_direction, stock_choice
 from seqloom.modeling.text.directions import pair_of
 from seqloom.modeling.text.tokens import LanguagePair
 from seqloom.training.directions import add_tags, tag_for
@@ -13,19 +13,20 @@ from seqloom.training.vocabulary import add_embeddings
 from .data import RunData
 
 
-def add_directions(model: Any, tokenizer: Any, data: RunData) -> None:
-    """List the served directions in the config, unless the model is to have just one."""
-    config, size = model.config, len(tokenizer)
-    is_listed = len(data.served) > 1 or bool(config.directions)
+def add_directions(model: Any, tokenizer: Any, data: RunData, has_new_codes: bool) -> None:
+    """List the served directions in the config, unless the model was made for just its own."""
+    config = model.config
+    is_listed = len(data.served) > 1 or bool(config.directions) or has_new_codes
     new = [d for d in list(data.splits)[0 if is_listed else 1 :] if not listed_entry(config, d)]
-    add_tags(tokenizer, [d.target for d in new if stock_choice(model, tokenizer, d) is None])
-    add_embeddings(model, {id: {} for id in range(size, len(tokenizer))})
+    tagged = [each.target for each in new if stock_choice(model, tokenizer, each) is None]
+    add_embeddings(model, {id: {} for id in add_tags(tokenizer, tagged)})
     if is_listed:
         served = [listed_entry(config, d) or _entry(model, tokenizer, d) for d in data.served]
         base = config.directions or []
         # The first is the default, which a few corrections shouldn't change.
         entries = [*base, *served] if data.corrections else [*served, *base]
         config.directions = [each for n, each in enumerate(entries) if each not in entries[:n]]
+        save_first_direction(model, tokenizer)
 
 
 def language_pairs(

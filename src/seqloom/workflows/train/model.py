@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.errors import InputError, Option
+from seqloom.corpus.digests import iter_texts
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
 from seqloom.hub.loading import Loaded
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.training.alphabet import add_missing_characters, similar_tokens
 from seqloom.training.distributed import on_main_process
 from seqloom.training.fresh_model import choose_preset, fresh_model
 from seqloom.training.run.checkpoints import Checkpoint
@@ -26,15 +29,19 @@ from seqloom.training.tokenizer import (
     train_tokenizer,
     vocabulary_size,
 )
+from seqloom.training.vocabulary import add_embeddings
 
 from .base_model import load_base
 from .data import RunData
 from .directions import add_directions
 from .matches import prepare_for_matches
+from .new_languages import add_language_codes
 from .resume import load_resumed_model
 from .text_settings import record_text_settings
 
 logger = logging.getLogger(__name__)
+
+_CHARACTERS_SHOWN = 30
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,7 @@ def load_pretrained(options: TrainOptions, metadata: CardMetadata, folder: RunFo
 
 def prepare_model(
     options: TrainOptions,
+    metadata: CardMetadata,
     pretrained: Pretrained,
     data: RunData,
     start: Checkpoint | None,
@@ -78,7 +86,7 @@ def prepare_model(
         model, tokenizer = load_resumed_model(start.folder, lora_base)
     else:
         model, tokenizer = _initial_model(options, pretrained, data, device)
-        add_directions(model, tokenizer, data)
+        _extend_vocabulary(options, metadata, model, tokenizer, data, device)
     if missing := open_choice(model, tokenizer, options.source_prefix):
         raise InputError("%s knows many languages. Choose with %s.", options.from_, missing)
     report_direction(model, tokenizer)
@@ -107,6 +115,37 @@ def _initial_model(
         )
     preset = options.preset or choose_preset(corpus_bytes(texts), options.minutes, device.type)
     return fresh_model(preset, tokenizer, options.dropout, options.config), tokenizer
+
+
+def _extend_vocabulary(
+    options: TrainOptions,
+    metadata: CardMetadata,
+    model: Any,
+    tokenizer: Any,
+    data: RunData,
+    device: torch.device,
+) -> None:
+    """Add what the corpus needs: characters and codes for a base model, and tags for any."""
+    has_new_codes = False
+    if options.from_ is not None:
+        _add_characters(model, tokenizer, _all_texts(data))
+        # With one direction, only the languages that the user gave count, and no file's titles.
+        given = metadata.source_language, metadata.target_language
+        first, *others = data.splits
+        languages = [own for own, asked in zip(first, given, strict=True) if asked or others]
+        languages += [language for direction in others for language in direction]
+        related = options.related_language
+        has_new_codes = add_language_codes(model, tokenizer, data, languages, related, device)
+    add_directions(model, tokenizer, data, has_new_codes)
+
+
+def _add_characters(model: Any, tokenizer: Any, pairs: Dataset) -> None:
+    texts = (text for side in ("source", "target") for text in iter_texts(pairs[side]))
+    if new := add_missing_characters(tokenizer, texts):
+        add_embeddings(model, similar_tokens(new, tokenizer))
+        shown = " ".join(filter(str.isprintable, islice(new, _CHARACTERS_SHOWN)))
+        more = " ..." * (len(new) > _CHARACTERS_SHOWN)
+        logger.info(f"Characters added to the tokenizer: {len(new):,} ({shown}{more}).")
 
 
 def _all_texts(data: RunData) -> Dataset:

@@ -50,7 +50,7 @@ def run_training(options: TrainOptions) -> TrainResult:
         data, options = _split(options, inputs, start)
         identity["corrections"] = len(data.corrections or ())
         set_seed(options.seed)
-        model, tokenizer = prepare_model(options, pretrained, data, start, device)
+        model, tokenizer = prepare_model(options, metadata, pretrained, data, start, device)
         base_folder = pretrained.folder
         del pretrained, inputs  # a resumed run would otherwise hold two models
 
