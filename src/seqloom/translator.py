@@ -154,10 +154,6 @@ class Translator:
         """Whether a call can choose the target language."""
         return self._languages.has_many
 
-    @property
-    def _target_language(self) -> str | None:
-        return self.output_language()
-
     def output_language(
         self, *, source_language: str | None = None, target_language: str | None = None
     ) -> str | None:

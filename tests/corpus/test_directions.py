@@ -11,7 +11,7 @@ from seqloom.corpus.direction import UNKNOWN, Direction, direction_of_files, dir
 from seqloom.corpus.monolingual import read_monolingual, without_validation_texts
 from seqloom.corpus.split import hold_out
 from seqloom.corpus.split_directions import split_directions
-from seqloom.corpus.word_list import read_word_lists, split_translations
+from seqloom.corpus.word_list import read_word_lists, split_cell
 
 EN_DE, EN_FR = Direction("en", "de"), Direction("en", "fr")
 TABLE = "English,de,French,ngaju\ncat,Katze,chat,pusa\ndog,Hund,,asu\n"
@@ -160,17 +160,19 @@ def test_the_users_validation_pairs_take_their_rows_out_of_auxiliary_directions(
         ("big", "大、巨大；大きい,", ["大", "巨大", "大きい"]),
         ("yes, please", "ja, bitte; gern", ["ja, bitte", "gern"]),
         ("go", "gehen (zu Fuß, weg), fahren", ["gehen (zu Fuß, weg)", "fahren"]),
+        ("big; large", "groß; weit", ["groß", "weit"]),
         ("half", "1/2; 0,5", ["1/2", "0,5"]),
+        ("bold", "<b>fett</b>&nbsp;, dick", ["<b>fett</b>&nbsp;", "dick"]),
         ("comma", ",", [","]),
     ],
 )
 def test_a_cell_of_a_word_list_may_hold_several_translations(word, cell, expected):
-    assert split_translations(word, cell) == expected
+    assert split_cell(cell, word) == expected
 
 
 def test_word_lists_find_their_direction(files):
     files({"a.tsv": "cat\tKatze, Kater\ncat\tKatze\n", "b.csv": "fr,en\nchat,cat; tomcat\n"})
-    files({"c.csv": "en,it\ncat,gatto\n", "d.csv": TABLE})
+    files({"c.csv": "en,it\ncat,gatto\n", "d.csv": TABLE, "e.csv": "it,es,pt\ngatto,gato,gato\n"})
 
     def read(*names, columns=((None, None),)):
         return texts(read_word_lists(names, [EN_DE, EN_FR], columns, {}, None))
@@ -179,11 +181,22 @@ def test_word_lists_find_their_direction(files):
         EN_DE: [("cat", "Katze"), ("cat", "Kater")],
         EN_FR: [("cat", "chat"), ("tomcat", "chat")],
     }
+    assert list(read("d.csv")) == [EN_DE, EN_FR]
     assert read("d.csv", columns=[("en", "fr")]) == {EN_FR: [("cat", "chat")]}
     with pytest.raises(seqloom.InputError, match=r"c\.csv holds English to Italian"):
         read("c.csv")
     with pytest.raises(seqloom.InputError, match="Keep only the words and their translations"):
-        read("d.csv")
+        read("e.csv")
+
+
+@pytest.mark.parametrize("language", ["ngaju", "nij"])
+@pytest.mark.parametrize(
+    "content", ["indonesian,ngaju\nabu,dabu\n", "ngaju,indonesian\ndabu,abu\n"]
+)
+def test_a_word_lists_header_may_name_a_small_language(files, language, content):
+    files({"w.csv": content})
+    found = read_word_lists(["w.csv"], [Direction("id", language)], [(None, None)], {}, None)
+    assert texts(found) == {("id", language): [("abu", "dabu")]}
 
 
 def test_monolingual_text_loses_only_what_is_counted(files, caplog):

@@ -129,6 +129,16 @@ def test_converting(with_model):
     assert run_page("docs/converting.md")["result"].hypotheses[0]
 
 
+def test_languages(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    files = [
+        write_pairs(Path(f"{code}.tsv"), [("en", code), *word_pairs(20)]) for code in ("de", "fr")
+    ]
+    seqloom.train(files[0], add=files[1], output="en-many", steps=1, config={"d_model": 16})
+    assert run_page("docs/languages.md")["translator"].directions == [("en", "de"), ("en", "fr")]
+    assert "translation_text" in capsys.readouterr().out
+
+
 def test_attention(with_model):
     assert run_page("docs/attention.md")["page"].text == "A dog runs."
 

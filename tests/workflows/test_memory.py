@@ -1,6 +1,7 @@
 """`translate` and `evaluate` with a memory. The model is untrained, so it is never right."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 import sacrebleu
@@ -8,6 +9,7 @@ from babel.messages.pofile import read_po
 from datasets import Dataset
 
 import seqloom
+from seqloom.hub.inference import load_prepared
 from tests.support.helpers import small_config, write_pairs
 
 
@@ -79,6 +81,21 @@ def test_an_approved_translation_does_not_end_its_cue(model, tmp_path):
     memory = Dataset.from_dict({"source": ["big dog"], "target": ["Hund\n\ngroß"]})
     seqloom.translate(model, input=file, output=output, memory=memory)
     assert output.read_text("utf-8") == f"{times}Hund groß\n"
+
+
+@pytest.mark.parametrize("suffix", ["po", "jsonl"])
+def test_evaluate_uses_the_contexts_and_loads_the_model_once(model, tmp_path, monkeypatch, suffix):
+    rows = [("month", "May", "Mai"), ("verb", "May", "Darf")]
+    lines = {
+        "po": ['msgctxt "{}"\nmsgid "{}"\nmsgstr "{}"\n'.format(*row) for row in rows],
+        "jsonl": [json.dumps({"source": s, "target": t, "context": c}) for c, s, t in rows],
+    }
+    (file := tmp_path / f"pairs.{suffix}").write_text("\n".join(lines[suffix]))
+    load = Mock(wraps=load_prepared)
+    monkeypatch.setattr("seqloom.translator.load_prepared", load)
+    scores = seqloom.evaluate(model, file, memory=file, beams=1)
+    assert (scores["exact_match"], scores["bare_match"]["exact_match"]) == (100, 100)
+    assert (scores["without_memory"]["exact_match"], load.call_count) == (0, 1)
 
 
 def test_evaluate_scores_each_band(model, cli, tmp_path):

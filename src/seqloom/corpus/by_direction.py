@@ -82,8 +82,8 @@ def read_columns(
     if len(files) == 2:
         return [Found(direction_of_files(files), reader.read(files, None, None))], {}
     is_several = len(columns) > 1
-    if is_several and isinstance(files[0], str | os.PathLike) and Path(files[0]).is_fifo():
-        raise InputError(f"{files[0]} is a pipe, but is read once for each direction. Save it.")
+    if is_several:
+        refuse_pipe(files[0])
     found: list[Found] = []
     errors: dict[ColumnPair, InputError] = {}
     for pair in columns:
@@ -97,6 +97,11 @@ def read_columns(
             are_names = is_several and all(_is_asked_for(reading.titles, pair))
             found.append(Found(direction_of_titles(reading.titles, are_names), reading))
     return found, errors
+
+
+def refuse_pipe(corpus: Corpus) -> None:
+    if isinstance(corpus, str | os.PathLike) and Path(corpus).is_fifo():
+        raise InputError(f"{corpus} is a pipe, but must be read more than once. Save it as a file.")
 
 
 def with_names(found: Found, renamed: dict[str, str]) -> Found:

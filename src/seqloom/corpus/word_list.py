@@ -3,15 +3,17 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import pyarrow as pa
 from datasets import Dataset
 
 from seqloom.common.errors import InputError, Option
+from seqloom.common.languages import is_tag
 
 from .arrow_ops import as_dataset, as_table
 from .audit.report import corpus_name
-from .by_direction import ColumnPair, Found, read_columns, with_names
+from .by_direction import ColumnPair, Found, read_columns, refuse_pipe, with_names
 from .columns import ColumnChoiceError
 from .direction import Direction, direction_of_titles
 from .formats.registry import Corpus
@@ -20,9 +22,10 @@ from .skipped import report_left_out
 
 logger = logging.getLogger(__name__)
 
-_SEPARATORS = ";；؛|\n,，、،/"
-_IN_A_NUMBER = r"(?<=\d)[,/](?=\d)"
-_BRACKETED = r"\([^()]*\)|\[[^][]*\]|（[^（）]*）"
+_SEPARATORS = ";；؛|\n"
+_ALSO_IN_PHRASES = ",，、،/"
+# A separator counts for nothing in a number, in brackets, in a tag or at the end of an entity.
+_UNBROKEN = r"(?<=\d)[,/]\d|\([^()]*\)|\[[^][]*\]|（[^（）]*）|<[^<>]*>|&#?\w+;"
 
 
 def read_word_lists(
@@ -34,12 +37,12 @@ def read_word_lists(
 ) -> dict[Direction, Dataset]:
     """Return each direction's words, with a row for each translation.
 
-    A list is read in the corpus's `columns` if it has them, and otherwise in its own two.
+    A list is read in the corpus's `columns` or languages if it has them, or else in its own two.
     """
     words: dict[Direction, dict[tuple[str, str], int]] = {}
     for file in files:
         name = corpus_name([file])
-        for found in _readings(file, columns, encoding):
+        for found in _readings(file, directions, columns, encoding):
             report_left_out(name, found.reading.left_out)
             direction, is_reversed = _matched(with_names(found, renamed), directions, name)
             entries = words.setdefault(direction, {})
@@ -55,24 +58,33 @@ def read_word_lists(
     return {direction: _as_pairs(entries) for direction, entries in words.items()}
 
 
-def split_translations(word: str, cell: str) -> list[str]:
-    """Split a cell at commas and the like. A mark that `word` has too belongs to the phrase."""
-    marks = "".join(mark for mark in _SEPARATORS if mark not in word)
+def split_cell(cell: str, other: str) -> list[str]:
+    """List a cell's alternatives. A comma that the `other` cell has too belongs to the phrase."""
+    marks = "".join(mark for mark in _ALSO_IN_PHRASES if mark not in other)
     pieces, start = [], 0
-    for found in re.finditer(f"{_BRACKETED}|{_IN_A_NUMBER}|([{marks}\0])", cell):
+    for found in re.finditer(f"{_UNBROKEN}|([{_SEPARATORS}{marks}])", cell):
         if found[1]:
             pieces.append(cell[start : found.start()])
             start = found.end()
     return [text for piece in [*pieces, cell[start:]] if (text := piece.strip())] or [cell.strip()]
 
 
-def _readings(file: Corpus, columns: Sequence[ColumnPair], encoding: str | None) -> list[Found]:
+def _readings(
+    file: Corpus,
+    directions: Sequence[Direction],
+    columns: Sequence[ColumnPair],
+    encoding: str | None,
+) -> list[Found]:
+    refuse_pipe(file)
     reader = Reader([[file]], encoding)
     # A number counts the corpus's columns, and says nothing about a list's.
-    named = [pair for pair in columns if not any(str(c).strip().isdecimal() for c in pair)]
-    found, errors = read_columns(reader, [file], named)
-    if found:
-        return found
+    named = [pair for pair in columns if all(c and not str(c).strip().isdecimal() for c in pair)]
+    source, target = directions[0]
+    # A small language's name is unknown, so the header may be known by one title alone.
+    attempts: list[Sequence[ColumnPair]] = [named, directions, [(source, None)], [(None, target)]]
+    for attempt in attempts:
+        if found := read_columns(reader, [file], attempt)[0]:
+            return found
     try:
         reading = reader.read([file], None, None)
     except ColumnChoiceError as error:
@@ -80,7 +92,7 @@ def _readings(file: Corpus, columns: Sequence[ColumnPair], encoding: str | None)
             "%s. Keep only the words and their translations, or give those two columns the titles "
             "that %s and %s name.",
             *(error.description, Option("source"), Option("target")),
-        ) from next(iter(errors.values()), error)
+        ) from error
     return [Found(direction_of_titles(reading.titles), reading)]
 
 
@@ -89,8 +101,11 @@ def _matched(found: Found, directions: Sequence[Direction], name: str) -> tuple[
     if direction := found.direction.among(directions):
         return direction, False
     if direction := found.direction.reversed().among(directions):
-        logger.info("%s: the source is %s, as in the corpus.", name, found.reading.titles[1])
+        logger.info("%s is read the other way round, to match the corpus.", name)
         return direction, True
+    sides = zip(found.direction, directions[0], strict=True)
+    if not directions[1:] and all(a == b or not (is_tag(a) and is_tag(b)) for a, b in sides):
+        return directions[0], False  # a name such as "ngaju" can't be compared with a code
     raise InputError(
         "%s holds %s, but the corpus holds %s. Give a list in the corpus's languages, or give this "
         "one with %s.",
@@ -101,8 +116,9 @@ def _matched(found: Found, directions: Sequence[Direction], name: str) -> tuple[
 def _entries(reading: Reading) -> Iterator[tuple[int, str, str]]:
     for batch in as_table(reading.pairs()).to_batches():
         for row in batch.to_pylist():
-            for translation in split_translations(row["source"], row["target"]):
-                yield row["line"], row["source"].strip(), translation
+            words = split_cell(row["source"], row["target"])
+            for word, translation in product(words, split_cell(row["target"], row["source"])):
+                yield row["line"], word, translation
 
 
 def _as_pairs(entries: dict[tuple[str, str], int]) -> Dataset:

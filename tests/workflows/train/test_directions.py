@@ -152,6 +152,8 @@ def test_the_tags_survive_both_exports(many, tmp_path):
         folder = seqloom.convert(many.output, tmp_path / to, to=to).output
         assert json.loads((folder / "config.json").read_bytes())["directions"] == listed
         assert AutoTokenizer.from_pretrained(folder)(">>en<< Katze").input_ids == ids
+    english = seqloom.convert(many.output, tmp_path / "en", source_language="de").output
+    assert seqloom.Translator(english).directions[0] == ("de", "en")
     engine = ctranslate2.Translator(str(folder))
     scores = engine.score_batch([[">>en<<", "</s>"], [">>de<<", "</s>"]], [["a"], ["a"]])
     assert scores[0].log_probs != scores[1].log_probs
@@ -165,6 +167,29 @@ def test_fine_tuning_in_one_direction_uses_its_tag_and_keeps_the_others(many, fi
     assert {ids[0] for ids in examples["input_ids"]} == {tokenizer.convert_tokens_to_ids(">>en<<")}
     listed = [(each["source"], each["target"]) for each in model.config.directions]
     assert (listed[0], sorted(listed)) == (("de", "en"), sorted(DIRECTIONS))
+
+
+def test_a_match_is_in_the_language_of_its_own_direction(table, fitted):
+    _, tokenizer, examples, *_ = fitted(table, with_memory=True, auxiliary=True, **COLUMNS, **QUICK)
+    matches = {
+        (row["direction"], tokenizer.decode(ids[ids.index(tokenizer.eos_token_id) + 1 : -1]))
+        for row in examples
+        if (ids := row["input_ids"]).count(tokenizer.eos_token_id) == 2
+    }
+    assert {direction for direction, _ in matches} == {0, 1}
+    assert matches <= {(direction, row[1 + direction]) for direction in (0, 1) for row in ROWS}
+
+
+def test_corpora_that_an_earlier_release_joined_stay_joined(tmp_path, fitted, monkeypatch):
+    files = [
+        write_pairs(tmp_path / f"{language}.tsv", [("en", language), *word_pairs(20, seed)])
+        for seed, language in enumerate(("de", "fr"))
+    ]
+    job = {"add": files[1], "resume": True, **QUICK}
+    assert "direction" in fitted(files[0], **job)[2].column_names
+    stored = "seqloom.workflows.train.resume.stored_identity"
+    monkeypatch.setattr(stored, lambda _: (5, {"pairs": "of both files"}))
+    assert "direction" not in fitted(files[0], **job)[2].column_names
 
 
 def test_a_run_resumes_only_with_the_same_inputs(table, tmp_path, after_step):

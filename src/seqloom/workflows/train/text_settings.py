@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from seqloom.common.errors import InputError, Option
 from seqloom.corpus.arrow_ops import as_dataset, as_table
+from seqloom.corpus.direction import UNKNOWN, closest_language
 from seqloom.modeling.text.statistics import STATISTICS_KEY
 from seqloom.training.augment.corpus_statistics import (
     record_new_words,
@@ -45,8 +46,10 @@ def record_text_settings(options: TrainOptions, model: Any, tokenizer: Any, data
     _set_text_fields(options, config, tokenizer)
     report_text_settings(config)
     stored = tokenizer.init_kwargs
-    if STATISTICS_KEY in stored:  # a base model's only direction is taken for the first
-        stored.setdefault(statistics_key(targets[data.served[0]]), stored.pop(STATISTICS_KEY))
+    if STATISTICS_KEY in stored:  # those of a base model's only direction: by default the first
+        own = closest_language(config.target_language or UNKNOWN.target, list(targets.values()))
+        key = statistics_key(own or targets[data.served[0]])
+        stored.setdefault(key, stored.pop(STATISTICS_KEY))
     for target in dict.fromkeys(targets.values()):
         corpora = [data.splits[each].train for each in targets if targets[each] == target]
         texts = pa.concat_tables(as_table(each).select(["source", "target"]) for each in corpora)
