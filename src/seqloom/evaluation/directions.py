@@ -77,9 +77,8 @@ def _all_held(
         both.append((held.reversed(), replace(test, sources=sources, texts=texts)))
     wanted = [direction for direction in directions if direction.agrees_with(asked)]
     found = [(own, each) for direction, each in both if (own := direction.among(wanted))]
-    if not found:
-        raise _no_such_direction(asked.completed_by(held), directions, test.name)
-    yield from found
+    # Otherwise the user's languages replace those that the corpus shows, as in training.
+    yield from found or [(_among(asked.completed_by(held), directions, test.name), test)]
 
 
 def _by_titles(
@@ -97,12 +96,8 @@ def _by_titles(
 def _among(direction: Direction, directions: Sequence[Direction], name: str) -> Direction:
     if found := direction.among(directions):
         return found
-    raise _no_such_direction(direction, directions, name)
-
-
-def _no_such_direction(held: Direction, directions: Sequence[Direction], name: str) -> InputError:
-    return InputError(
+    raise InputError(
         "%s would test %s, which the model lacks. Choose with %s and %s among %s.",
-        *(name, held, Option("source_language"), Option("target_language")),
+        *(name, direction, Option("source_language"), Option("target_language")),
         ", ".join(f"{source} to {target}" for source, target in directions),
     )

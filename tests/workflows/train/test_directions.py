@@ -93,6 +93,10 @@ def test_the_scores_and_the_card_have_each_direction(many, table, cli, searched)
     assert directions(seqloom.evaluate(many.output, table, **COLUMNS)) == DIRECTIONS[:2]
     two = write_pairs(table.with_name("two.tsv"), [("de", "en"), ("Katze", "cat")])
     assert directions(seqloom.evaluate(many.output, two)) == [("de", "en"), ("en", "de")]
+    chosen = seqloom.evaluate(many.output, two, source_language="Toy Cyrillic")
+    assert directions(chosen) == [("toy_cyrillic", "en")]
+    with pytest.raises(seqloom.InputError, match="would test German to French"):
+        seqloom.evaluate(many.output, two, target_language="fr")
     status, out, _ = cli("evaluate", many.output, two, "--target-language", "German")
     assert (status, out.count("Exact match"), out.splitlines()[0]) == (0, 1, "en to de")
     tokenizer = AutoTokenizer.from_pretrained(many.output)

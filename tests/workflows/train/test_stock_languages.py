@@ -54,6 +54,13 @@ def test_the_pipeline_chooses_for_one_call(family, codes, tokens, stock_model, s
     assert sent(lambda: translate(TWO_SENTENCES)) == before != chosen
 
 
+def test_marian_gets_a_tag_for_a_target_that_it_lacks(stock_model, table, fitted):
+    _, tokenizer, examples, *_ = fitted(table, from_=stock_model("marian"), both_directions=True)
+    for row in (examples[0], examples[-1]):
+        tag = tokenizer.convert_tokens_to_ids([">>deu<<", ">>en<<"][row["direction"]])
+        assert row["input_ids"] == [tag, *tokenizer(row["source"]).input_ids]
+
+
 def test_both_directions_use_the_models_own_codes(stock_model, table, fitted):
     model, tokenizer, examples, *_ = fitted(table, from_=stock_model("nllb"), both_directions=True)
     english, german = tokenizer.convert_tokens_to_ids(["eng_Latn", "deu_Latn"])

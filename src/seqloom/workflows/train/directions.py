@@ -6,7 +6,7 @@ from typing import Any
 from seqloom.corpus.direction import Direction
 from seqloom.hub.convert.language_pair import save_first_direction, stock_choice
 from seqloom.modeling.text.directions import pair_of
-from seqloom.modeling.text.tokens import LanguagePair
+from seqloom.modeling.text.tokens import TAG, LanguagePair
 from seqloom.training.directions import add_tags, tag_for
 from seqloom.training.vocabulary import add_embeddings
 
@@ -50,5 +50,6 @@ def listed_entry(config: Any, direction: Direction) -> dict[str, Any] | None:
 
 
 def _entry(model: Any, tokenizer: Any, direction: Direction) -> dict[str, Any]:
-    tagged = {"prefix": f"{tag_for(direction.target)} {model.config.source_prefix}"}
+    task = TAG.sub("", model.config.source_prefix)  # without Marian's tag for another language
+    tagged = {"prefix": f"{tag_for(direction.target)} {task}"}
     return direction._asdict() | (stock_choice(model, tokenizer, direction) or tagged)
