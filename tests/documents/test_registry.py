@@ -7,6 +7,7 @@ import pytest
 from seqloom import InputError
 from seqloom.documents.base import Options
 from seqloom.documents.registry import Reading
+from seqloom.documents.unhandled import UNHANDLED
 from tests.support.fake_translations import copied, shouted, translated_by
 from tests.support.markup import samples
 
@@ -66,9 +67,17 @@ def test_the_name_or_the_root_element_tells_the_format(tmp_path, name, content, 
     ("name", "content", "what"),
     [
         ("a.pdf", "%PDF", "a PDF"),
-        ("a.pptx", "PK", "a presentation"),
-        ("a.odt", "PK", "an OpenDocument"),
+        ("a.pptx", "PK\3\4", "a presentation"),
+        ("a.odt", "PK\3\4", "an OpenDocument"),
         ("a.css", "body {}", "a style sheet"),
+        ("a.csv", 'id,text\r\n1,"Hello, you"\r\n', "a table"),
+        ("a.csv", "text;id\nHello;1\n", "a table"),
+        ("a.jsonl", '{"text": "a"}\n', "JSON Lines"),
+        ("a.tex", "A dog.\n\\begin{table}", "LaTeX"),
+        ("a.rst", "A dog.\n\n.. code:: sh", "reStructuredText"),
+        ("a.properties", "# a\nmenu.open = Open", "a message file"),
+        ("a.strings", '"open" = "Open";', "a message file"),
+        ("a.py", "import os\n", "source code"),
         ("pom.xml", "<project/>", "XML with the root <project>"),
         ("qt.ts", '<?xml version="1.0"?><TS/>', "XML with the root <ts>"),
     ],
@@ -78,3 +87,10 @@ def test_a_format_that_is_not_handled_is_refused_by_name(tmp_path, name, content
     with pytest.raises(InputError, match=f"{name} is {what}.*`format='text'`"):
         Reading().format_of(file)
     assert Reading("text").format_of(file) is None
+
+
+@pytest.mark.parametrize("extension", ["tsv", "xml", *UNHANDLED])
+def test_plain_lines_are_translated_under_such_a_name(tmp_path, extension, caplog):
+    (file := tmp_path / f"a.{extension}").write_text('Yes, 1,000 dogs.\n"No," he said; why?\n')
+    assert Reading().format_of(file) is None
+    assert ("is translated as plain lines" in caplog.text) == (extension in UNHANDLED)

@@ -21,7 +21,7 @@ from .markup.xliff import Xliff
 from .po import Catalogue
 from .srt import Subtitles
 from .text_lines import TextLines
-from .unhandled import UNHANDLED, refusal
+from .unhandled import UNHANDLED, check_is_plain, refusal
 from .vtt import WebVtt
 from .wrapped_lines import WrappedText
 from .yaml_messages import YamlMessages
@@ -44,6 +44,7 @@ _NAMES: dict[Format, tuple[str, ...]] = {
 _FORMATS = {name: format for format, names in _NAMES.items() for name in names}
 _BY_ROOT: dict[str, Format] = {"resources": AndroidStrings, "xliff": Xliff, "html": HtmlPage}
 _DECLARATION = re.compile(r"\ufeff?\s*<(?:\?xml\s|!doctype html)", re.IGNORECASE)
+_MARKUP = re.compile(r"\ufeff?\s*<")
 _ELEMENT_OR_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]++:)?([\w.-]++)", re.DOTALL)
 
 
@@ -102,9 +103,10 @@ class Reading:
         extension = suffix_of(input)[1:]
         if extension in _FORMATS or extension == "txt":
             return _FORMATS.get(extension)
+        start = self._start(input)
         if extension in UNHANDLED:
-            raise refusal(str(input), *UNHANDLED[extension])
-        if extension != "xml" and not _DECLARATION.match(self._start(input)):
+            check_is_plain(str(input), extension, start)
+        if not (_MARKUP if extension == "xml" else _DECLARATION).match(start):
             return None
         if (root := self._root(input)) not in _BY_ROOT:
             read_content(input, str(input), self.encoding)  # a wrong path or encoding comes first
