@@ -92,3 +92,9 @@ def test_wrapped_text_gets_a_hint_or_is_joined(trained, cli):
     _, output, errors = cli("translate", trained.output, "--join-lines", stdin=text)
     whole = cli("translate", trained.output, stdin="Big red cat sees one big blue bird.")[1]
     assert (output.split(), "join-lines" in errors) == (whole.split() * 3, False)
+
+
+def test_subtitles_return_a_result_for_each_cue_though_their_sentence_is_joined(trained, tmp_path):
+    cues = "1\n00:00:01,000 --> 00:00:02,000\nbig\n\n2\n00:00:02,000 --> 00:00:03,000\ndog\n"
+    write(tmp_path, {"a.srt": cues})
+    assert seqloom.translate(trained.output, input=tmp_path / "a.srt") == ["Hund", "groß"]

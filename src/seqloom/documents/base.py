@@ -62,6 +62,10 @@ class Document(ABC):
         """Add the format's own warnings. They are logged and reported with the model's."""
         return list(translations)
 
+    def returned(self, translations: Sequence[Translation]) -> list[Translation]:
+        """The results that `seqloom.translate` returns, given one for each text."""
+        return list(translations)
+
     @abstractmethod
     def rewritten(self, translations: Sequence[Translation]) -> bytes:
         """Return the file with one translation for each text. A text format is UTF-8."""

@@ -56,7 +56,21 @@ class CueFile(Document):
     def escape(self, text: str) -> str:
         """Write text so that a player reads no markup and no times in it."""
 
+    def returned(self, translations: Sequence[Translation]) -> list[Translation]:
+        """One for each cue or speaker, so that a program can pair them with the file's cues."""
+        return [Translation(self.unescape(text)) for text in self._shared_out(translations)]
+
     def rewritten(self, translations: Sequence[Translation]) -> bytes:
+        found = zip(self._lines, self._utterances, self._shared_out(translations), strict=True)
+        edits = {
+            place: shared_out(text.strip(), [1] * len(place))
+            for (_, place), utterance, text in found
+            if text != utterance.text
+        }
+        return self._file.edited(edits).encode()
+
+    def _shared_out(self, translations: Sequence[Translation]) -> list[str]:
+        """The new text of each utterance."""
         new: dict[Piece, str] = {}
         for sentence, text, translation in zip(
             self._sentences, self.texts, translations, strict=True
@@ -65,12 +79,10 @@ class CueFile(Document):
             if translation.text != text.source and translation.text.strip():
                 written = self._written(translation, source_of(sentence))
                 new |= zip(sentence, shares(sentence, written), strict=True)
-        edits = {}
-        for (_, place), utterance in zip(self._lines, self._utterances, strict=True):
-            line = "".join(new.get(piece, piece.text) for piece in utterance.pieces)
-            if line != utterance.text:
-                edits[place] = shared_out(line.strip(), [1] * len(place))
-        return self._file.edited(edits).encode()
+        return [
+            "".join(new.get(piece, piece.text) for piece in utterance.pieces)
+            for utterance in self._utterances
+        ]
 
     def _written(self, translation: Translation, source: str) -> str:
         text = _in_one_line(translation.text.splitlines()).strip()

@@ -48,7 +48,7 @@ class DocumentTranslator:
                 write_report(self.report, document.texts, results, document.unit, in_folder)
             if file is not None:
                 _write(file, document.rewritten(results))
-        return results
+        return document.returned(results)
 
     def _translate_texts(
         self, document: Document, name: str, texts: Sequence[Text]
