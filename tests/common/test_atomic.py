@@ -79,3 +79,13 @@ def test_a_draft_in_use_is_left_alone(tmp_path):
         with pytest.raises(InputError, match="Another command is writing"), whole_folder(tmp_path):
             pass
     assert names_in(tmp_path) == FILES
+
+
+def test_without_a_config_each_file_keeps_its_mode(tmp_path):
+    with whole_folder(tmp_path / "output") as draft:
+        for name in "abc":
+            (draft / name).mkdir()
+        for mode in (0o640, 0o600):
+            (draft / str(mode)).touch(mode)
+    files = filter(Path.is_file, (tmp_path / "output").iterdir())
+    assert all(file.stat().st_mode & 0o777 == int(file.name) for file in files)

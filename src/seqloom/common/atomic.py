@@ -62,7 +62,7 @@ def whole_file(name: StrPath, option: str = "output") -> Iterator[TextIO]:
 
 
 @contextmanager
-def whole_folder(path: Path) -> Iterator[Path]:
+def whole_folder(path: Path, is_model: bool = True) -> Iterator[Path]:
     """Yield a temporary folder, and then move its files to `path`, which must be new or empty."""
     draft, new_folders = path, []
     try:
@@ -74,7 +74,7 @@ def whole_folder(path: Path) -> Iterator[Path]:
             draft.mkdir()
             yield draft
             _check_vacant(path, draft)
-            publish_folder(draft, path)
+            (publish_folder if is_model else _move_folder)(draft, path)
     except (OSError, SafetensorError) as error:
         cause = (getattr(error, "strerror", None) or str(error)).replace(str(draft), str(path))
         raise InputError(f"Can't write {path}: {cause}. Choose another folder.") from error
@@ -109,14 +109,24 @@ def publish_folder(draft: Path, destination: Path) -> None:
     Raises:
         FileExistsError: `destination` has a file of the same name. Nothing was moved.
     """
-    files = sorted(draft.iterdir(), key=lambda file: file.name == "config.json")
+    files = [*filter(Path.is_file, _with_config_last(draft))]
+    for file in files:
+        if files[-1].name == "config.json":  # safetensors makes files that only their owner reads
+            shutil.copymode(files[-1], file)
+        with file.open("rb+") as stream:
+            os.fsync(stream.fileno())
+    _move_folder(draft, destination)
+
+
+def _with_config_last(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir(), key=lambda file: file.name == "config.json")
+
+
+def _move_folder(draft: Path, destination: Path) -> None:
+    files = _with_config_last(draft)
     for file in files:
         if (taken := destination / file.name).exists():
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(taken))
-    for file in filter(Path.is_file, files):
-        shutil.copymode(files[-1], file)  # safetensors makes files that only their owner can read
-        with file.open("rb+") as stream:
-            os.fsync(stream.fileno())
     if destination.is_dir():
         for file in files:
             file.rename(destination / file.name)
