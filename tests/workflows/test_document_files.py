@@ -57,6 +57,7 @@ def test_a_folder_translates_into_a_folder(trained, tmp_path, caplog):
         ("--input en/a --output en", "en exists, and nothing is overwritten"),
         ("--input en --output de", "z.html, line 1 has a tag"),
         ("--input en --output de --format po", "en has no file in the format po"),
+        ("--input en --output de --report de/a", "de/a is in the output folder"),
         ("--input en --output de --n-best 2", "Leave out --n-best"),
         ("--input en/index.html --join-lines", "--join-lines is for plain text"),
         ("--input en/index.html --retranslate-fuzzy", "is for gettext catalogues and XLIFF"),
@@ -98,3 +99,20 @@ def test_subtitles_return_a_result_for_each_cue_though_their_sentence_is_joined(
     cues = "1\n00:00:01,000 --> 00:00:02,000\nbig\n\n2\n00:00:02,000 --> 00:00:03,000\ndog\n"
     write(tmp_path, {"a.srt": cues})
     assert seqloom.translate(trained.output, input=tmp_path / "a.srt") == ["Hund", "groß"]
+
+
+def test_a_folder_appears_whole_or_not_at_all(trained, tmp_path):
+    site = write(tmp_path / "en", {"a.md": "big dog", "b.md": "big dog " * 2000})
+    with pytest.raises(seqloom.InputError, match=r"b\.md, line 1"):
+        seqloom.translate(trained.output, input=site, output=tmp_path / "de", normalize=False)
+    assert [*tmp_path.iterdir()] == [site]
+
+
+def test_well_known_settings_are_copied_with_their_modes(trained, tmp_path):
+    settings = {"robots.txt": "big dog", "_config.yml": "a: big dog", "run.sh": "dog"}
+    site = write(tmp_path / "en", settings | {"config.json": '"dog"'})
+    (site / "run.sh").chmod(0o500)
+    (output := tmp_path / "de").mkdir()
+    seqloom.translate(trained.output, input=site, output=output)
+    assert read(output) == settings | {"config.json": '"Hund"'}
+    assert (output / "run.sh").stat().st_mode & 0o777 == 0o500

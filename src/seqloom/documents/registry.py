@@ -44,6 +44,12 @@ _NAMES: dict[Format, tuple[str, ...]] = {
 _FORMATS = {name: format for format, names in _NAMES.items() for name in names}
 _BY_ROOT: dict[str, Format] = {"resources": AndroidStrings, "xliff": Xliff, "html": HtmlPage}
 _DECLARATION = re.compile(r"\ufeff?\s*<(?:\?xml\s|!doctype html)", re.IGNORECASE)
+# Programs read these files, which often lie beside a site's pages.
+_SETTINGS = re.compile(
+    r"(?:robots|ads|security|CMakeLists|requirements[\w-]*)\.txt"
+    r"|(?:package|package-lock|composer|manifest|[jt]sconfig)\.json"
+    r"|(?:_?config|_toc|mkdocs|hugo|pubspec|docker-compose|pnpm-lock)\.ya?ml"
+)
 _MARKUP = re.compile(r"\ufeff?\s*<")
 _ELEMENT_OR_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]++:)?([\w.-]++)", re.DOTALL)
 
@@ -83,6 +89,8 @@ class Reading:
 
     def format_in_folder(self, path: Path) -> Format | None:
         """Return `None` for a file that is not translated."""
+        if _SETTINGS.fullmatch(path.name):
+            return None
         extension = path.suffix.lower()[1:]
         format = _BY_ROOT.get(self._root(path)) if extension == "xml" else _FORMATS.get(extension)
         wanted = self.format and self.format.lower()

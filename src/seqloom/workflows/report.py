@@ -20,6 +20,8 @@ def check_apart(report: StrPath, output: StrPath | None) -> None:
         raise InputError(
             "%s and %s are both %s. Choose two files.", Option("report"), Option("output"), report
         )
+    if output not in (None, "-") and Path(str(output)).resolve() in Path(report).resolve().parents:
+        raise InputError("%s is in the output folder. Choose another %s.", report, Option("report"))
 
 
 def write_report(

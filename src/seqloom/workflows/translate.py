@@ -21,7 +21,8 @@ from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import Translator, search_options
 
-from .document_files import DocumentTranslator, Folder
+from .document_files import DocumentTranslator
+from .document_folders import Folder
 from .plain_lines import Candidate as Candidate
 from .plain_lines import Texts, candidates, stream_lines
 from .report import check_apart
