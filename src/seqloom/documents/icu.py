@@ -44,9 +44,13 @@ class _Selector:
 _Nodes = list[str | _Fixed | _Selector]
 
 
+def has_branches(message: str) -> bool:
+    return _SELECTOR.search(message) is not None
+
+
 def by_branches(message: str, translate: Callable[[str], str]) -> str:
     """Translate a message, branch by branch if it has any."""
-    if not _SELECTOR.search(message):
+    if not has_branches(message):
         return _without_new_syntax(translate(message), message)
     nodes, end = _parse(message, 0, None, 0)
     if end < len(message):

@@ -140,3 +140,28 @@ def test_a_copy_fills_the_samples_targets_and_changes_nothing_else():
 def test_a_file_that_cannot_be_filled_is_refused_with_the_cause(content, message):
     with pytest.raises(seqloom.InputError, match=message):
         Xliff(content, "a.xlf", Options("de"))
+
+
+def unit(source, target, attributes=""):
+    both = f"<source>x</source><seg-source>{source}</seg-source>{target}"
+    content = (
+        f"<xliff><file><body><trans-unit{attributes}>{both}</trans-unit></body></file></xliff>"
+    )
+    return re.sub(r"\[(\d)(\w*)\]", r'<mrk mtype="seg" mid="\1">\2</mrk>', content)
+
+
+@pytest.mark.parametrize(
+    ("source", "before", "after"),
+    [
+        ("[1a] [2b]", "[1] [2]", "[1A] [2B]"),
+        ('<g id="7">[1a]</g>', '<g id="7">[1]</g>', '<g id="7">[1A]</g>'),
+        ("[1a] [2b] [3c]", "[1] [2mine] [3]", "[1A] [2mine] [3C]"),
+    ],
+)
+def test_the_empty_segments_of_a_unit_are_filled(source, before, after):
+    content = unit(source, f"<target>{before}</target>").replace("></mrk>", "/>")
+    assert translated(content, shouted) == unit(source, f"<target {DRAFT}>{after}</target>")
+
+
+def test_a_locked_unit_stays():
+    assert sources(Xliff(unit("a", "", ' xmlns:mq="MQXliff" mq:locked="locked"'), "a")) == []

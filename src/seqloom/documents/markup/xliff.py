@@ -3,14 +3,14 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.languages import language_name, standard_subtags
 from seqloom.modeling.text.results import Translation
 
 from ..base import Edit, Options, Place, Text, spliced
-from ..icu import by_branches
+from ..icu import by_branches, has_branches
 from ..messages import Messages
 from .tagged_text import TaggedDocument, TaggedText
 from .xliff_inline import original_data, source_parts
@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 _FINISHED = ("translated", "reviewed", "signed-off", "final")
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _LANGUAGE_ATTRIBUTES = {"file": "target-language", "xliff": "trgLang"}
-_ICU = re.compile(r"\{\s*+[\w.]++\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 _INDENTATION = re.compile(r"(?:\r\n?|\n)[ \t]*\Z")
 # By the translation's origin. Version 1.2 has these on the target, and version 2 on the segment.
 _TARGET_STATES: dict[str, dict[str, str | None]] = {
@@ -42,14 +41,18 @@ class _Segment:
     unit: Element
     language_owner: Element  # the element that names the target language
     keeps_spaces: bool
+    whole_target: Element | None = None  # if `target` is an <mrk> in it
 
     @property
     def state(self) -> str:
-        own = self.target.attributes.get("state") if self.target else None
+        target = self.whole_target or self.target
+        own = target.attributes.get("state") if target else None
         return own or self.element.attributes.get("state", "")
 
     def needs_translation(self, retranslate_drafts: bool) -> bool:
-        if self.element.attributes.get("approved") == "yes" or _is_blank(self.source):
+        attributes = self.element.attributes
+        is_locked = attributes.get("locked") in ("locked", "true")  # by memoQ or Phrase
+        if attributes.get("approved") == "yes" or is_locked or _is_blank(self.source):
             return False
         if self.target is None or _is_blank(self.target):
             return self.state not in _FINISHED[1:]
@@ -80,15 +83,16 @@ class Xliff(TaggedDocument, Messages):
         self._edits = [*declaration_edits(content), *self._language_edits(options.target_language)]
 
     def by_parts(self, message: str, translate: Callable[[str], str]) -> str:
-        return by_branches(message, translate) if _ICU.search(message) else translate(message)
+        return by_branches(message, translate) if has_branches(message) else translate(message)
 
     def rewritten(self, translations: Sequence[Translation]) -> bytes:
         edits = list(self._edits)
+        completed: dict[Element, None] = {}  # the targets in which only some segments are new
         for segment, text, translation in zip(
             self._segments, self.tagged, translations, strict=True
         ):
             parts, misplaced = text.restored(translation.text)
-            if parts is not None and not (misplaced and _ICU.search(text.source)):
+            if parts is not None and not (misplaced and has_branches(text.source)):
                 pieces = [
                     piece
                     for part in parts
@@ -99,9 +103,13 @@ class Xliff(TaggedDocument, Messages):
             else:  # there is no usable translation, and a warning says so
                 continue
             target = "".join(p if isinstance(p, str) else self._slice(p) for p in pieces)
-            edits += self._target_edits(
-                segment, target, "model" if misplaced else translation.origin
-            )
+            if segment.whole_target and segment.target:
+                completed[segment.whole_target] = None
+                edits.append(self._filled(segment.target, target, {}))
+            else:
+                origin = "model" if misplaced else translation.origin
+                edits += self._target_edits(segment, target, origin)
+        edits += (self._attribute_edit(each, _TARGET_STATES["model"]) for each in completed)
         return spliced(self._content, edits).encode()
 
     def _slice(self, extent: range) -> str:
@@ -111,25 +119,26 @@ class Xliff(TaggedDocument, Messages):
         tag = element.start_tag
         return Edit(tag.start, tag.stop, with_attributes(self._slice(tag), attributes))
 
-    def _target_edits(self, segment: _Segment, xml: str, origin: str) -> Iterator[Edit]:
-        source, target = segment.source, segment.target
-        name = f"{(target or source).prefix}target"
-        start_tag = (
-            re.sub(r"\s*/>\Z", ">", self._slice(target.start_tag)) if target else f"<{name}>"
+    def _filled(self, element: Element, xml: str, attributes: dict[str, str | None]) -> Edit:
+        start_tag = with_attributes(
+            re.sub(r"\s*/>\Z", ">", self._slice(element.start_tag)), attributes
         )
-        if target is None and "space" in source.attributes:
-            start_tag = with_attributes(start_tag, {"xml:space": source.attributes["space"]})
+        filled = f"{start_tag}{xml}</{element.prefix}{element.name}>"
+        return Edit(element.extent.start, element.extent.stop, filled)
+
+    def _target_edits(self, segment: _Segment, xml: str, origin: str) -> Iterator[Edit]:
+        source, attributes = segment.source, _TARGET_STATES[origin]
         if segment.element.name == "segment":
             yield self._attribute_edit(segment.element, _SEGMENT_STATES[origin])
-        else:
-            start_tag = with_attributes(start_tag, _TARGET_STATES[origin])
-        element = f"{start_tag}{xml}</{name}>"
-        if target:
-            yield Edit(target.extent.start, target.extent.stop, element)
-        else:
-            start, end = source.extent.start, source.extent.stop
-            indentation = _INDENTATION.search(self._content, max(0, start - 200), start)
-            yield Edit(end, end, (indentation[0] if indentation else "") + element)
+            attributes = {}
+        if segment.target:
+            yield self._filled(segment.target, xml, attributes)
+            return
+        name, start, end = f"{source.prefix}target", source.extent.start, source.extent.stop
+        space = {"xml:space": source.attributes.get("space")}
+        element = f"{with_attributes(f'<{name}>', space | attributes)}{xml}</{name}>"
+        indentation = _INDENTATION.search(self._content, max(0, start - 200), start)
+        yield Edit(end, end, (indentation[0] if indentation else "") + element)
 
     def _language_edits(self, language: str | None) -> Iterator[Edit]:
         for owner in dict.fromkeys(segment.language_owner for segment in self._segments):
@@ -168,12 +177,34 @@ def _segments(
     source = element.child("seg-source") or element.child("source")
     if source and inherited.get("translate") != "no":
         keeps_spaces = source.attributes.get("space", inherited.get("space")) == "preserve"
-        yield _Segment(element, source, element.child("target"), unit, language_owner, keeps_spaces)
+        whole = _Segment(
+            element, source, element.child("target"), unit, language_owner, keeps_spaces
+        )
+        yield from _unfinished_parts(whole) or [whole]
+
+
+def _unfinished_parts(segment: _Segment) -> list[_Segment]:
+    """If a translator has filled some of a unit's segments, return each segment by itself."""
+    sources, targets = _marked_segments(segment.source), _marked_segments(segment.target)
+    if {_is_blank(target) for target in targets.values()} != {True, False}:
+        return []
+    return [
+        replace(segment, source=sources[id], target=target, whole_target=segment.target)
+        for id, target in targets.items()
+        if id in sources
+    ]
 
 
 def _is_blank(element: Element) -> bool:
     """Some tools write an empty <mrk> for each segment of a target."""
-    return not element.text.strip() and all(each.name == "mrk" for each in element.descendants())
+    wrappers = ("mrk", "g") if _marked_segments(element) else ("mrk",)
+    return not element.text.strip() and all(e.name in wrappers for e in element.descendants())
+
+
+def _marked_segments(element: Element | None) -> dict[str, Element]:
+    """The segments of a unit's source or target in version 1.2, by their ids."""
+    marks = element.descendants() if element else ()
+    return {e.attributes.get("mid", ""): e for e in marks if e.attributes.get("mtype") == "seg"}
 
 
 def _text(segment: _Segment, tagged: TaggedText) -> Text:
