@@ -80,6 +80,17 @@ def test_prose_changes_and_all_else_stays(start, end):
     )
 
 
+def test_the_code_and_the_link_targets_of_templates_stay():
+    page = (
+        "«see» [«this»]({{ site.url }}/a) «or» [«that»]({% post_url b %})«, and» [«more»][c]\n"
+        "{% highlight ruby %}\nputs a\n\nend\n{% endhighlight %}\n"
+        '[«next»]({{< ref "d" >}})\n\n{{< highlight go >}}\nreturn\n{{< /highlight >}}\n\n'
+        "[c]: {{ site.url }}/c\n"
+    )
+    expected = re.sub("«(.*?)»", lambda found: found[1].upper(), page)
+    assert translated(re.sub("[«»]", "", page), shouted) == expected
+
+
 def test_a_wrapped_paragraph_is_one_text():
     assert sources(Markdown("> One *two*\n> `x` &amp; \\*.", "a")) == ["One <em>two</em> `x` & *."]
 

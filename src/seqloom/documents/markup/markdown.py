@@ -14,14 +14,32 @@ from .html_tokens import Malformed, read_tokens
 from .markdown_inline import MAX_NESTING, InlineSyntax, make_parser
 from .passages import LineNumbers, Passage, PassageDocument
 
+# Jekyll and Hugo expand their templates before the Markdown is read.
+_HIGHLIGHTED = re.compile(
+    r"(?<![^\r\n]) *+\{(?:%-?|\{<) *+highlight\b"
+    r".*?(?:(?P<end>\{(?:%-? *+end|\{< *+/ *+)highlight[^{}]*+\}++)|\Z)",
+    re.DOTALL,
+)
+_LINK_TARGET = re.compile(
+    r"(?:(?<=\]\()|(?<=\]: ))(?:[^\s(){}]|\{\{[^{}\r\n]*+\}\}|\{%[^{}\r\n]*+\})++"
+)
+
 
 class Markdown(PassageDocument):
     def __init__(self, content: str, name: str, options: Options = Options()) -> None:
         try:
             start, passages = read_front_matter(content)
-            super().__init__(content, [*passages, *_body(content, start)])
+            super().__init__(content, [*passages, *_body(_without_template_code(content), start)])
         except Malformed as error:
             raise refusal(error, content, name) from None
+
+
+def _without_template_code(content: str) -> str:
+    """Blank out code blocks, and fill the spaces in [a]({{ site.url }}/b). Positions stay."""
+    content = _HIGHLIGHTED.sub(
+        lambda found: re.sub(r"[^\r\n]", " ", found[0]) if found["end"] else found[0], content
+    )
+    return _LINK_TARGET.sub(lambda found: found[0].replace(" ", "_"), content)
 
 
 def _body(content: str, start: int) -> Iterator[Passage]:
