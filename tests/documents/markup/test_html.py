@@ -151,3 +151,11 @@ def test_the_page_names_its_language_and_its_encoding(caplog):
 def test_a_malformed_page_is_refused_with_its_line(page, message):
     with pytest.raises(InputError, match=f"a.html, {message}"):
         HtmlPage(page, "a.html")
+
+
+def test_icons_and_phrases_in_another_language_stay():
+    page = (
+        '<html lang="en-US"><p><i class="big material-icons">delete</i> {0}'
+        '<p>{0} <q lang="fr">merci</q> <b lang="en-GB">{0}</b><optgroup label="{0}">'
+    )
+    assert translated(page.format("say"), shouted) == page.format("SAY")

@@ -44,6 +44,8 @@ _ENDS_PARAGRAPH = frozenset(
     "h4 h5 h6 header hr li main nav ol p pre section table td th tr ul".split()
 )
 _TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label")
+# These fonts draw an element's text, such as "delete", as an icon.
+_ICON_FONT = re.compile(r"(?<!\S)material-(?:icons|symbols)")
 _TEXT_METADATA = re.compile("description|(og|twitter):(title|description)", re.IGNORECASE)
 
 
@@ -99,6 +101,7 @@ class HtmlReader:
         self._content, self._passage = content, passage
         self._open = [_Element("", translates=True)]
         self._open_names: Counter[str] = Counter()
+        self._language = ""  # the page's
 
     @property
     def translates(self) -> bool:
@@ -153,7 +156,11 @@ class HtmlReader:
         translates = _translates(values, self.translates)
         if translates:
             self._read_attributes(name, attributes, values)
-        translates = translates and (name not in _UNTRANSLATED or values.get("translate") == "yes")
+        if name == "html":
+            self._language = _language(values)
+        is_icon = _ICON_FONT.search(values.get("class", "")) is not None
+        stays = name in _UNTRANSLATED or is_icon or self._is_foreign(name, values)
+        translates = translates and (not stays or values.get("translate") == "yes")
         if name not in _INLINE:
             self.end_passage()
         if name in _VOID or token.kind == "empty":
@@ -168,6 +175,11 @@ class HtmlReader:
             element.run, element.opener = self._open[-1].run, self._add_tag(TagKind.OPEN, extent)
         self._open.append(element)
         self._open_names[name] += 1
+
+    def _is_foreign(self, element: str, attributes: dict[str, str]) -> bool:
+        """Whether it is a phrase in another language than the page's, as in a menu of languages."""
+        languages = self._language, _language(attributes)
+        return element in (*_INLINE, "option") and all(languages) and len({*languages}) > 1
 
     def _close(self, end_tag: range) -> None:
         element = self._open[-1]
@@ -191,6 +203,11 @@ class HtmlReader:
                     self.passages.append(_AttributePassage(parts, name, attribute))
 
 
+def _language(attributes: dict[str, str]) -> str:
+    found = re.match("[a-z]+", attributes.get("lang", ""))
+    return found[0] if found else ""
+
+
 def _translates(attributes: dict[str, str], inherited: bool) -> bool:
     if "notranslate" in attributes.get("class", "").split():
         return False
@@ -201,6 +218,8 @@ def _text_attributes(element: str, attributes: dict[str, str]) -> tuple[str, ...
     if element == "meta":
         subject = attributes.get("name") or attributes.get("property", "")
         return ("content",) if _TEXT_METADATA.fullmatch(subject) else ()
+    if element in ("optgroup", "option", "track"):
+        return (*_TEXT_ATTRIBUTES, "label")
     is_button = element == "input" and attributes.get("type") in ("submit", "reset", "button")
     if is_button and "name" not in attributes:  # with a name, the form sends the value
         return (*_TEXT_ATTRIBUTES, "value")
