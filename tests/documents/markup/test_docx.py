@@ -165,3 +165,14 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(data, message, mon
     monkeypatch.setattr("seqloom.documents.markup.docx.MAX_ARCHIVE_BYTES", 10_000)
     with pytest.raises(InputError, match=message):
         WordDocument(data, "a.docx")
+
+
+@pytest.mark.parametrize("text", ["", "see"])
+def test_alt_texts_are_translated_but_not_file_names(text):
+    picture = (
+        """<w:r><w:drawing><docPr name="a b" descr='a dog' title="a.png"/></w:drawing></w:r>"""
+    )
+    data = with_paragraph(run(text), picture, run(text))
+    assert str(WordDocument(data, "a.docx").texts[-1].place) == '1 (alt text "a dog")'
+    (found,) = body(translated(data, lambda text: text + ' "&<')).iter("docPr")
+    assert dict(found.attrib) == {"name": "a b", "descr": 'a dog "&<', "title": "a.png"}

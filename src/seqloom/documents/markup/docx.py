@@ -13,6 +13,7 @@ from seqloom.common.files import first_line
 from seqloom.modeling.text.results import Translation
 
 from ..base import Options, Place, Text
+from .docx_alt_text import AltText, alt_texts
 from .docx_paragraph import WordParagraph
 from .passages import Rewriter
 from .tagged_text import TaggedDocument
@@ -36,7 +37,7 @@ _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 class _Part(NamedTuple):
     name: str
     content: str
-    paragraphs: list[WordParagraph]
+    passages: list[WordParagraph | AltText]
 
 
 class WordDocument(TaggedDocument):
@@ -55,13 +56,13 @@ class WordDocument(TaggedDocument):
                 "Split the document."
             )
         self._parts = [self._part(part) for part in (*bodies, *others)]
-        self.tagged = [paragraph for part in self._parts for paragraph in part.paragraphs]
+        self.tagged = [passage for part in self._parts for passage in part.passages]
         self.texts = [text for part in self._parts for text in _texts(part, part.name in bodies)]
 
     def rewritten(self, translations: Sequence[Translation]) -> bytes:
         remaining = iter(translations)
         changed = {
-            part.name: Rewriter(part.content, zip(part.paragraphs, remaining, strict=False)).whole()
+            part.name: Rewriter(part.content, zip(part.passages, remaining, strict=False)).whole()
             for part in self._parts
         }
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
@@ -90,20 +91,26 @@ class WordDocument(TaggedDocument):
     def _part(self, name: str) -> _Part:
         content = self._decoded(name)
         root = parse_xml(content, f"{self._name}, {name}")
-        paragraphs = (
-            WordParagraph(element, content)
-            for element in root.descendants()
-            if element.name == "p" and element.namespace == root.namespace
-        )
-        return _Part(name, content, [paragraph for paragraph in paragraphs if paragraph.has_text])
+        passages: list[WordParagraph | AltText] = []
+        for element in root.descendants():
+            passages += alt_texts(element, content)
+            is_paragraph = element.name == "p" and element.namespace == root.namespace
+            if is_paragraph and (paragraph := WordParagraph(element, content)).has_text:
+                passages.append(paragraph)
+        return _Part(name, content, passages)
 
 
 def _texts(part: _Part, is_body: bool) -> Iterator[Text]:
     """Word shows no numbers of paragraphs, so a place has the first words too."""
     where = "" if is_body else f"{PurePosixPath(part.name).stem}: "
-    for number, paragraph in enumerate(part.paragraphs, 1):
-        start = " ".join(paragraph.plain_text.split()[:4])[:30]
-        yield Text(paragraph.source, Place(number, f'{where}"{start}"'))
+    number = 0
+    for passage in part.passages:
+        if isinstance(passage, WordParagraph):
+            number, kind, text = number + 1, "", passage.plain_text
+        else:
+            kind, text = "alt text ", passage.source
+        start = " ".join(text.split()[:4])[:30]
+        yield Text(passage.source, Place(max(number, 1), f'{where}{kind}"{start}"'))
 
 
 def _unpacked(data: bytes, name: str) -> list[tuple[zipfile.ZipInfo, bytes]]:

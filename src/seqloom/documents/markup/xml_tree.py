@@ -77,6 +77,12 @@ def with_attributes(start_tag: str, attributes: dict[str, str | None]) -> str:
     return tag[:end] + "".join(added) + tag[end:]
 
 
+def attribute_extent(content: str, element: Element, name: str) -> range:
+    """Where the value of one of the element's attributes is, with its quotation marks."""
+    attributes = _ATTRIBUTE.finditer(content, element.start_tag.start, element.start_tag.stop)
+    return next(range(*each.span(2)) for each in attributes if each[1].split(":")[-1] == name)
+
+
 def declaration_edits(content: str) -> list[Edit]:
     """Make the XML declaration name UTF-8, in which the file is written."""
     found = _DECLARED_ENCODING.match(content)
