@@ -118,3 +118,9 @@ def test_the_declaration_names_the_encoding_that_is_written():
 def test_a_malformed_file_is_refused_with_its_place(content, message):
     with pytest.raises(InputError, match=message):
         AndroidStrings(content, "a.xml")
+
+
+@pytest.mark.parametrize("quote", ['"', '\\"', "\\'"])
+def test_the_tags_in_cdata_stay_as_they_are_written(quote):
+    xml = f"<![CDATA[{{0}} <a href={quote}b{quote}>{{0}}</a>]]>"
+    assert xml.format("GO") in translated_by(file_of(xml.format("go")), shouted)

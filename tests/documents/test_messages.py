@@ -153,3 +153,10 @@ def test_a_message_is_as_doubtful_as_its_worst_part():
     assert result == Translation(
         "{count, plural, one {# x} other {# y}}", warnings, "model", 0.2, True
     )
+
+
+def test_a_pattern_for_dates_stays():
+    for pattern in ("MMM d, yyyy", "dd.MM.yy HH:mm", "h:mm a", "MMMM Do YYYY"):
+        assert asked(file_of(pattern)) == []
+    for words in ("Add a day", "Do a", "Hmm, yes", "mm"):
+        assert asked(file_of(words)) == [words]

@@ -108,3 +108,7 @@ def test_the_messages_of_rails():
 def test_a_malformed_file_is_refused_with_its_place(content, message):
     with pytest.raises(InputError, match=message):
         YamlMessages(content, "en.yml")
+
+
+def test_the_rounding_mode_of_rails_stays():
+    assert sources(YamlMessages("format:\n  round_mode: default\n  unit: bit", "a")) == ["bit"]

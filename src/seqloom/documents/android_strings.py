@@ -32,6 +32,9 @@ class AndroidString:
         self._markup: list[tuple[str, str]] = []  # as it is in `text`, and as in the file
         self._is_quoted = re.fullmatch(r'"(?:[^"\\<]|\\.)*+"', xml, re.DOTALL) is not None
         self._is_cdata = xml.startswith("<![CDATA[") and xml.find("]]>") == len(xml) - 3
+        # Android drops the bare quotation marks of <a href="b"> in CDATA, but the file keeps them.
+        tags = re.findall(r"<\w[^<>]*+>", xml) if self._is_cdata else []
+        self._html = {_escaped("".join(self._read(f"<![CDATA[{tag}]]>"))): tag for tag in tags}
         # \uD83D\uDE00 is one character.
         units = "".join(self._read(xml)).encode("utf-16", "surrogatepass")
         self.text = units.decode("utf-16", "surrogatepass")
@@ -64,7 +67,8 @@ class AndroidString:
         if _FORMAT.search(self.text) and not any(_PERCENT.findall(self.text)):
             translation = _PERCENT.sub(lambda found: found[0] + (found[1] or ""), translation)
         if self._is_cdata and "]]>" not in translation:
-            return f"<![CDATA[{_escaped(translation)}]]>"
+            text = _MARKUP.sub(lambda tag: self._html.get(tag[0], tag[0]), _escaped(translation))
+            return f"<![CDATA[{text}]]>"
         xml = "".join(self._write(translation))
         if self._is_quoted:  # quotation marks keep all spaces
             return '"' + re.sub(r"(\\\\)|\\u0020", lambda found: found[1] or " ", xml) + '"'

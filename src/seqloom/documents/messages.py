@@ -21,6 +21,10 @@ _REFERENCE = re.compile(
     r"\$t\([^()\n]{1,200}+\)|@(?:\.\w++)?:[\w.-]*\w|\$\w++\$|\$\d(?![.,]?\d)"
     r"|(?<![^\s(\"']):[a-z]\w++(?!:)"
 )
+# Such as "MMM d, yyyy". It needs a doubled letter, since "a" and "y" are words too.
+_DATE_PATTERN = re.compile(
+    r"(?=.*?(?:yy|YY|MM|dd|DD|HH|mm))(?:(?:Do|([yYMLdDEHhmsSaAzZ])\1*+)(?:[ ,./:-]++|\Z)){2,}+"
+)
 
 
 class Messages(Document):
@@ -53,6 +57,8 @@ class Messages(Document):
 
     def by_parts(self, message: str, translate: Callable[[str], str]) -> str:
         """Call `translate` for each part of a message, and put the results together."""
+        if _DATE_PATTERN.fullmatch(message):
+            return message
         by_lines = partial(_by_paragraphs, translate=partial(_keeping_references, translate))
         return by_branches(message, by_lines)
 

@@ -134,8 +134,9 @@ def _malformed(name: str, line: int, problem: str) -> InputError:
 
 
 def _is_message(value: _Value) -> bool:
-    is_date_order = value.path[-3:-1] == ["date", "order"]  # Rails reads these words as code
-    is_code = is_date_order or _RUBY_SYMBOL.fullmatch(value.event.value)
+    # Rails reads these words as code.
+    is_setting = value.path[-3:-1] == ["date", "order"] or value.path[-1:] == ["round_mode"]
+    is_code = is_setting or _RUBY_SYMBOL.fullmatch(value.event.value)
     return tag_of(value.event) == STRING and not is_code
 
 
