@@ -37,6 +37,8 @@ class Text:
     source: str
     place: Place
     context: str | None = None  # such as a msgctxt, to choose among a memory's entries
+    is_singular: bool = False  # it is a plural's form for a count of one
+    counts: tuple[str, ...] = ()  # the names of variables that are known to be numbers
 
 
 class Document(ABC):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from .escaping import escaped_except
@@ -11,6 +12,7 @@ _LONGEST_COPIED = 200  # characters around a selector that are copied into its b
 
 _SELECTOR = re.compile(r"\{\s*+([\w.]++)\s*+,\s*+(plural|selectordinal|select)\s*+,")
 _BRANCH = re.compile(r"\s*+(?:offset:\s*+\d++\s*+)?[^\s{}]++\s*+\{")
+_SINGULAR = re.compile(r"(?<!\S)(?:one|=1)\s*+\{")
 _SELECTOR_END = re.compile(r"\s*+\}")
 _ARGUMENT = re.compile(r"\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _QUOTED = {
@@ -55,7 +57,22 @@ def by_branches(message: str, translate: Callable[[str], str]) -> str:
     nodes, end = _parse(message, 0, None, 0)
     if end < len(message):
         raise BadMessage("has a } too many")
-    return _translated(nodes, False, translate)
+    return _translated(nodes, False, translate, translate)
+
+
+def count_names(message: str) -> tuple[str, ...]:
+    """The arguments that the message's plurals count."""
+    return tuple({name for name, kind in _SELECTOR.findall(message) if kind == "plural"})
+
+
+def singular_branches(message: str) -> set[str]:
+    """The texts of the branches for a count of one, as `by_branches` gives them to translate."""
+    found: dict[str, str] = {}
+    with suppress(BadMessage):
+        if has_branches(message):
+            nodes, _ = _parse(message, 0, None, 0)
+            _translated(nodes, False, str, lambda text: found.setdefault(text, text))
+    return set(found)
 
 
 def _parse(message: str, at: int, count: str | None, depth: int) -> tuple[_Nodes, int]:
@@ -94,16 +111,21 @@ def _parse_selector(start: re.Match[str], count: str | None, depth: int) -> tupl
     return _Selector(name, is_plural, start[0], branches, end[0]), end.end()
 
 
-def _translated(nodes: _Nodes, in_plural: bool, translate: Callable[[str], str]) -> str:
+def _translated(
+    nodes: _Nodes,
+    in_plural: bool,
+    translate: Callable[[str], str],
+    translate_singular: Callable[[str], str],
+) -> str:
     nodes = _as_whole_sentences(nodes)
     shown: list[str] = []
     written: dict[str, str] = {}  # by placeholder
     for node in nodes:
         if isinstance(node, _Selector):
-            branches = "".join(
-                label + _translated(branch, in_plural or node.is_plural, translate) + "}"
-                for label, branch in node.branches
-            )
+            branches, is_plural = "", in_plural or node.is_plural
+            for label, branch in node.branches:
+                own = translate_singular if _SINGULAR.search(label) else translate
+                branches += label + _translated(branch, is_plural, own, translate_singular) + "}"
             node = _Fixed(node.start + branches + node.end, f"{{{node.name}}}")
         if isinstance(node, _Fixed):
             placeholder = node.placeholder

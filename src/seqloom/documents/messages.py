@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from seqloom.common.errors import InputError
 from seqloom.modeling.text.results import Translation, merge_warnings
 
 from .base import MAX_DEPTH, Document, Edit, Place, Text, spliced
-from .icu import BadMessage, by_branches
+from .icu import BadMessage, by_branches, count_names, singular_branches
 from .paragraphs import find_paragraphs
 
 logger = logging.getLogger(__name__)
@@ -43,9 +43,9 @@ class Messages(Document):
         """
         parts = [None if is_approved(text) else self._parts(text) for text in self.texts]
         asked = [
-            replace(text, source=part)
+            part
             for text, its_parts in zip(self.texts, parts, strict=True)
-            for part in ([text.source] if its_parts is None else its_parts)
+            for part in ([text] if its_parts is None else _as_texts(its_parts, text))
         ]
         found = iter(translate(asked))
         return [
@@ -89,11 +89,19 @@ class Messages(Document):
         )
 
 
+def _as_texts(parts: list[str], message: Text) -> Iterator[Text]:
+    singular, counts = singular_branches(message.source), count_names(message.source)
+    for part in parts:
+        is_singular = message.is_singular or part in singular
+        yield replace(message, source=part, is_singular=is_singular, counts=counts)
+
+
 def keyed_text(source: str, line: int, path: Sequence[str]) -> Text:
     """A message's key names it in warnings, and is its context for the memory."""
     key = ".".join(step[:_LONGEST_KEY] for step in path)
     shown = " ".join(key[-_LONGEST_KEY:].encode(errors="replace").decode().split())
-    return Text(source, Place(line, shown and f"key {shown}"), key)
+    is_singular = key.endswith((".one", "_one"))  # in Android and Rails, and in i18next
+    return Text(source, Place(line, shown and f"key {shown}"), key, is_singular)
 
 
 def check_depth(depth: int, name: str, line: int) -> None:

@@ -105,7 +105,9 @@ class Catalogue(Messages):
 
     def _text(self, entry: Entry, form: str) -> Text:
         source, context = entry.source(form, self._singular), entry.fields.get("msgctxt")
-        return Text(source.text, Place(source.place.start + 1), context.text if context else None)
+        is_singular = "msgid_plural" in entry.fields and source is entry.fields["msgid"]
+        place = Place(source.place.start + 1)
+        return Text(source.text, place, context.text if context else None, is_singular)
 
     def _entry_edits(self, entry: Entry, results: dict[str, Translation]) -> Edits:
         edits: Edits = {}

@@ -10,6 +10,7 @@ from seqloom.common.atomic import whole_file
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
 from seqloom.documents.base import Document, Text
+from seqloom.documents.counts import with_numbers_for_counts
 from seqloom.documents.markup.docx import WordDocument
 from seqloom.memory.memory import Memory
 from seqloom.modeling.text.results import Translation
@@ -33,7 +34,8 @@ class DocumentTranslator:
         with nullcontext() if output is None else whole_file(output) as file:
             if isinstance(document, WordDocument) and file is not None and file.isatty():
                 raise InputError("A Word document can't be printed. Give %s.", Option("output"))
-            translate = partial(self._translate_texts, document, name)
+            by_model = partial(self._translate_texts, document, name)
+            translate = partial(with_numbers_for_counts, by_model)
             results = document.checked(document.translated(translate, self._is_approved))
             log_warnings(results, name, [text.place for text in document.texts], document.unit)
             if self.report is not None:
