@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seqloom.common.errors import InputError, Option
-from seqloom.modeling.text.results import Translation, TranslationWarning, merge_warnings
+from seqloom.modeling.text.results import Translation
 
 from .android_strings import AndroidString
-from .base import Edit, Options, spliced
+from .base import Edit, Options, spliced, with_lost_spans
 from .markup.xml_tree import Element, declaration_edits, parse_xml
 from .messages import Messages, is_changed, keyed_text
 
@@ -44,10 +44,9 @@ class AndroidStrings(Messages):
         checked = []
         for string, new in zip(self._strings, translations, strict=True):
             is_broken = string.written(new.text) is None
-            if lost := string.markup if is_broken else string.lost_markup(new.text):
-                named = {item for each in new.warnings for item in each.items}
-                added = [TranslationWarning.of("lost_span", [x]) for x in lost if x not in named]
-                new = replace(new, warnings=merge_warnings([*new.warnings, *added]), doubtful=True)
+            lost = string.markup if is_broken else string.lost_markup(new.text)
+            named = {item for each in new.warnings for item in each.items}
+            new = with_lost_spans(new, [each for each in lost if each not in named])
             checked.append(replace(new, text=string.text) if is_broken else new)
         return checked
 

@@ -3,10 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
-from seqloom.modeling.text.results import Translation
+from seqloom.modeling.text.results import Translation, TranslationWarning, merge_warnings
 
 MAX_DEPTH = 200  # of nested elements, lists or objects
 
@@ -71,6 +71,14 @@ class Document(ABC):
     @abstractmethod
     def rewritten(self, translations: Sequence[Translation]) -> bytes:
         """Return the file with one translation for each text. A text format is UTF-8."""
+
+
+def with_lost_spans(translation: Translation, lost: Sequence[str]) -> Translation:
+    """Add a warning for markup that the model lost or misplaced."""
+    if not lost:
+        return translation
+    warnings = merge_warnings([*translation.warnings, TranslationWarning.of("lost_span", lost)])
+    return replace(translation, warnings=warnings, doubtful=True)
 
 
 class Edit(NamedTuple):

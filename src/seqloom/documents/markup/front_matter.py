@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import yaml
 
 from ..base import MAX_DEPTH
+from ..yaml_scalars import STRING, rewritten_scalar, tag_of
 from .html_tokens import Malformed
 from .passages import Markup, Passage
 from .tags import Parts, has_letters, plain_text
@@ -20,24 +22,15 @@ _FRONT_MATTER = re.compile(
 )
 _KEYS = ("title", "subtitle", "description", "summary")
 _TOML_VALUE = re.compile(rf'(?<=[\r\n])({"|".join(_KEYS)}) *= *"([^"\\\r\n]+)"|(?<=[\r\n])\[')
-_SAFE_UNQUOTED = re.compile(r"[^\W\d_][\w ,.!?()'-]*(?<! )")
 
 
 class _Value(Passage):
-    def __init__(self, key: str, text: str, extent: range, is_quoted: bool) -> None:
+    def __init__(self, key: str, text: str, extent: range, write: Callable[[str], str]) -> None:
         super().__init__([text], extent)
-        self.label, self._is_quoted = f"key {key}", is_quoted
+        self.label, self._write = f"key {key}", write
 
     def written(self, parts: Parts, markup: Markup) -> str:
-        text = plain_text(parts)
-        if not self._is_quoted and _SAFE_UNQUOTED.fullmatch(text) and yaml.safe_load(text) == text:
-            return text
-        # JSON's strings are valid in YAML and TOML, if all that can't be printed is escaped.
-        return re.sub(
-            "[\x7f-\x9f\u2028\u2029]",
-            lambda found: f"\\u{ord(found[0]):04x}",
-            json.dumps(text, ensure_ascii=False),
-        )
+        return self._write(plain_text(parts))
 
 
 def read_front_matter(content: str) -> tuple[int, list[Passage]]:
@@ -55,12 +48,12 @@ def _yaml_values(text: str, offset: int) -> Iterator[Passage]:
     for key, value in zip(nodes[::2], nodes[1::2], strict=False):
         if not all(isinstance(node, yaml.ScalarEvent) for node in (key, value)):
             continue
-        is_text = value.style or value.value.lower() not in ("true", "false", "null")
-        if key.value in _KEYS and is_text and has_letters([value.value]) and not value.anchor:
-            start = value.start_mark.index
-            length = len(text[start : value.end_mark.index].rstrip())
-            extent = range(offset + start, offset + start + length)
-            yield _Value(key.value, value.value.strip(), extent, is_quoted=bool(value.style))
+        is_text = tag_of(value) == STRING and has_letters([value.value])
+        if key.value in _KEYS and is_text and not (value.anchor or value.tag):
+            start = offset + value.start_mark.index
+            old = text[value.start_mark.index : value.end_mark.index].rstrip()
+            write = partial(rewritten_scalar, old, in_flow=False)
+            yield _Value(key.value, value.value.strip(), range(start, start + len(old)), write)
 
 
 def _top_level_nodes(text: str, offset: int) -> list[Any]:
@@ -86,4 +79,9 @@ def _toml_values(text: str, offset: int) -> Iterator[Passage]:
         if not found[1]:  # a table starts
             return
         extent = range(offset + found.start(2) - 1, offset + found.end())
-        yield _Value(found[1], found[2], extent, is_quoted=True)
+        yield _Value(found[1], found[2], extent, _toml_string)
+
+
+def _toml_string(text: str) -> str:
+    """TOML's escapes are JSON's, but DEL needs one too."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")

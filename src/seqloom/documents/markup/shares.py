@@ -12,7 +12,7 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def shared_out(translation: str, sources: list[str]) -> list[str] | None:
+def shared_among_tags(translation: str, sources: list[str]) -> list[str] | None:
     """Return a part of the translation for each source, or `None` if there are too few words."""
     words = _WORD.findall(re.sub("  +", " ", translation))
     lengths = [len(source) for source in sources if has_words(source)]

@@ -3,15 +3,14 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from seqloom.modeling.text import spans
-from seqloom.modeling.text.results import Translation, TranslationWarning, merge_warnings
+from seqloom.modeling.text.results import Translation
 
-from ..base import Document
-from .shares import has_words, shared_out
+from ..base import Document, with_lost_spans
+from .shares import has_words, shared_among_tags
 from .tags import (
     HIDDEN,
     Parts,
@@ -74,7 +73,7 @@ class TaggedText:
             source = self._pieces[start : len(self._pieces) - end]
             texts = pieces[start : len(pieces) - end : 2]
             misplaced = tuple(source[1::2] or pieces[1::2] or [self.source])
-            if middle := shared_out("".join(texts), source[::2]):
+            if middle := shared_among_tags("".join(texts), source[::2]):
                 source[::2] = middle
                 found = self._with_tags([*pieces[:start], *source, *pieces[len(pieces) - end :]])
                 if found is not None and (parts := self._completed(found)):
@@ -155,18 +154,9 @@ class TaggedDocument(Document):
 
     def checked(self, translations: Sequence[Translation]) -> list[Translation]:
         return [
-            _with_warning(translation, text.restored(translation.text).misplaced)
+            with_lost_spans(translation, text.restored(translation.text).misplaced)
             for text, translation in zip(self.tagged, translations, strict=True)
         ]
-
-
-def _with_warning(translation: Translation, misplaced: tuple[str, ...]) -> Translation:
-    if not misplaced:
-        return translation
-    warnings = merge_warnings(
-        [*translation.warnings, TranslationWarning.of("lost_span", misplaced)]
-    )
-    return replace(translation, warnings=warnings, doubtful=True)
 
 
 def _spellings(core: Parts) -> dict[Tag, str]:
