@@ -22,7 +22,7 @@ _BINARY = r"\0|\A(?:%PDF|PK\x03\x04|\{\\rtf)"
 _XML, _JSON = r"\A\s*+<[?!\w]", r"\A\s*+[{\[]\s*+[\"{\[]"
 _CODE = r"[{}] *+$|[)\"'\w];$|^(?:def|import|from \S++ import) |^[\w.\"-][^=\n]{0,80}+=|\A<[?\w]"
 # In prose, a space follows a comma, unless it is within a number.
-_ROW = r"[^\n]*?(?:(?<!\d)[,;](?![\"']?\s)|[,;][^\s\d\"']|\d[,;]\"\w)[^\n]*+"
+_ROW = r"(?>[^\n]*?(?:(?<!\d)[,;](?![\"']?\s)|[,;][^\s\d\"']|\d[,;]\"\w))[^\n]*+"
 
 # No extension here is a language's usual code, as in corpus.cs or corpus.pl.
 _BY_EXTENSIONS = {

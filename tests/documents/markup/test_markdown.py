@@ -91,6 +91,12 @@ def test_the_code_and_the_link_targets_of_templates_stay():
     assert translated(re.sub("[«»]", "", page), shouted) == expected
 
 
+def test_a_warning_names_the_links_whose_headings_changed(caplog):
+    page = "# The `a` *cat*!\n# Cat {#cat}\n# Dog\n[x](#the-a-cat) [x](#cat) [x](#dog)"
+    translated(page, lambda text: text.replace("at", "atze"))
+    assert caplog.messages[0].endswith("Update the links to #the-a-cat.")
+
+
 def test_a_wrapped_paragraph_is_one_text():
     assert sources(Markdown("> One *two*\n> `x` &amp; \\*.", "a")) == ["One <em>two</em> `x` & *."]
 

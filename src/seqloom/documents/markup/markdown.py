@@ -1,10 +1,13 @@
 """Markdown, with GitHub's tables. Prose changes, and code, link targets and the layout stay."""
 
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from markdown_it.token import Token
+
+from seqloom.modeling.text.results import Translation
 
 from ..base import Options
 from .front_matter import read_front_matter
@@ -14,6 +17,10 @@ from .html_tokens import Malformed, read_tokens
 from .markdown_inline import MAX_NESTING, InlineSyntax, make_parser
 from .passages import LineNumbers, Passage, PassageDocument
 
+logger = logging.getLogger(__name__)
+
+_LINK_WITHIN_PAGE = re.compile(r"\](?:\(|: )#([\w-]++)")
+_EXPLICIT_ID = re.compile(r"""(?:\{:? ?#|\b(?:id|name)=["'])([\w-]++)""")
 # Jekyll and Hugo expand their templates before the Markdown is read.
 _HIGHLIGHTED = re.compile(
     r"(?<![^\r\n]) *+\{(?:%-?|\{<) *+highlight\b"
@@ -32,6 +39,23 @@ class Markdown(PassageDocument):
             super().__init__(content, [*passages, *_body(_without_template_code(content), start)])
         except Malformed as error:
             raise refusal(error, content, name) from None
+        self._name = name
+        self._linked = {*_LINK_WITHIN_PAGE.findall(content)} - {*_EXPLICIT_ID.findall(content)}
+
+    def rewritten(self, translations: Sequence[Translation]) -> bytes:
+        old = {_anchor(text.source) for text in self.texts}
+        new = {_anchor(translation.text) for translation in translations}
+        if broken := sorted(self._linked & (old - new)):
+            logger.warning(
+                "%s: translated headings have other anchors. Update the links to #%s.",
+                *(self._name, ", #".join(broken)),
+            )
+        return super().rewritten(translations)
+
+
+def _anchor(heading: str) -> str:
+    """As GitHub makes it."""
+    return re.sub(r"<[^<>]*+>|[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _without_template_code(content: str) -> str:
