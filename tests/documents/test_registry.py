@@ -79,6 +79,7 @@ def test_the_name_or_the_root_element_tells_the_format(tmp_path, name, content, 
         ("a.strings", '"open" = "Open";', "a message file"),
         ("a.py", "import os\n", "source code"),
         ("pom.xml", "<project/>", "XML with the root <project>"),
+        ("a.xml", "junk <a/>", "XML with the root <a>"),
         ("qt.ts", '<?xml version="1.0"?><TS/>', "XML with the root <ts>"),
     ],
 )

@@ -50,7 +50,7 @@ _SETTINGS = re.compile(
     r"|(?:package|package-lock|composer|manifest|[jt]sconfig)\.json"
     r"|(?:_?config|_toc|mkdocs|hugo|pubspec|docker-compose|pnpm-lock)\.ya?ml"
 )
-_MARKUP = re.compile(r"\ufeff?\s*<")
+_MARKUP = re.compile(r"[^<]*+<")
 _ELEMENT_OR_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]++:)?([\w.-]++)", re.DOTALL)
 
 
