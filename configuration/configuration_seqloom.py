@@ -106,8 +106,9 @@ class SeqloomConfig(PreTrainedConfig):
         calibration: The weights of a translation's confidence and the limits of its warnings, as
             `seqloom train` fitted them. `None` means general ones.
         match_threshold: For a model that reads a translation memory's nearest match: the
-            similarity, from 0 to 1, from which it is given one. The match's target then follows
-            the source's end token, and ends in another.
+            similarity, from 0 to 1, from which it is given one. Two more texts then follow the
+            source, each with its end token: the similarity in tenths, or "=" for 1, and the
+            match's target.
         converted_from: The original `model_type` of a converted model.
     """
 

@@ -110,7 +110,7 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             use_cache = self.generation_config.use_cache and labels is None and not self.training
         given = past_key_values if cache is None else cache
         cache = choose_cache(given, bool(use_cache), self.decoder)
-        vectors, padding = self._target(
+        written, vectors, padding = self._target(
             decoder_input_ids, decoder_inputs_embeds, decoder_attention_mask, labels, cache
         )
         target = self.decoder(
@@ -125,9 +125,11 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             return_dict=True,
         )
         x = target.last_hidden_state
-        if labels is None:
-            x = last_positions(x, padding, logits_to_keep or 0)
-        copying = self._copying(x, source, input_ids, attention_mask)
+        count = (logits_to_keep or 0) if labels is None else 0
+        x = last_positions(x, padding, count)
+        if self.pointer is not None and written is not None:
+            written = last_positions(written[..., None], padding, count)[..., 0]
+        copying = self._copying(x, written, source, input_ids, attention_mask)
 
         if labels is not None and _fused_loss is not None:
             logits, total = None, _fused_loss(x, self.lm_head.weight, labels, copying=copying)
@@ -138,12 +140,12 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         return Seq2SeqLMOutput(loss, logits, **seq2seq_fields(source, target))
 
     def _copying(
-        self, x: Tensor, source: Any, ids: Tensor | None, padding: Tensor | None
+        self, x: Tensor, written: Any, source: Any, ids: Tensor | None, padding: Tensor | None
     ) -> Copying | None:
         if self.pointer is None:
             return None
         ids = source.get("input_ids", ids)
-        return self.pointer(x, self.pointer.source(source.last_hidden_state, ids, padding))
+        return self.pointer(x, written, self.pointer.source(source.last_hidden_state, ids, padding))
 
     @property
     def base_model(self) -> BaseModel:
@@ -156,8 +158,8 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
         padding: Tensor | None,
         labels: Tensor | None,
         cache: EncoderDecoderCache | None,
-    ) -> tuple[Tensor, Tensor | None]:
-        """The decoder's token vectors and their padding mask."""
+    ) -> tuple[Tensor | None, Tensor, Tensor | None]:
+        """The decoder's token ids, their vectors and their padding mask."""
         if labels is not None:
             check_shape(labels, "labels", "batch", "length")
             check_ids(labels.masked_fill(labels == IGNORED, 0), self.config.vocab_size, "labels")
@@ -170,7 +172,7 @@ class SeqloomForConditionalGeneration(FastGeneration, Preparable, PreTrainedMode
             ids = self.prepare_decoder_input_ids_from_labels(labels)
         if ids is not None and (cache is None or cache.get_seq_length() == 0):
             ids, padding = mask_left_padding(ids, padding, self.config.pad_token_id)
-        return token_vectors(self.get_input_embeddings(), ids, embeds, "decoder_"), padding
+        return ids, token_vectors(self.get_input_embeddings(), ids, embeds, "decoder_"), padding
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         return shift_right(labels, self.config.decoder_start_token_id, self.config.pad_token_id)

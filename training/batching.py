@@ -34,8 +34,17 @@ class TokenBudgetSampler:
     number is a multiple of theirs, so that all take the same number of steps.
     """
 
-    def __init__(self, lengths: Lengths, budget: int, seed: int, processes: int = 1) -> None:
+    def __init__(
+        self,
+        lengths: Lengths,
+        budget: int,
+        seed: int,
+        processes: int = 1,
+        groups: Lengths | None = None,
+    ) -> None:
+        """Of the rows with one length, those with the same number in `groups` stay together."""
         self.lengths = lengths
+        self._sort_keys = [lengths] if groups is None else [groups, lengths]
         self.bounds = list(pairwise(batch_bounds(np.sort(lengths).tolist(), budget)))
         self.processes = processes
         self.seed = seed
@@ -49,7 +58,7 @@ class TokenBudgetSampler:
 
     def __iter__(self) -> Iterator[list[int]]:
         random = np.random.default_rng([self.seed, self.epoch])
-        rows = np.lexsort((random.random(len(self.lengths)), self.lengths))
+        rows = np.lexsort((random.random(len(self.lengths)), *self._sort_keys))
         # To reach a multiple of the number of processes, the epoch's first batches are repeated.
         for batch in np.resize(random.permutation(len(self.bounds)), len(self)):
             start, end = self.bounds[batch]

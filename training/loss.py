@@ -19,6 +19,8 @@ _CPU_CHUNK_LOGITS = 2**21
 _GPU_CHUNK_LOGITS = 2**27
 # A CPU compiles and caches a kernel for each matrix shape, so chunks are padded to few sizes.
 _ROW_MULTIPLE = 32
+# Of a pointer's loss. The rest is the vocabulary's own, which copied labels would not teach.
+MIXTURE_SHARE = 0.5
 
 
 def fused_cross_entropy(
@@ -26,7 +28,7 @@ def fused_cross_entropy(
 ) -> Tensor:
     """Sum the label-smoothed cross-entropy of `hidden @ weight.T`, skipping ignored labels.
 
-    With `copying`, a label may also be copied. Only the vocabulary's part is smoothed.
+    With `copying`, a label may also be copied in a share of the loss, which is not smoothed.
     """
     real = labels != IGNORED
     arguments = hidden[real], weight, labels[real], smoothing
@@ -34,7 +36,7 @@ def fused_cross_entropy(
         return _FusedCrossEntropy.apply(*arguments, None)
     generating, copied = (each[real] for each in copying.log_probabilities(labels))
     loss: Tensor = _FusedCrossEntropy.apply(*arguments, copied - generating)
-    return loss - (1 - smoothing) * generating.sum()
+    return loss - (1 - smoothing) * MIXTURE_SHARE * generating.sum()
 
 
 class _FusedCrossEntropy(torch.autograd.Function):
@@ -108,9 +110,10 @@ def _loss_and_gradient(
     if copied is None:
         logits.exp_()[correct] -= 1 - smoothing
         return -generated.sum()
-    gain = (1 - smoothing) * functional.softplus(copied - generated)
+    weight = (1 - smoothing) * MIXTURE_SHARE
+    gain = weight * functional.softplus(copied - generated)
     # The share of the label's probability that is copied teaches the vocabulary nothing.
-    share = (1 - smoothing) * (copied - generated).sigmoid()
+    share = weight * (copied - generated).sigmoid()
     logits.exp_().mul_(1 - share[:, None])[correct] -= 1 - smoothing - share
     copied.copy_(-share)
     return -(generated + gain).sum()

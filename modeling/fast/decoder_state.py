@@ -41,7 +41,7 @@ class DecoderState:
         vectors = self.model.position_vectors(positions, self.encoder_output)
         x = self._decode(prefix, positions, vectors)
         self.cache.branch(self.beams)
-        logits = self._logits(x.unflatten(0, prefix.shape)[:, -1].contiguous())
+        logits = self._logits(x.unflatten(0, prefix.shape)[:, -1].contiguous(), prefix[:, -1])
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
 
     def step(self, tokens: Tensor) -> Tensor:
@@ -50,14 +50,16 @@ class DecoderState:
         position, vector = self._upcoming.pop(0)
         self.cache.advance()
         x = self._decode(tokens.view(-1, self.beams), position, vector)
-        return self._logits(x)
+        return self._logits(x, tokens)
 
-    def _logits(self, x: Tensor) -> Tensor:
+    def _logits(self, x: Tensor, written: Tensor) -> Tensor:
         logits, pointer = self.model.lm_head(x).float(), self.model.pointer
         if pointer is None or self.copy_source is None:
             return logits
         by_sentence = (len(self.copy_source.ids), -1)
-        copying = pointer.forward(x.unflatten(0, by_sentence), self.copy_source)
+        copying = pointer.forward(
+            x.unflatten(0, by_sentence), written.view(by_sentence), self.copy_source
+        )
         return copying.mixed(logits.unflatten(0, by_sentence)).flatten(0, 1).float()
 
     def _decode(self, tokens: Tensor, positions: Tensor, vectors: Tensor) -> Tensor:

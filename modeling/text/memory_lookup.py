@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from .tokens import Tokens
+
+EXACT_MARK = "="
+
 
 @dataclass(frozen=True)
 class Match:
@@ -11,6 +15,12 @@ class Match:
     source: str
     target: str
     similarity: float
+
+    def input_ids(self, tokens: Tokens) -> list[int]:
+        """What a model reads of it: the similarity in tenths, and then the target."""
+        tenths = EXACT_MARK if self.similarity == 1 else str(int(10 * self.similarity))
+        mark, target = tokens.encode([tenths, self.target])
+        return mark + target
 
 
 class MemoryLookup(Protocol):

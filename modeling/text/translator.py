@@ -31,7 +31,6 @@ _FAR_LONGER = 1.25  # than the long sources of training: such a sentence is cut 
 _CLAUSE_LENGTH = 0.55  # of the long sources of training, or of a sentence that was cut short
 # Without a lexicon, only a second translation, clause by clause, shows that a longer one is whole.
 _UNCHECKED_LENGTH, _COMPLETE_LENGTH = 280, 0.9
-_LEAST_FOR_WHOLE_TEXT = 0.7
 _LEAST_SHOWN = 0.5  # the similarity from which a result shows its nearest match
 
 
@@ -141,7 +140,7 @@ class TextTranslator:
             or _with_approved(layout, memory) != layout
         ):
             return layout
-        match = memory.nearest(text, max(self.match_threshold, _LEAST_FOR_WHOLE_TEXT))
+        match = memory.nearest(text, self.match_threshold)
         if (
             match is None
             or sum(map(len, self.search.rules.tokens.encode([text, match.target])))
@@ -183,7 +182,7 @@ class TextTranslator:
         if memory is None or self.match_threshold is None:
             return ()
         match = memory.nearest(source_of(segment.parts), self.match_threshold)
-        return tuple(self.search.rules.tokens.encode([match.target])[0]) if match else ()
+        return tuple(match.input_ids(self.search.rules.tokens)) if match else ()
 
     def _translate_plans(
         self, engine: Engine, plans: Sequence[Plan], options: SearchOptions, cut: bool

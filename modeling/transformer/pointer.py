@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutput
 
 from seqloom.configuration import SeqloomConfig
 
 _TINY = 1e-30  # in place of a probability of 0, whose logarithm would spoil the gradients
-_GATE_OFFSET = 2.0  # so that a new pointer copies little
+# A new pointer copies little, and mostly continues what it has copied.
+_GENERATING_OFFSET, _CONTINUING_OFFSET = 5.0, 4.0
 
 
 @dataclass
@@ -24,6 +26,7 @@ class EncoderOutputWithIds(BaseModelOutput):
 class CopySource:
     keys: Tensor  # (batch, source length, d_model)
     ids: Tensor  # (batch, source length)
+    preceding: Tensor  # the id before each, or the decoder's start token where a text starts
     is_padding: Tensor  # (batch, source length)
 
 
@@ -48,13 +51,18 @@ class Copying:
 
 
 class Pointer(nn.Module):
-    """One attention head from the decoder's output to the encoder's, and a gate."""
+    """One attention head from the decoder's output to the encoder's.
+
+    Generating is one more choice in its softmax (Merity et al. 2017). A place scores higher if it
+    follows the token that was just written: a small model is slow to learn that by attention.
+    """
 
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
         self.q_proj = nn.Linear(config.d_model, config.d_model, bias=False)
         self.k_proj = nn.Linear(config.d_model, config.d_model, bias=False)
-        self.gate_proj = nn.Linear(config.d_model, 1)
+        self.gate_proj = nn.Linear(config.d_model, 2)
+        self.start_id, self.end_ids = config.decoder_start_token_id, config.eos_token_id or -1
 
     def source(self, memory: Tensor, ids: Tensor | None, padding: Tensor | None) -> CopySource:
         if ids is None:
@@ -63,11 +71,20 @@ class Pointer(nn.Module):
                 "encoder_outputs that its encoder made from them."
             )
         is_padding = torch.zeros_like(ids, dtype=torch.bool) if padding is None else padding == 0
-        return CopySource(self.k_proj(memory), ids, is_padding)
+        ends_text = is_padding | (ids[..., None] == ids.new_tensor(self.end_ids)).any(-1)
+        preceding = ids.masked_fill(ends_text, self.start_id)[:, :-1]
+        preceding = functional.pad(preceding, (1, 0), value=self.start_id)
+        return CopySource(self.k_proj(memory), ids, preceding, is_padding)
 
-    def forward(self, x: Tensor, source: CopySource) -> Copying:
+    def forward(self, x: Tensor, written: Tensor | None, source: CopySource) -> Copying:
+        """`written` is the decoder's input token at each of the steps in `x`."""
+        if written is None:
+            raise ValueError("A model with a pointer copies tokens, so it needs decoder_input_ids.")
         dtype = torch.promote_types(x.dtype, torch.float32)
         scores = (self.q_proj(x) @ source.keys.transpose(1, 2)).to(dtype) / math.sqrt(x.size(-1))
+        generating, continuing = self.gate_proj(x).to(dtype).chunk(2, -1)
+        follows = source.preceding[:, None] == written[..., None]
+        scores = scores + follows * (continuing + _CONTINUING_OFFSET)
         scores = scores.masked_fill(source.is_padding[:, None], torch.finfo(dtype).min)
-        gate = self.gate_proj(x).to(dtype) + _GATE_OFFSET
-        return Copying(gate.sigmoid(), scores.softmax(-1) * (-gate).sigmoid(), source.ids)
+        shares = torch.cat([generating + _GENERATING_OFFSET, scores], -1).softmax(-1)
+        return Copying(shares[..., :1], shares[..., 1:], source.ids)

@@ -39,7 +39,7 @@ def test_no_real_label_gives_no_loss_and_no_gradient():
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 @pytest.mark.parametrize("vocab_size", [11, 50_000])
-def test_with_copying_only_the_vocabularys_part_is_smoothed(vocab_size, smoothing):
+def test_with_copying_half_of_the_loss_is_the_vocabularys_own(vocab_size, smoothing):
     torch.manual_seed(0)
     shapes = [(5, 30, 8), (vocab_size, 8), (5, 30, 7)]
     inputs = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
@@ -49,7 +49,8 @@ def test_with_copying_only_the_vocabularys_part_is_smoothed(vocab_size, smoothin
     logits = hidden @ weight.T
     mixed = cross_entropy(copying.mixed(logits).transpose(1, 2), labels, reduction="sum")
     uniform = -logits.log_softmax(-1).mean(-1)[labels >= 0].sum()
-    plain = (1 - smoothing) * mixed + smoothing * uniform
+    generated = cross_entropy(logits.transpose(1, 2), labels, reduction="sum")
+    plain = (1 - smoothing) * (mixed + generated) / 2 + smoothing * uniform
     fused = fused_cross_entropy(hidden, weight, labels, smoothing, copying)
     assert_close(fused, plain)
     assert_close(*(torch.autograd.grad(loss, inputs, retain_graph=True) for loss in (fused, plain)))

@@ -46,7 +46,7 @@ def test_approved_sentences_are_joined_as_their_script_needs():
     ("fields", "expected"),
     [
         ({}, "Big dog sees."),
-        ({"match_threshold": 0.75}, "Big dog sees. | Katze groß."),
+        ({"match_threshold": 0.75}, "Big dog sees. | 7 | Katze groß."),
         ({"match_threshold": 0.8}, "Big dog sees."),
         ({"match_threshold": 0.5, "max_position_embeddings": 7}, "Big dog sees."),
     ],

@@ -9,14 +9,21 @@ from tests.support.helpers import random_batch, random_model, small_model_folder
 
 def test_the_probabilities_follow_the_formula():
     model, batch = random_model(pointer=True), random_batch()
+    batch["input_ids"][:, 1] = batch["labels"][:, 0]
+    written = model.prepare_decoder_input_ids_from_labels(batch["labels"])
     output, pointer = model(**batch, output_hidden_states=True), model.pointer
     for row, length in enumerate(batch["attention_mask"].sum(1)):
         x, memory = output.decoder_hidden_states[-1][row], output.encoder_last_hidden_state[row]
-        weights = (pointer.q_proj(x) @ pointer.k_proj(memory[:length]).T / 4).softmax(-1)
-        gate = (pointer.gate_proj(x) + 2).sigmoid()
-        expected = gate * model.lm_head(x).softmax(-1)
-        for place, token in enumerate(batch["input_ids"][row, :length]):
-            expected[:, token] += (1 - gate[:, 0]) * weights[:, place]
+        scores = pointer.q_proj(x) @ pointer.k_proj(memory[:length]).T / 4
+        gates, ids = pointer.gate_proj(x), batch["input_ids"][row, :length].tolist()
+        for step, token in enumerate(written[row].tolist()):
+            for place, before in enumerate([2, *ids[:-1]]):
+                if token == (0 if before == 2 else before):  # a text starts after an end token
+                    scores[step, place] += gates[step, 1] + 4
+        shares = torch.cat([gates[:, :1] + 5, scores], 1).softmax(-1)
+        expected = shares[:, :1] * model.lm_head(x).softmax(-1)
+        for place, token in enumerate(ids):
+            expected[:, token] += shares[:, 1 + place]
         assert_close(output.logits[row].exp(), expected)
 
 

@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+from collections import Counter
 
 import pytest
 from transformers import pipeline
@@ -63,11 +64,14 @@ def test_augmentation_sees_the_source_alone_and_some_matches_are_hidden():
     def marked(mark):
         return lambda rows: [row | {"input_ids": [mark, *row["input_ids"]]} for row in rows]
 
-    examples = [{"input_ids": [10 + n, 2, 200 + n, 2], "labels": [n]} for n in range(100)]
-    rows = MatchCollator(marked(8), marked(9), 2, 32, list)(examples)
-    found = {row["labels"][0]: row["input_ids"] for row in rows}
-    assert all(found[n] in ([8, 10 + n, 2, 200 + n, 2], [9, 10 + n, 2]) for n in range(100))
-    assert 10 < sum(ids[0] == 9 for ids in found.values()) < 30
+    collator = MatchCollator(marked(8), marked(9), 2, [7, 2], 32)
+    kinds = Counter()
+    for n in range(10, 1010):
+        (row,) = collator([{"input_ids": [n, 2, 5, 2], "labels": [6, 2]}])
+        assert row["input_ids"].pop(1) == n
+        kinds[tuple(row["input_ids"])] += 1
+    shares = {(8, 2, 5, 2): 740, (9, 2): 200, (8, 2, 7, 2, 6, 2): 60}
+    assert kinds == pytest.approx(shares, abs=30)
 
 
 @pytest.mark.parametrize("has_matches", [True, False])

@@ -12,6 +12,7 @@ from seqloom.common.errors import Option
 from seqloom.corpus.arrow_ops import as_dataset, as_table
 from seqloom.memory.index import MatchIndex
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.modeling.text.memory_lookup import Match
 from seqloom.modeling.text.tokens import Tokens
 from seqloom.modeling.transformer.pointer import Pointer
 from seqloom.training.augment.sampling import sample_pairs
@@ -40,16 +41,17 @@ def with_matches(data: Splits, config: SeqloomConfig, tokenizer: PreTrainedToken
     """Append each match's target to `input_ids`. No pair is matched with its own source."""
     if config.match_threshold is None:
         return data
-    index, targets = MatchIndex(data.train["source"][:]), data.train["target"][:]
-    tokens, least = Tokens(tokenizer), config.match_threshold
+    sources, targets = data.train["source"][:], data.train["target"][:]
+    index, tokens, least = MatchIndex(sources), Tokens(tokenizer), config.match_threshold
+
+    def match_ids(source: str) -> list[int]:
+        if not (found := index.nearest(source, least, skip_equal=True)):
+            return []
+        row, similarity = found
+        return Match(sources[row], targets[row], similarity).input_ids(tokens)
 
     def extended(batch: dict[str, Any]) -> list[list[int]]:
-        found = [index.nearest(source, least, skip_equal=True) for source in batch["source"]]
-        matches = iter(tokens.encode([targets[match[0]] for match in found if match]))
-        rows = [
-            (ids, next(matches) if match else [])
-            for ids, match in zip(batch["input_ids"], found, strict=True)
-        ]
+        rows = zip(batch["input_ids"], map(match_ids, batch["source"]), strict=True)
         return [a + b if len(a + b) <= config.max_position_embeddings else a for a, b in rows]
 
     def matched(examples: Dataset) -> Dataset:
