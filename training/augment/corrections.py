@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
-from ..batching import TokenBudgetSampler, example_lengths
 from .placeholders import Example, batch_rng
 
 IS_CORRECTION = "is_correction"  # a column of a run's examples, if they have corrections
-_BATCH_SHARE = 0.12
+_IN_EACH_BATCH = 3
+_BATCH_GROWTH = 1.5  # the most by which a long correction enlarges a padded batch
 
 
 def has_old_pairs(examples: Dataset) -> bool:
@@ -19,22 +19,21 @@ def has_old_pairs(examples: Dataset) -> bool:
 
 
 class CorrectionCollator:
-    """Replaces some batches by batches of corrections.
+    """Adds a few corrections to every batch.
 
-    Repeating the corrections in the corpus would not do. Batches are formed by length, so all the
-    copies of one would fall into the same few steps.
+    Repeating them in the corpus would not do. Batches are formed by length, so all the copies of
+    one would fall into the same few steps.
     """
 
     def __init__(
         self, examples: Dataset, batch_tokens: int, collator: Callable[[Any], Any]
     ) -> None:
         rows = np.flatnonzero(examples[IS_CORRECTION][:])
-        corrections = examples.select(rows).select_columns(["input_ids", "labels"])
-        sampler = TokenBudgetSampler(example_lengths(corrections), batch_tokens, seed=0)
-        self.batches = [[corrections[row] for row in batch] for batch in sampler]
-        self.collator = collator
+        self.corrections = list(examples.select(rows).select_columns(["input_ids", "labels"]))
+        self.room, self.collator = _BATCH_GROWTH * batch_tokens, collator
 
     def __call__(self, examples: list[Example]) -> Any:
-        rng = batch_rng(examples, salt=3)
-        is_replaced = self.batches and rng.random() < _BATCH_SHARE
-        return self.collator(rng.choice(self.batches) if is_replaced else examples)
+        count = min(_IN_EACH_BATCH, len(self.corrections))
+        rows = batch_rng(examples, salt=3).sample(self.corrections, count) + examples
+        longest = max(len(row[side]) for row in rows for side in ("input_ids", "labels"))
+        return self.collator(rows[: max(count + 1, int(self.room / longest))])
