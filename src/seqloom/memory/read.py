@@ -5,16 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset
-
 from seqloom.common.errors import InputError, Message, Option
-from seqloom.common.files import suffix_of
 from seqloom.common.languages import language_code
 from seqloom.corpus.column_names import title_kinds
 from seqloom.corpus.columns import Column
-from seqloom.corpus.formats.choices import Choices
+from seqloom.corpus.contexts import contexts_of
 from seqloom.corpus.formats.hub_dataset import parse_dataset_id
-from seqloom.corpus.formats.json_table import read_json
 from seqloom.corpus.formats.registry import Corpus
 from seqloom.corpus.read import read_pairs
 
@@ -60,11 +56,8 @@ def read_entries(*files: Any, **reading: Any) -> tuple[list[Entry], list[str]]:
     """What `read_pairs` finds with these arguments, and the titles of its two columns, if any."""
     titles: list[str] = []
     pairs = read_pairs(*files, titles=titles, **reading)
-    if "context" in pairs.column_names:
-        contexts = pairs["context"][:]
-    else:
-        by_line = {} if "context" in titles else _contexts_of_records(files[0], reading)
-        contexts = map(by_line.get, pairs["line"][:])
+    is_a_text = "context" in titles and "context" not in pairs.column_names
+    contexts = [""] * len(pairs) if is_a_text else contexts_of(pairs, files[0], reading)
     rows = zip(pairs["source"][:], pairs["target"][:], contexts, strict=True)
     return [Entry(source, target, context or "") for source, target, context in rows], titles
 
@@ -72,20 +65,6 @@ def read_entries(*files: Any, **reading: Any) -> tuple[list[Entry], list[str]]:
 def target_language(titles: list[str]) -> str | None:
     """The language that the second of two columns is named after, if any."""
     return language_code(titles[1]) if titles and title_kinds(titles)[1] == "language" else None
-
-
-def _contexts_of_records(corpus: Corpus, reading: dict[str, Any]) -> dict[int, str]:
-    """The field `context` of JSON Lines or of a `Dataset`, which `read_pairs` passes over."""
-    if isinstance(corpus, Dataset):
-        column = corpus["context"][:] if "context" in corpus.column_names else []
-        return {line: text for line, text in enumerate(column, 1) if isinstance(text, str)}
-    is_file = isinstance(corpus, str | os.PathLike) and Path(corpus).is_file()
-    if not (is_file and suffix_of(corpus) in JSON_LINES and reading.get("split") is None):
-        return {}
-    table = read_json(corpus, reading.get("encoding"), Choices(str(corpus)))
-    if "context" not in (titles := table.titles or []):
-        return {}
-    return {row.line: row.cell(titles.index("context")) for row in table.rows}
 
 
 def _renamed(part: object) -> object:
