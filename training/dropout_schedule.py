@@ -10,23 +10,23 @@ DROPOUT_AFTER_ONE_EPOCH = 0.04
 MAX_DROPOUT = 0.3
 
 
-def dropout_after(epochs: float) -> float:
+def dropout_after(epochs: float, highest: float = MAX_DROPOUT) -> float:
     """Return the dropout rate after so many epochs.
 
     It starts at 0: a model can't overfit pairs that it has not seen, so dropout would only slow it.
     """
-    rate = min(MAX_DROPOUT, DROPOUT_AFTER_ONE_EPOCH * math.sqrt(epochs))
+    rate = min(highest, DROPOUT_AFTER_ONE_EPOCH * math.sqrt(epochs))
     return round(50 * rate) / 50  # in steps of 0.02, since a CPU caches masks for each rate
 
 
 class RisingDropout(TrainerCallback):
     """Sets the rate of every dropout layer before each step."""
 
-    def __init__(self, model: nn.Module, epoch_steps: int) -> None:
+    def __init__(self, model: nn.Module, epoch_steps: int, highest: float) -> None:
         self.layers = [module for module in model.modules() if isinstance(module, nn.Dropout)]
-        self.epoch_steps = epoch_steps
+        self.epoch_steps, self.highest = epoch_steps, highest
 
     def on_step_begin(self, args: Any, state: TrainerState, *_: Any, **__: Any) -> None:
-        rate = dropout_after(state.global_step / self.epoch_steps)
+        rate = dropout_after(state.global_step / self.epoch_steps, self.highest)
         for layer in self.layers:
             layer.p = rate

@@ -11,9 +11,12 @@ from transformers import PreTrainedModel
 
 from seqloom.modeling.fast.prepare import has_bf16
 
+from .augment.corpora import main_pairs
 from .augment.corrections import has_old_pairs
 from .batching import TokenBudgetSampler, example_lengths
 from .distributed import process_count
+from .fresh_model import GPU_SPEED
+from .little_data import LittleData, choose_little_data, rare_word_share
 from .lora import RANK
 from .optimizer import MOMENTUM
 from .run.options import TrainOptions
@@ -24,7 +27,10 @@ FINE_TUNING_LEARNING_RATE = 1e-3
 RATE_PER_WEIGHT_RMS = 1e-3  # for AdamW
 LORA_RATE_FACTOR = 5
 MIXED_CORRECTIONS_RATE_FACTOR = 0.6
+POST_NORM_RATE_FACTOR, POST_NORM_WARMUP_FACTOR = 0.3, 3
 LABEL_SMOOTHING = 0.1
+AUGMENTED_BATCH_TOKENS = 1000  # at least, since augmentation makes a small corpus a larger one
+CPU_TOKENS_A_MINUTE = 500_000  # of `mini` on two cores; a rough estimate
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class Recipe:
     epoch_steps: int
     optimizer: str  # "muon" or "adamw"
     lora_rank: int  # 0 without LoRA
+    warmup_factor: float  # by which the warm-up is longer than usual
+    little_data: LittleData
 
     @property
     def is_open_ended(self) -> bool:
@@ -66,15 +74,24 @@ def choose_recipe(
     """Take the hyperparameters that `options` give, and choose the others."""
     processes, lengths = process_count(), example_lengths(examples)
     from_scratch, converted = options.from_ is None, bool(model.config.converted_from)
+    little_data = LittleData()
+    if from_scratch and model.config.match_threshold is None:
+        epochs = _expected_epochs(int(lengths.sum()), options, device.type)
+        little_data = choose_little_data(
+            rare_word_share(main_pairs(examples), model.config), epochs
+        )
     # Muon suits weights that were trained with Muon, and whole matrices rather than adapters.
     adamw = options.lora or converted
     batch_tokens = options.batch_tokens or _batch_tokens(
         int(lengths.sum()) // processes, options.minutes, device.type, large_model=converted
     )
+    if not options.batch_tokens and (little_data.substitution or options.monolingual):
+        batch_tokens = max(batch_tokens, AUGMENTED_BATCH_TOKENS)
     sampler = TokenBudgetSampler(lengths, batch_tokens, options.seed, processes)
     epoch_steps = len(sampler) // processes
+    is_post_norm = from_scratch and model.config.norm_placement == "post"
     if from_scratch:
-        default_rate = _learning_rate(model.config.d_model, batch_tokens * processes)
+        default_rate = _learning_rate(model.config.d_model, batch_tokens * processes, is_post_norm)
     else:
         default_rate = _adamw_rate(model, options.lora) if adamw else FINE_TUNING_LEARNING_RATE
     if has_old_pairs(examples):
@@ -95,7 +112,19 @@ def choose_recipe(
         epoch_steps=epoch_steps,
         optimizer="adamw" if adamw else "muon",
         lora_rank=RANK if options.lora else 0,
+        warmup_factor=POST_NORM_WARMUP_FACTOR if is_post_norm else 1,
+        little_data=little_data,
     )
+
+
+def _expected_epochs(corpus_tokens: int, options: TrainOptions, device: str) -> float:
+    """An estimate, so that the recipe doesn't depend on how fast the machine is that day."""
+    if options.epochs:
+        return options.epochs
+    if options.steps:
+        return options.steps * (options.batch_tokens or AUGMENTED_BATCH_TOKENS) / corpus_tokens
+    speed = CPU_TOKENS_A_MINUTE * (1 if device == "cpu" else GPU_SPEED)
+    return (options.minutes or ASSUMED_MINUTES) * speed / corpus_tokens
 
 
 def _precision(model: PreTrainedModel, device: torch.device) -> str:
@@ -104,9 +133,10 @@ def _precision(model: PreTrainedModel, device: torch.device) -> str:
     return "fp32" if overflows else precision
 
 
-def _learning_rate(width: int, batch_tokens: int) -> float:
+def _learning_rate(width: int, batch_tokens: int, is_post_norm: bool) -> float:
     """Choose a lower rate for a wide model, and for small batches, whose noise kills ReLUs."""
-    return float(f"{LEARNING_RATE * 128 / width * math.sqrt(min(1, batch_tokens / 2000)):.2g}")
+    rate = LEARNING_RATE * (POST_NORM_RATE_FACTOR if is_post_norm else 1)
+    return float(f"{rate * 128 / width * math.sqrt(min(1, batch_tokens / 2000)):.2g}")
 
 
 def _adamw_rate(model: PreTrainedModel, lora: bool) -> float:

@@ -34,7 +34,14 @@ class Budget(TrainerCallback):
     It validates after each tenth of the budget, and saves at least every `save_interval` seconds.
     """
 
-    def __init__(self, steps: int | None, seconds: float | None, save_interval: float) -> None:
+    def __init__(
+        self,
+        steps: int | None,
+        seconds: float | None,
+        save_interval: float,
+        warmup_factor: float = 1,
+    ) -> None:
+        self.warmup_factor = warmup_factor
         self.steps = steps
         self.seconds = seconds
         self.save_interval = save_interval
@@ -50,7 +57,8 @@ class Budget(TrainerCallback):
         """Return the next step's learning rate, as a share of the peak rate."""
         # The middle of the step is used, so that neither the first nor the last has a rate of 0.
         progress = (steps_done + 0.5) / self.steps if self.steps else self.progress
-        warmup, decay = progress / WARMUP_SHARE, (1 - progress) / (1 - WARMUP_SHARE)
+        share = WARMUP_SHARE * self.warmup_factor
+        warmup, decay = progress / share, (1 - progress) / (1 - share)
         return max(0.0, min(warmup, decay))
 
     def advance_to(self, steps_done: int, elapsed: float) -> None:
@@ -113,8 +121,8 @@ class Plateau(Budget):
     rate. `steps` is `None` until the cooldown starts.
     """
 
-    def __init__(self, epoch_steps: int, save_interval: float) -> None:
-        super().__init__(None, None, save_interval)
+    def __init__(self, epoch_steps: int, save_interval: float, warmup_factor: float = 1) -> None:
+        super().__init__(None, None, save_interval, warmup_factor)
         self._interval = max(MIN_VALIDATION_INTERVAL, min(MAX_VALIDATION_INTERVAL, epoch_steps))
         self._best_loss = math.inf
         self._loss_to_beat = math.inf  # only a loss below this counts as an improvement
@@ -123,7 +131,8 @@ class Plateau(Budget):
 
     def rate_factor(self, steps_done: int) -> float:
         step = steps_done + 0.5
-        factor = min(step / WARMUP_STEPS, 1.0, math.sqrt(INVERSE_SQRT_FROM_STEP / step))
+        warmup = step / (WARMUP_STEPS * self.warmup_factor)
+        factor = min(warmup, 1.0, math.sqrt(INVERSE_SQRT_FROM_STEP / step))
         if self.steps is None:
             return factor
         return factor * max(0.0, (self.steps - step) / (self.steps - self._cooldown_start))

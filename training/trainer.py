@@ -72,9 +72,7 @@ class SeqloomTrainer(Seq2SeqTrainer):
                 "batch_tokens sorts the examples by length, so they can't be a stream."
             )
         seed = args.seed if args.data_seed is None else args.data_seed
-        sampler = TokenBudgetSampler(
-            example_lengths(examples), self.batch_tokens, seed, args.world_size
-        )
+        sampler = self._batch_sampler(examples, self.batch_tokens, seed)
         if isinstance(examples, Dataset):
             examples = self._remove_unused_columns(examples, "training")
         else:
@@ -88,6 +86,9 @@ class SeqloomTrainer(Seq2SeqTrainer):
         )
         prepared: DataLoader[Any] = self.accelerator.prepare(loader)
         return prepared
+
+    def _batch_sampler(self, examples: Any, budget: int, seed: int) -> TokenBudgetSampler:
+        return TokenBudgetSampler(example_lengths(examples), budget, seed, self.args.world_size)
 
     def _worker_options(self) -> dict[str, Any]:
         args, workers = self.args, self.args.dataloader_num_workers

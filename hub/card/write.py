@@ -27,6 +27,11 @@ _PARAGRAPHS: dict[bool | None, str] = {
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 
 Directions = list[dict[str, Any]]  # as the config lists them
+_AUGMENTATIONS = {
+    "substitution": "substitution of aligned words",
+    "cropping": "cropping to phrases",
+    "subword_dropout": "subword dropout",
+}
 
 
 def write_card(
@@ -217,7 +222,7 @@ def _training(record: RunRecord) -> str:
     kept = record.get("kept_step", run["steps"])
     rising = "rising to " if recipe.get("rising_dropout") else ""
     optimizer = "AdamW" if recipe.get("optimizer") == "adamw" else "Muon and AdamW"
-    rank = recipe.get("lora_rank")
+    rank, little = recipe.get("lora_rank"), recipe.get("little_data", {})
     words, text = record.get("word_list"), record.get("monolingual")
     auxiliary = (
         f"{_direction(each['source_language'], each['target_language'])} ({each['pairs']:,})"
@@ -238,6 +243,7 @@ def _training(record: RunRecord) -> str:
         f"weight decay {recipe['weight_decay']}",
         "Regularisation": f"dropout {rising}{record['dropout']}, "
         f"label smoothing {recipe['label_smoothing']}",
+        "Augmentation": ", ".join(name for key, name in _AUGMENTATIONS.items() if little.get(key)),
         "Seed": str(recipe["seed"]),
     }
     return f"## Training\n\n{_bullets(facts)}\n\n![Training and validation loss by step]({CURVE})"

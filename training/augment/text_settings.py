@@ -12,6 +12,7 @@ from seqloom.modeling.text.sentences import sentence_gaps
 from seqloom.modeling.text.settings import TextSettings
 from seqloom.modeling.text.spans import parse, spans_of
 
+from ..little_data import trains_on_phrases
 from ..tokenizer import has_reserved_tokens
 from .sampling import Pairs, bounded_sample
 from .text_rules import choose_text_rules
@@ -55,6 +56,8 @@ def infer_text_settings(
         config.text_rules = [rule for rule in first if all(rule in other for other in others)]
     else:
         config.text_rules = list(TEXT_RULES) if normalize else []
+    if fresh and split_sentences is None and trains_on_phrases(pairs, config):
+        config.split_sentences = True
     config.calibration = None
 
 

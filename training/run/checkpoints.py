@@ -10,6 +10,7 @@ from transformers import TrainerState
 
 from seqloom.common.errors import InputError
 
+from ..little_data import LittleData
 from ..recipe import Recipe
 from .fingerprint import Identity
 from .folder import RunFolder
@@ -118,7 +119,9 @@ def _read(folder: Path) -> Checkpoint:
         # Trainer would resume without a warning if a file such as the optimiser state were missing.
         if not stored["sizes"].items() <= _file_sizes(folder).items():
             raise damaged
-        recipe, progress = Recipe(**stored["recipe"]), Progress(**stored["run"])
+        little_data = LittleData(**stored["recipe"]["little_data"])
+        recipe = Recipe(**stored["recipe"] | {"little_data": little_data})
+        progress = Progress(**stored["run"])
         return Checkpoint(
             folder, stored["format"], stored["identity"], recipe, progress, stored["scores_before"]
         )

@@ -19,6 +19,9 @@ from .signals import StopOnSignal
 
 logger = logging.getLogger(__name__)
 
+# A run that makes new pairs improves slowly and for long, however short its corpus's epoch is.
+_AUGMENTED_EPOCH_STEPS = 250
+
 
 def fit(
     model: PreTrainedModel,
@@ -31,7 +34,7 @@ def fit(
     monolingual: Dataset | None = None,
 ) -> None:
     """Train from the latest checkpoint, if there is one. The checkpoints hold the result."""
-    budget = _budget(recipe, checkpoints.interval)
+    budget = _budget(recipe, checkpoints.interval, monolingual is not None)
     if start := checkpoints.latest():
         for step, loss in start.progress.validation_losses().items():
             budget.record_validation(step, loss)
@@ -39,7 +42,7 @@ def fit(
     if budget.progress >= 1:
         return
     trainer = RecipeTrainer(
-        model, tokenizer, examples, validation, recipe, budget, checkpoints, report_to
+        model, tokenizer, examples, validation, recipe, budget, checkpoints, report_to, monolingual
     )
     strategy = "FSDP2" if trainer.is_fsdp_enabled else "DDP"
     processes = (
@@ -69,10 +72,13 @@ def fit(
         raise Stopped(Message(message, trainer.state.global_step, Option("resume", True)), signal)
 
 
-def _budget(recipe: Recipe, save_interval: float) -> Budget:
-    if recipe.is_open_ended:
-        return Plateau(recipe.epoch_steps, save_interval)
-    return Budget(recipe.steps, recipe.minutes and 60 * recipe.minutes, save_interval)
+def _budget(recipe: Recipe, save_interval: float, back_translates: bool) -> Budget:
+    if not recipe.is_open_ended:
+        seconds = recipe.minutes and 60 * recipe.minutes
+        return Budget(recipe.steps, seconds, save_interval, recipe.warmup_factor)
+    has_new_pairs = back_translates or recipe.little_data.substitution
+    epoch_steps = max(recipe.epoch_steps, _AUGMENTED_EPOCH_STEPS if has_new_pairs else 0)
+    return Plateau(epoch_steps, save_interval, recipe.warmup_factor)
 
 
 def _failure(problem: str, option: Option, checkpoints: Checkpoints) -> InputError:

@@ -19,9 +19,11 @@ from transformers import (
 
 from seqloom.common.errors import InputError, Option
 
+from ..augment.back_translation import BackTranslation, Batch
 from ..augment.collator import with_augmentation
 from ..augment.corrections import CorrectionCollator, has_old_pairs
-from ..batching import example_lengths
+from ..batching import TokenBudgetSampler, column_lengths, example_lengths
+from ..directions import tag_ids
 from ..distributed import on_main_process, wait_for_all
 from ..dropout_schedule import RisingDropout
 from ..lora import add_adapters, load_adapters, merged_weights, save_adapters
@@ -45,6 +47,7 @@ class RecipeTrainer(SeqloomTrainer):
         budget: Budget,
         checkpoints: Checkpoints,
         report_to: Sequence[str],
+        monolingual: Dataset | None,
     ) -> None:
         self.recipe, self.budget, self.checkpoints = recipe, budget, checkpoints
         self._momentum = recipe.momentum
@@ -65,17 +68,52 @@ class RecipeTrainer(SeqloomTrainer):
             batch_tokens=recipe.batch_tokens,
             muon=recipe.optimizer == "muon",
         )
-        self._augmenting = with_augmentation(self.data_collator, model.config, tokenizer, examples)
+        self._sampler = sampler = _sampler(examples, recipe, model.config, self.args.world_size)
+        self._augmenting = with_augmentation(
+            self.data_collator,
+            model.config,
+            tokenizer,
+            examples,
+            recipe.little_data,
+            lambda: sampler.epoch,
+        )
+        self._back_translation = None
+        if monolingual is not None:
+            self._back_translation = BackTranslation(
+                monolingual,
+                model,
+                tag_ids(model.config, tokenizer),
+                recipe.batch_tokens,
+                recipe.seed,
+                self.args.process_index,
+                self.args.world_size,
+            )
         if has_old_pairs(examples):
             self._augmenting = CorrectionCollator(examples, recipe.batch_tokens, self._augmenting)
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
-            self.add_callback(RisingDropout(model, recipe.epoch_steps))
+            self.add_callback(
+                RisingDropout(model, recipe.epoch_steps, recipe.little_data.max_dropout)
+            )
         if self.is_fsdp_enabled:
-            _check_sharding(self.accelerator.state.fsdp_plugin, recipe)
+            _check_sharding(self.accelerator.state.fsdp_plugin, recipe, monolingual is not None)
 
     def _training_collator(self) -> Any:
         return self._augmenting
+
+    def _batch_sampler(self, examples: Any, budget: int, seed: int) -> TokenBudgetSampler:
+        return self._sampler
+
+    def get_batch_samples(self, epoch_iterator: Any, num_batches: int, device: Any) -> Any:
+        return super().get_batch_samples(map(self._mixed, epoch_iterator), num_batches, device)
+
+    def _mixed(self, batch: Batch) -> Batch:
+        if self._back_translation is None:
+            return batch
+        step = self.state.global_step
+        return self._back_translation(
+            batch, step, step / self.recipe.epoch_steps, self.budget.progress
+        )
 
     def _worker_options(self) -> dict[str, Any]:
         return loader_options(worker_count(self.recipe.device, self.recipe.epoch_steps))
@@ -117,6 +155,13 @@ class RecipeTrainer(SeqloomTrainer):
             super()._load_scaler(checkpoint)
 
 
+def _sampler(examples: Dataset, recipe: Recipe, config: Any, processes: int) -> TokenBudgetSampler:
+    # An input may be long because of its match, so its length says little of its target's.
+    groups = None if config.match_threshold is None else column_lengths(examples, "labels")
+    lengths = example_lengths(examples)
+    return TokenBudgetSampler(lengths, recipe.batch_tokens, recipe.seed, processes, groups)
+
+
 def _arguments(
     recipe: Recipe, folder: str, validation_rows: int, report_to: Sequence[str]
 ) -> Seq2SeqTrainingArguments:
@@ -152,10 +197,11 @@ def _arguments(
     return arguments
 
 
-def _check_sharding(plugin: Any, recipe: Recipe) -> None:
+def _check_sharding(plugin: Any, recipe: Recipe, back_translates: bool) -> None:
     """Reject FSDP1, which flattens the matrices that Muon needs, and sharded checkpoints."""
-    if recipe.lora_rank:
-        raise InputError("%s doesn't run under FSDP. Launch it with DDP.", Option("lora"))
+    if recipe.lora_rank or back_translates:
+        option = Option("lora" if recipe.lora_rank else "monolingual")
+        raise InputError("%s doesn't run under FSDP. Launch it with DDP.", option)
     if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
         raise InputError(
             "With FSDP, set fsdp_version: 2 and fsdp_state_dict_type: FULL_STATE_DICT in "

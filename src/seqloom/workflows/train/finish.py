@@ -118,7 +118,8 @@ def _last_dropout(model: SeqloomForConditionalGeneration, checkpoint: Checkpoint
     """Return the dropout rate of the last step before the checkpoint."""
     if not checkpoint.recipe.rising_dropout:
         return model.config.dropout
-    return dropout_after((checkpoint.progress.steps - 1) / checkpoint.recipe.epoch_steps)
+    epochs = (checkpoint.progress.steps - 1) / checkpoint.recipe.epoch_steps
+    return dropout_after(epochs, checkpoint.recipe.little_data.max_dropout)
 
 
 def _evenly_spaced(samples: list[Sample], count: int) -> list[Sample]:
