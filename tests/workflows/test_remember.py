@@ -85,3 +85,53 @@ def test_the_command_prints_the_counts_and_names_no_draft(cli, tmp_path):
     assert (status, output) == (0, f"{tmp_path / 'm.tsv'}: 1 added, 1 known already, 1 in all\n")
     assert "draft" not in errors
     assert "folder doesn't exist" in cli("remember", tmp_path / "a/m.tsv", tmp_path / "new.tsv")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("m.tsv", "en\tde\n"), ("m.jsonl", "\n"), ("m.tsv", "\n")]
+)
+def test_an_empty_memory_can_be_used_and_added_to(tmp_path, name, content):
+    (memory := tmp_path / name).write_text(content)
+    assert len(read_memory(memory)) == 0
+    seqloom.remember(memory, pairs(("cat", "Katze"), titles=("en", "de")))
+    assert read(memory) == [("cat", "Katze")]
+
+
+def test_any_table_gives_and_keeps_its_contexts(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("en,de,Context\nMay,Mai,month\nMay,darf,\n")
+    (memory := tmp_path / "m.tsv").write_text("msgctxt\tsource\ttarget\nname\tMay\tMay\n")
+    seqloom.remember(memory, tmp_path / "in")
+    assert memory.read_text().splitlines()[2:] == ["month\tMay\tMai", "\tMay\tdarf"]
+    assert read_memory(memory).approved("May", "name")[0] == "May"
+    assert seqloom.read_pairs(memory).column_names == ["line", "source", "target"]
+
+
+def test_a_memory_inside_the_folder_does_not_undo_a_correction(tmp_path):
+    for target in ("Katze", "Mieze"):
+        (tmp_path / "a.tsv").write_text(f"en\tde\ncat\t{target}\n")
+        assert seqloom.remember(tmp_path / "m.jsonl", tmp_path).added == 1
+    assert read_memory(tmp_path / "m.jsonl").approved("cat")[0] == "Mieze"
+
+
+def test_two_tables_are_refused(tmp_path):
+    for name in ("a.tsv", "b.tsv"):
+        (tmp_path / name).write_text("cat\tKatze\n")
+    with pytest.raises(seqloom.InputError, match="both look like tables"):
+        seqloom.remember(tmp_path / "m.jsonl", tmp_path / "a.tsv", tmp_path / "b.tsv")
+    assert not (tmp_path / "m.jsonl").exists()
+
+
+def test_the_languages_of_new_pairs_are_compared_with_those_of_the_memory(tmp_path, caplog):
+    def remember(pair, *titles):
+        seqloom.remember(tmp_path / "m.jsonl", pairs(pair, titles=titles))
+
+    remember(("cat", "gato"), "en", "pt_BR")
+    remember(("cão", "dog"), "pt-BR", "English")
+    assert read(tmp_path / "m.jsonl") == [("cat", "gato"), ("dog", "cão")]
+    assert "new ones are in" not in caplog.text
+    with pytest.raises(seqloom.InputError, match=r"\(BR\), but the new ones are in .*\(PT\)"):
+        remember(("bus", "autocarro"), "en", "pt-PT")
+    remember(("chat", "gato"), "fr", "pt")
+    assert "doesn't tell them apart" in caplog.text
+    assert "sources in English, but the new ones are in French" in caplog.text

@@ -73,3 +73,8 @@ def release_freed_memory() -> None:
     """Return freed memory to the system. glibc keeps what other threads free, raising the peak."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def contexts_of(pairs: Dataset) -> list[str]:
+    """Each pair's context, or "" if it has none."""
+    return pairs["context"][:] if "context" in pairs.column_names else [""] * len(pairs)

@@ -1,6 +1,7 @@
 """Searches a folder for catalogues and tables, and accounts for every file in it."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from .column_names import canonical_title, title_kinds
 from .columns import Column, ColumnChoiceError, choose_columns
 from .formats.arrow import is_saved_dataset
 from .formats.choices import Choices
+from .formats.gettext import file_start
 from .formats.registry import TABLE_SUFFIXES, catalogue_reader, open_tables
 from .language_choice import NoSuchLanguage, as_language
 from .pairs import pairs_in, report_columns
@@ -22,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 _NAMES_SHOWN = 10
 _OF_MANY_USES = (".json", ".xml")  # in a project's tree, most of these are settings
+# A report of `translate` has the form of a table of pairs, but nobody has approved them.
+_REPORT_START = re.compile(rb'\{(?:"file": ".*?", )?"line": \d+, "place": "')
 
 
 @dataclass
@@ -80,6 +84,8 @@ def folder_parts(
             report.skip("compiled from a .po that is there too", str(file))
         elif reader := catalogue_reader(file):
             parts += reader(file, encoding, folder)
+        elif suffix in (".json", ".jsonl", ".ndjson") and _REPORT_START.match(file_start(file)):
+            report.skip("with a report of `translate`", str(file))
         elif suffix in TABLE_SUFFIXES:
             choices.name = str(file)
             try:
@@ -144,7 +150,7 @@ def _table_part(
     if not (table.rows and table.width):
         if suffix_of(file) in _OF_MANY_USES:
             raise InputError(f"{file} has no table.")
-        return Part(name, lambda _: iter(()), is_table=True)
+        return Part(name, lambda *_: iter(()), is_table=True)
     try:
         chosen = choose_columns(name, table, source, target)
     except ColumnChoiceError as error:
@@ -164,9 +170,9 @@ def _table_part(
         for title, kind in zip(titles, kinds, strict=True)
     ] or [None, None]
 
-    def read(left_out: LeftOut) -> Iterator[Pair]:
+    def read(left_out: LeftOut, all_contexts: bool) -> Iterator[Pair]:
         report_columns(name, table, chosen)
-        return pairs_in(name, table, chosen, 0, left_out)
+        return pairs_in(name, table, chosen, 0, left_out, all_contexts)
 
     target_language = languages[1] if any(languages) else language_in_path(file, folder)
     return Part(name, read, languages[0], target_language, titles, is_table=True)

@@ -77,6 +77,11 @@ def has_no_languages(error: ColumnChoiceError, *asked: Column | None) -> bool:
     return bool(given) and all(map(as_language, given)) and not is_titled
 
 
+def is_same_variant(first: str, second: str) -> bool:
+    """True for de and de_DE, or zh_CN and zh-Hans, but not for pt and pt_BR."""
+    return _variant(first) == _variant(second)
+
+
 def _oriented(parts: list[Part], source: str | None, target: str | None) -> list[Part]:
     """Swap the sides of the parts that translate the other way."""
     catalogues = [part for part in parts if not part.is_table]
@@ -165,7 +170,7 @@ def _has_language(part: Part) -> bool:
 
 
 def _has_pairs(part: Part) -> bool:
-    return any(source.strip() and target.strip() for _, source, target, _ in part.read({}))
+    return any(source.strip() and target.strip() for _, source, target, _ in part.read({}, False))
 
 
 def _listed(tags: Iterable[str | None]) -> str:

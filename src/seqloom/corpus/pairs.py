@@ -20,8 +20,11 @@ from .table import NotText, Table
 
 logger = logging.getLogger(__name__)
 
+_CONTEXT_TITLES = ("context", "msgctxt")
 _SEVERAL_CORPORA = Message(
-    "To read several corpora, name their folder, or give each further one with %s.", Option("add")
+    "To read several corpora, name their folder, or give each further one with %s (in `train` and "
+    "`check`).",
+    Option("add"),
 )
 
 
@@ -82,7 +85,7 @@ def aligned_pairs(source_file: Corpus, target_file: Corpus, encoding: str | None
     tables = [
         file
         for file, length, tabs in zip(files, lengths, with_tab, strict=True)
-        if 2 * tabs > length or suffix_of(file) in (".csv", ".json", ".jsonl", ".ndjson")
+        if looks_like_table(file, length, tabs)
     ]
     if lengths[0] != lengths[1] and last_texts[0] != last_texts[1]:
         unequal = UnequalFilesError(files, (lengths[0], lengths[1]))
@@ -94,6 +97,10 @@ def aligned_pairs(source_file: Corpus, target_file: Corpus, encoding: str | None
             "%s looks like a table, but it is one of two files, so each whole line is a text. %s",
             *(file, _SEVERAL_CORPORA),
         )
+
+
+def looks_like_table(file: StrPath, lines: int, lines_with_tab: int) -> bool:
+    return 2 * lines_with_tab > lines or suffix_of(file) in (".csv", ".json", ".jsonl", ".ndjson")
 
 
 def _is_plain_text(file: object) -> bool:
@@ -110,6 +117,7 @@ def pairs_of_tables(
     left_out: LeftOut,
     titles: list[str],
     languages_are_optional: bool,
+    all_contexts: bool,
 ) -> Iterator[Pair]:
     """Yield the pairs of all tables. Line numbers continue, and the first sets the columns."""
     start = 0
@@ -127,7 +135,7 @@ def pairs_of_tables(
             source, target = titles[:] = header.cell(first), header.cell(second)
         if not start:
             report_columns(name, table, chosen)
-        yield from pairs_in(name, table, chosen, start, left_out)
+        yield from pairs_in(name, table, chosen, start, left_out, all_contexts)
         start += table.last_line
 
 
@@ -140,15 +148,26 @@ def report_columns(name: str, table: Table, chosen: ColumnChoice) -> None:
         logger.info("%s: the source is column %s, the target %s.", name, *titles)
 
 
+def context_column(chosen: ColumnChoice) -> int | None:
+    header, *sides = chosen
+    titles = enumerate(map(normalized, header.cells if header else ()))
+    return next((i for i, title in titles if title in _CONTEXT_TITLES and i not in sides), None)
+
+
 def pairs_in(
-    name: str, table: Table, chosen: ColumnChoice, start: int, left_out: LeftOut
+    name: str,
+    table: Table,
+    chosen: ColumnChoice,
+    start: int,
+    left_out: LeftOut,
+    all_contexts: bool = False,
 ) -> Iterator[Pair]:
     header, first, second = chosen
     top = header if table.titles is None else None  # a header that is one of the rows
     fewest, most = max(first, second) + 1, max(table.width, top.width if top else 0)
     header_cells = (normalized(top.cell(first)), normalized(top.cell(second))) if top else ()
     usual = {table.cell_counts.most_common(1)[0][0], len(top.cells) if top else 0}
-    irregular = LineSample()
+    irregular, contexts = LineSample(), context_column(chosen) if all_contexts else None
     for row in table.rows:
         line = start + row.line
         if top and row.line <= top.line:
@@ -167,7 +186,13 @@ def pairs_in(
             # With more than two columns, the missing or extra cell may belong to a note.
             if table.delimited and most > 2 and len(row.cells) not in usual:
                 irregular.add(line)
-            yield line, row.cell(first), row.cell(second), ""
+            context = "" if contexts is None else row.cell(contexts)
+            yield (
+                line,
+                row.cell(first),
+                row.cell(second),
+                "" if isinstance(context, NotText) else context,
+            )
     if irregular.count:
         logger.warning(
             "%s: %d of the rows have an unusual number of cells, and are read from the left (%s). "

@@ -11,6 +11,8 @@ from babel import localedata
 from .skipped import LeftOut
 
 Pair = tuple[int, str, str, str]  # line number, source, target, context
+# Takes the count of what is left out, and `all_contexts` of `read_pairs`.
+ReadPairs = Callable[[LeftOut, bool], Iterator[Pair]]
 
 _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{4}|[A-Za-z]{2}|\d{3})){0,2}(?:@\w+)?")
 
@@ -18,7 +20,7 @@ _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{4}|[A-Za-z]{2}|\d{3})){0,2}(
 @dataclass(frozen=True)
 class Part:
     file: str
-    read: Callable[[LeftOut], Iterator[Pair]]  # in the file's own direction
+    read: ReadPairs  # in the file's own direction
     source: str | None = None  # the languages, as far as they are known
     target: str | None = None
     titles: list[str] = field(default_factory=list)  # a table's may be known only after `read`
@@ -30,9 +32,7 @@ class Part:
         return replace(self, **sides, is_swapped=not self.is_swapped)  # type: ignore[arg-type]
 
 
-def catalogue_part(
-    file: Path, read: Callable[[LeftOut], Iterator[Pair]], source: str | None, target: str | None
-) -> Part:
+def catalogue_part(file: Path, read: ReadPairs, source: str | None, target: str | None) -> Part:
     titles = [source or "en", target] if target else []  # gettext's sources are English by custom
     return Part(str(file), read, source, target, titles)
 

@@ -39,6 +39,10 @@ logger = logging.getLogger(__name__)
 _SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string()})
 
 
+class EmptyCorpus(InputError):
+    """A corpus has no pairs, and nothing was left out of it."""
+
+
 def read_pairs(
     file: Corpus,
     target_file: StrPath | None = None,
@@ -51,6 +55,7 @@ def read_pairs(
     split: str | None = None,
     role: Role = "train",
     keep_one_sided: bool = False,
+    all_contexts: bool = False,
     left_out: LeftOut | None = None,
     titles: list[str] | None = None,
     file_report: FileReport | None = None,
@@ -72,6 +77,8 @@ def read_pairs(
         split: A dataset's split.
         role: "train", "validation" or "test": the split to look for if `split` names none.
         keep_one_sided: Keep the pairs whose source or target is empty.
+        all_contexts: Read contexts as a memory does: also a table's column `context`, and a pair
+            for each plural form, whose context names the form if others have the same source.
         left_out: A dict that is filled with the lines that were left out, by reason. Without
             one, each reason gets a warning.
         titles: A list that is filled with the titles of the two columns, if they have titles.
@@ -89,7 +96,7 @@ def read_pairs(
     """
     _check_type(file)
     corpora = [corpus_files([file, target_file]), *added_corpora(add)]
-    reader = Reader(corpora, encoding, subset, split, role, keep_one_sided)
+    reader = Reader(corpora, encoding, subset, split, role, keep_one_sided, all_contexts)
     found = Reading()
     for files in corpora:
         found.extend(reader.read(files, source, target, found.titles))
@@ -151,6 +158,7 @@ class Reader:
         split: str | None = None,
         role: Role = "train",
         keep_one_sided: bool = False,
+        all_contexts: bool = False,
     ) -> None:
         _check_type(corpora[0][0])
         if role not in SPLIT_NAMES:
@@ -160,6 +168,7 @@ class Reader:
         self._has_many_files = len(corpora) > 1 or is_folder_of_files(corpora[0][0])
         self._choices = Choices(self.name, subset, split, role)
         self._encoding, self._keep_one_sided = encoding, keep_one_sided
+        self._all_contexts = all_contexts
 
     def read(
         self,
@@ -174,8 +183,8 @@ class Reader:
         how = (self._encoding, choices, found.files, self._has_many_corpora)
         for part in _parts(files, source, target, *how):
             left_out: LeftOut = {}
-            pairs = usable(part.file, part.read(left_out), self._keep_one_sided, left_out)
-            table = _collected(pairs)
+            pairs = part.read(left_out, self._all_contexts)
+            table = _collected(usable(part.file, pairs, self._keep_one_sided, left_out))
             if source is target is None and are_opposite(usual_titles or found.titles, part.titles):
                 logger.info("%s: the source is %s, as in the others.", part.file, part.titles[1])
                 part = part.swapped()
@@ -188,7 +197,7 @@ class Reader:
             found.tables.append(table)
             found.titles_by_file.setdefault(part.file, part.titles)
         if not any(map(len, found.tables)):
-            raise _no_pairs(choices.name, found.left_out, found.files)
+            raise _no_pairs(choices.name, found)
         return found
 
     def report_unused_options(self) -> None:
@@ -222,7 +231,8 @@ def _parts(
     """Open one corpus, which is `files[0]` unless it is two aligned files."""
     corpus, name = files[0], choices.name
     if len(files) == 2:
-        return [Part(name, lambda _: aligned_pairs(files[0], files[1], encoding))]
+        return [Part(name, lambda *_: aligned_pairs(files[0], files[1], encoding))]
+    refuse_pattern(corpus)
     if is_folder_of_files(corpus):
         parts = folder_parts(Path(corpus), source, target, encoding, choices, report)
         return choose_parts(name, parts, source, target, report.skip)
@@ -232,19 +242,21 @@ def _parts(
         return choose_parts(name, reader(Path(corpus), encoding, None), source, target, report.skip)
     titles: list[str] = []
 
-    def read(left_out: LeftOut) -> Iterator[Pair]:
+    def read(left_out: LeftOut, all_contexts: bool) -> Iterator[Pair]:
         columns = [str(column) for column in (source, target) if column is not None]
         tables = open_tables(corpus, encoding, choices, columns)
         # A language that chooses among another corpus's catalogues needn't be a column here.
-        yield from pairs_of_tables(name, tables, source, target, left_out, titles, is_one_of_many)
+        yield from pairs_of_tables(
+            name, tables, source, target, left_out, titles, is_one_of_many, all_contexts
+        )
 
     return [Part(name, read, titles=titles)]
 
 
-def _no_pairs(name: str, left_out: LeftOut, report: FileReport) -> InputError:
-    causes = [f" Left out {cause}." for cause in describe_left_out(left_out)]
-    causes += [f" Skipped {files}." for files in report.describe_skipped()]
-    return InputError(
+def _no_pairs(name: str, found: Reading) -> InputError:
+    causes = [f" Left out {cause}." for cause in describe_left_out(found.left_out)]
+    causes += [f" Skipped {files}." for files in found.files.describe_skipped()]
+    return (InputError if causes else EmptyCorpus)(
         f"There are no pairs in {name}.{''.join(causes)} Each needs a source and a target."
     )
 
@@ -291,6 +303,16 @@ def refuse_many_files(files: Sequence[Corpus]) -> None:
             "%d files were given (%s, %s, ...), but a corpus is one file, or a source file and a "
             "target file. Name their folder, or give each further corpus with %s.",
             *(len(files), _name_of(files[0]), _name_of(files[1]), Option("add")),
+        )
+
+
+def refuse_pattern(corpus: Corpus) -> None:
+    """Refuse a `*.po` that no shell has expanded, as in quotation marks or on Windows."""
+    is_pattern = isinstance(corpus, str | os.PathLike) and {*"*?"} & {*str(corpus)}
+    if is_pattern and not Path(str(corpus)).exists():
+        raise InputError(
+            f"There is no file {corpus}, and patterns aren't expanded. Name one file, or the "
+            "folder that holds them."
         )
 
 

@@ -39,6 +39,7 @@ class Text:
     context: str | None = None  # such as a msgctxt, to choose among a memory's entries
     is_singular: bool = False  # it is a plural's form for a count of one
     counts: tuple[str, ...] = ()  # the names of variables that are known to be numbers
+    needs_context: bool = False  # a memory's entry with another context may be another plural form
 
 
 class Document(ABC):

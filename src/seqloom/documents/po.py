@@ -104,10 +104,12 @@ class Catalogue(Messages):
             )
 
     def _text(self, entry: Entry, form: str) -> Text:
-        source, context = entry.source(form, self._singular), entry.fields.get("msgctxt")
+        source, context = entry.source(form, self._singular), entry.form_context(form, self._header)
         is_singular = "msgid_plural" in entry.fields and source is entry.fields["msgid"]
         place = Place(source.place.start + 1)
-        return Text(source.text, place, context.text if context else None, is_singular)
+        return Text(
+            source.text, place, context or None, is_singular, needs_context=context != entry.context
+        )
 
     def _entry_edits(self, entry: Entry, results: dict[str, Translation]) -> Edits:
         edits: Edits = {}
@@ -120,9 +122,8 @@ class Catalogue(Messages):
         return edits | self._flag_edits(entry, is_fuzzy, drops_previous=self._is_stale(entry))
 
     def _is_doubtful(self, entry: Entry, form: str, result: Translation) -> bool:
-        if result.origin == "memory":  # it can't tell apart plural forms of one source
-            sources = {entry.source(each, self._singular).text for each in entry.forms}
-            return len(sources) < len(entry.forms)
+        if result.origin == "memory":
+            return bool(result.doubtful)
         # A mark costs a copy nothing.
         is_copy = result.text == entry.source(form, self._singular).text
         return bool(result.doubtful or result.warnings or is_copy or self._options.mark_all)

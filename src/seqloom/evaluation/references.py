@@ -9,12 +9,11 @@ from unicodedata import normalize
 from datasets import Dataset
 
 from seqloom.common.errors import InputError, Option
-from seqloom.corpus.arrow_ops import lines_of
+from seqloom.corpus.arrow_ops import as_dataset, as_table, contexts_of, lines_of
 from seqloom.corpus.audit.misalignment import describe_misalignments
 from seqloom.corpus.audit.report import alignment_by_line, corpus_name
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
 from seqloom.corpus.columns import Column
-from seqloom.corpus.contexts import contexts_of
 from seqloom.corpus.direction import Direction, direction_of_files, direction_of_titles
 from seqloom.corpus.formats.registry import Corpus, is_delimited
 from seqloom.corpus.read import check_column_choice
@@ -48,7 +47,7 @@ def read_references(
     corpora = [[files[0], file] for file in files[1:]] or [list(files)]
     (corpus, target), *others = [(corpus, target) for corpus in corpora for target in targets]
     titles: list[str] = []
-    pairs = _read(corpus, target=target, titles=titles, **reading)
+    pairs = _read(corpus, target=target, titles=titles, all_contexts=True, **reading)
     lines, sources, columns = lines_of(pairs), pairs["source"][:], [pairs["target"][:]]
     for side, texts in (("sources", sources), ("references", columns[0])):
         _report_missing(corpus_name(corpus), side, lines, texts)
@@ -58,17 +57,29 @@ def read_references(
         name = corpus_name(corpus[-1:]) + ("" if target is None else f", column {target}")
         columns.append(_joined(lines, sources, other, name))
     direction = direction_of_titles(titles) if len(files) == 1 else direction_of_files(files[:2])
-    references, contexts = list(zip(*columns, strict=True)), contexts_of(pairs, files[0], reading)
+    references, contexts = list(zip(*columns, strict=True)), contexts_of(pairs)
     return References(corpus_name(files[:1]), lines, sources, references, contexts, direction)
 
 
 def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
-    pairs = read_or_locate_misalignment(files, **reading)
+    pairs = _without_alike_forms(read_or_locate_misalignment(files, **reading))
     if found := alignment_by_line(pairs).slips:
         logger.warning(
             "%s: %s That lowers the scores.", corpus_name(files), describe_misalignments(found)
         )
     return pairs
+
+
+def _without_alike_forms(pairs: Dataset) -> Dataset:
+    """Plural forms that are spelt alike differ only in their contexts, and are scored once."""
+    if "context" not in pairs.column_names:
+        return pairs
+    first: dict[object, int] = {}
+    for row, key in enumerate(
+        zip(lines_of(pairs), pairs["source"][:], pairs["target"][:], strict=True)
+    ):
+        first.setdefault(key, row)
+    return as_dataset(as_table(pairs).take(list(first.values())))
 
 
 def _joined(lines: list[Line], sources: list[str], other: Dataset, name: str) -> list[str]:

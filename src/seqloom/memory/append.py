@@ -15,10 +15,13 @@ from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath, first_line
 from seqloom.common.languages import language_name
 from seqloom.corpus.columns import Column
+from seqloom.corpus.direction import is_same_language, language_or_name
+from seqloom.corpus.language_choice import is_same_variant
+from seqloom.corpus.read import are_opposite
 
-from .append_formats import APPENDERS, MemoryFile
+from .append_formats import APPENDERS, MemoryFile, keeps_contexts
 from .memory import Entry
-from .read import JSON_LINES, read_entries, read_memory_entries, target_language
+from .read import read_entries, read_memory_entries, target_language
 
 logger = logging.getLogger(__name__)
 
@@ -51,12 +54,18 @@ def append_entries(
         with FileLock(path.with_name(f".{path.name}.lock")):
             content = path.read_bytes() if path.exists() else b""
             old, own = read_memory_entries(name, source, target) if content else ([], [])
-            _check_language(name, own, titles)
-            if not content:
+            if are_opposite(own, titles):
+                logger.info("The new pairs are turned round, to match %s.", name)
+                entries = [Entry(each.target, each.source, each.context) for each in entries]
+                titles = titles[::-1]
+            _check_languages(name, own, titles)
+            if not old:
                 are_languages = target_language(titles) and target_language(titles[::-1])
-                own, source, target = titles if are_languages else [], None, None
+                own = titles if are_languages else []
+            if not content:
+                source = target = None
             file = MemoryFile(Path(name), content, own or ["source", "target"], source, target)
-            if Path(name).suffix.lower() not in JSON_LINES:
+            if not keeps_contexts(file):
                 entries = _without_contexts(name, entries)
             if new := _unknown(entries, old):
                 _replace(path, file, old, new)
@@ -66,12 +75,23 @@ def append_entries(
     return len(new), len(old) + len(new)
 
 
-def _check_language(name: StrPath, own: list[str], given: list[str]) -> None:
-    held, added = target_language(own), target_language(given)
-    if held and added and held != added:
-        raise InputError(
-            f"{name} holds translations into {language_name(held)}, but the new ones are in "
-            f"{language_name(added)}. Keep a memory for each language."
+def _check_languages(name: StrPath, own: list[str], given: list[str]) -> None:
+    """Refuse another target language. A catalogue's source language is only assumed."""
+    if target_language(own) and target_language(given):
+        held, added = language_or_name(own[1]), language_or_name(given[1])
+        if not is_same_variant(held, added):
+            problem = (
+                f"{name} holds translations into {language_name(held)}, but the new ones are in "
+                f"{language_name(added)}."
+            )
+            if not is_same_language(held, added):
+                raise InputError(f"{problem} Keep a memory for each language.")
+            logger.warning("%s The memory doesn't tell them apart.", problem)
+    sources = target_language(own[::-1]), target_language(given[::-1])
+    if sources[0] and sources[1] and sources[0] != sources[1]:
+        logger.warning(
+            "%s holds sources in %s, but the new ones are in %s.",
+            *(name, language_name(sources[0]), language_name(sources[1])),
         )
 
 

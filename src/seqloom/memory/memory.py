@@ -63,6 +63,11 @@ class Memory:
                 return _spaced_like(text, found), match
         return None
 
+    def has_context(self, text: str, context: str) -> bool:
+        """Whether an entry has this source and this very context."""
+        entries = self._preferred(self._by_source, _key(text), context)
+        return any(entry.context == context for entry in entries)
+
     def nearest(self, text: str, least: float, context: str = "") -> Match | None:
         """The most similar entry, if its similarity is `least` or more."""
         found = [

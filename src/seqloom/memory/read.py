@@ -1,22 +1,27 @@
 """Reads a memory from any corpus."""
 
+import logging
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from seqloom.common.errors import InputError, Message, Option
+from seqloom.common.files import StrPath
 from seqloom.common.languages import language_code
+from seqloom.corpus.arrow_ops import contexts_of
 from seqloom.corpus.column_names import title_kinds
 from seqloom.corpus.columns import Column
-from seqloom.corpus.contexts import contexts_of
+from seqloom.corpus.direction import language_or_name
 from seqloom.corpus.formats.hub_dataset import parse_dataset_id
 from seqloom.corpus.formats.registry import Corpus
-from seqloom.corpus.read import read_pairs
+from seqloom.corpus.read import EmptyCorpus, read_pairs, refuse_pattern
 
 from .memory import Entry, Memory
 
-JSON_LINES = (".jsonl", ".ndjson")  # the only kind of memory that `remember` writes contexts to
+logger = logging.getLogger(__name__)
+
+JSON_LINES = (".jsonl", ".ndjson")
 
 # The options of `read_pairs`, by the names that they have for a memory.
 _OPTIONS = {name: Option(f"memory_{name}") for name in ("source", "target")}
@@ -37,29 +42,41 @@ def read_memory(
     if isinstance(corpus, str | os.PathLike) and not (
         Path(corpus).exists() or parse_dataset_id(corpus)
     ):
+        refuse_pattern(corpus)
         raise InputError(f"The memory {corpus} doesn't exist. Check the path.")
     entries, titles = read_memory_entries(corpus, source, target)
-    return Memory(entries, target_language(titles))
+    if not entries:
+        logger.warning("The memory is empty, so the model translates everything.")
+    return Memory(entries, language_or_name(titles[1]) if target_language(titles) else None)
 
 
 def read_memory_entries(
     corpus: Corpus, source: Column | None, target: Column | None
 ) -> tuple[list[Entry], list[str]]:
-    """`read_entries`, with errors that name a memory's options."""
+    """`read_entries`, with errors that name a memory's options. A memory may be empty."""
     try:
         return read_entries(corpus, source=source, target=target)
+    except EmptyCorpus:
+        return [], []
     except InputError as error:
         raise InputError("%s", _renamed(error.message)) from error
 
 
-def read_entries(*files: Any, **reading: Any) -> tuple[list[Entry], list[str]]:
-    """What `read_pairs` finds with these arguments, and the titles of its two columns, if any."""
+def read_entries(
+    *files: Any, without: StrPath | None = None, **reading: Any
+) -> tuple[list[Entry], list[str]]:
+    """What `read_pairs` finds with these arguments, and the titles of its two columns, if any.
+
+    Of a folder, the pairs of the file `without` are left out.
+    """
     titles: list[str] = []
-    pairs = read_pairs(*files, titles=titles, **reading)
-    is_a_text = "context" in titles and "context" not in pairs.column_names
-    contexts = [""] * len(pairs) if is_a_text else contexts_of(pairs, files[0], reading)
-    rows = zip(pairs["source"][:], pairs["target"][:], contexts, strict=True)
-    return [Entry(source, target, context or "") for source, target, context in rows], titles
+    pairs = read_pairs(*files, titles=titles, all_contexts=True, **reading)
+    entries = list(map(Entry, pairs["source"][:], pairs["target"][:], contexts_of(pairs)))
+    if without is not None and "file" in pairs.column_names:
+        names = pairs["file"][:]
+        own = {name for name in set(names) if Path(name).resolve() == Path(without).resolve()}
+        entries = [entry for entry, name in zip(entries, names, strict=True) if name not in own]
+    return entries, titles
 
 
 def target_language(titles: list[str]) -> str | None:

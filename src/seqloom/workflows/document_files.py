@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TextIO
 
@@ -36,7 +36,8 @@ class DocumentTranslator:
                 raise InputError("A Word document can't be printed. Give %s.", Option("output"))
             by_model = partial(self._translate_texts, document, name)
             translate = partial(with_numbers_for_counts, by_model)
-            results = document.checked(document.translated(translate, self._is_approved))
+            results = document.translated(translate, self._is_approved)
+            results = document.checked(list(map(self._with_doubt, document.texts, results)))
             log_warnings(results, name, [text.place for text in document.texts], document.unit)
             if self.report is not None:
                 write_report(self.report, document.texts, results, document.unit, in_folder)
@@ -56,6 +57,13 @@ class DocumentTranslator:
                 on_done=bar.update,
                 **self.search,
             )
+
+    def _with_doubt(self, text: Text, result: Translation) -> Translation:
+        """An approved translation is doubtful if it may be that of another plural form."""
+        is_open = text.needs_context and result.origin == "memory"
+        if is_open and not self.memory.has_context(text.source, text.context or ""):
+            return replace(result, doubtful=True)
+        return result
 
     def _is_approved(self, text: Text) -> bool:
         return self.memory.approved(text.source, text.context or "") is not None

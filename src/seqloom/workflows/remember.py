@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath
 from seqloom.corpus.columns import Column
 from seqloom.corpus.formats.registry import Corpus, corpus_files
+from seqloom.corpus.pairs import looks_like_table
 from seqloom.corpus.read import check_column_choice
 from seqloom.memory.append import append_entries, check_appendable
+from seqloom.memory.memory import Entry
 from seqloom.memory.read import read_entries
 
 
@@ -49,8 +52,22 @@ def remember(
     check_appendable(memory)
     files = corpus_files([file, target_file])
     check_column_choice((source, target), files)
-    entries, titles = read_entries(
-        *files, source=source, target=target, encoding=encoding, subset=subset, split=split
-    )
+    reading = {"encoding": encoding, "subset": subset, "split": split}
+    # A memory inside the folder would be read too, and its old pairs could undo the corrections.
+    entries, titles = read_entries(*files, without=memory, source=source, target=target, **reading)
+    if len(files) == 2:
+        _refuse_two_tables(files, entries)
     added, total = append_entries(memory, entries, titles, memory_source, memory_target)
     return Remembered(Path(memory), added, len(entries) - added, total)
+
+
+def _refuse_two_tables(files: list[Corpus], entries: list[Entry]) -> None:
+    """Other commands only warn, but nothing takes a pair out of a memory again."""
+    with_tab = (sum("\t" in entry[side].strip() for entry in entries) for side in (0, 1))
+    if all(
+        looks_like_table(file, len(entries), n) for file, n in zip(files, with_tab, strict=True)
+    ):
+        raise InputError(
+            f"{files[0]} and {files[1]} both look like tables, but two files are a source and a "
+            "target. Name their folder, or add them one by one."
+        )

@@ -14,7 +14,7 @@ from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath, damaged, open_file
 from seqloom.common.text_files import read_lines, undecodable
 
-from ..part import Pair, Part, catalogue_part, language_in_path
+from ..part import Pair, Part, ReadPairs, catalogue_part, language_in_path
 from ..skipped import LeftOut, leave_out
 from .po_syntax import Entry, Field, parse_entries, singular_form
 
@@ -41,12 +41,12 @@ def read_po(path: Path, encoding: str | None, folder: Path | None) -> list[Part]
     found = _PO_HEADER.search(start)
     header = "".join(re.findall(r'"(.*)"', found[1] if found else "")).replace("\\n", "\n")
 
-    def read(left_out: LeftOut) -> Iterator[Pair]:
+    def read(left_out: LeftOut, all_contexts: bool) -> Iterator[Pair]:
         lines, charset = _decoded(header, encoding, partial(read_lines, path))
         obsolete = (number for number, line in enumerate(lines, 1) if _OBSOLETE.match(line))
         leave_out(left_out, "with an obsolete entry", obsolete)
         entries = parse_entries(lines, str(path), "Save or fetch it again.", charset)
-        return _pairs(entries, header, left_out)
+        return _pairs(entries, header, left_out, all_contexts)
 
     return [_part(path, folder, header, read)]
 
@@ -61,7 +61,7 @@ def read_mo(path: Path, encoding: str | None, folder: Path | None) -> list[Part]
         except (UnicodeError, LookupError) as error:
             raise undecodable(str(path), charset) from error
 
-    def read(left_out: LeftOut) -> Iterator[Pair]:
+    def read(left_out: LeftOut, all_contexts: bool) -> Iterator[Pair]:
         messages, _ = _decoded(header, encoding, decode)
         if count := _system_dependent_count(path):
             logger.warning(
@@ -69,14 +69,13 @@ def read_mo(path: Path, encoding: str | None, folder: Path | None) -> list[Part]
                 "The .po file has them.",
                 *(path, count),
             )
-        return _pairs((_mo_entry(i, *each) for i, each in enumerate(messages)), header, left_out)
+        entries = (_mo_entry(i, *each) for i, each in enumerate(messages))
+        return _pairs(entries, header, left_out, all_contexts)
 
     return [_part(path, folder, header, read)]
 
 
-def _part(
-    path: Path, folder: Path | None, header: str, read: Callable[[LeftOut], Iterator[Pair]]
-) -> Part:
+def _part(path: Path, folder: Path | None, header: str, read: ReadPairs) -> Part:
     def declared(name: str) -> str | None:
         found = re.search(rf"^{name}:[ \t]*([a-z]{{2,3}}\b\S*|[a-z]{{2,3}}_\S+)", header, re.M)
         return found[1] if found else None
@@ -105,22 +104,25 @@ def _decoded(header: str, encoding: str | None, decode: Callable[[str], T]) -> t
     return decode(last), declared
 
 
-def _pairs(entries: Iterable[Entry], header: str, left_out: LeftOut) -> Iterator[Pair]:
+def _pairs(
+    entries: Iterable[Entry], header: str, left_out: LeftOut, all_contexts: bool
+) -> Iterator[Pair]:
     singular = singular_form(header)
     for entry in entries:
         if entry.is_header:
             continue
-        context = entry.fields["msgctxt"].text if "msgctxt" in entry.fields else ""
         line = entry.fields["msgid"].place.start + 1
-        forms = [(entry.source(form, singular), entry.fields[form].text) for form in entry.forms]
-        if not any(text for _, text in forms):
+        if not any(entry.fields[form].text for form in entry.forms):
             leave_out(left_out, "without a translation", [line])
         elif entry.is_fuzzy:
             leave_out(left_out, "marked fuzzy", [line])
         else:
             # Several plural forms are often spelt alike.
             yield from dict.fromkeys(
-                (source.place.start + 1, source.text, text, context) for source, text in forms
+                (source.place.start + 1, source.text, entry.fields[form].text, context)
+                for form in entry.forms
+                for source in [entry.source(form, singular)]
+                for context in [entry.form_context(form, header) if all_contexts else entry.context]
             )
 
 

@@ -4,6 +4,7 @@ import gettext
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from seqloom.common.errors import InputError, Message
 
@@ -42,6 +43,18 @@ class Entry:
     def is_header(self) -> bool:
         return not self.fields["msgid"].text and "msgctxt" not in self.fields
 
+    @property
+    def context(self) -> str:
+        return self.fields["msgctxt"].text if "msgctxt" in self.fields else ""
+
+    def form_context(self, form: str, header: str) -> str:
+        """The context for a memory. It names a plural form whose source another form has too."""
+        singular = singular_form(header)
+        sources = [self.source(each, singular).text for each in self.forms]
+        if sources.count(self.source(form, singular).text) == 1:
+            return self.context
+        return f"{self.context} {_form_names(header).get(form, form)}".lstrip()
+
     def source(self, form: str, singular: int) -> Field:
         """Return the field that `form` translates. A language with one form gets the plural."""
         is_singular = form == "msgstr" or (form == f"msgstr[{singular}]" and len(self.forms) > 1)
@@ -50,6 +63,18 @@ class Entry:
         ]
 
 
+@lru_cache
+def _form_names(header: str) -> dict[str, str]:
+    """Name each form by its first count, as in "n=5". Its number varies between catalogues."""
+    rule = _PLURAL_RULE.search(header)
+    try:
+        form = gettext.c2py(rule[1].strip() if rule else "n != 1")
+        return {f"msgstr[{form(count)}]": f"n={count}" for count in (0, *range(200, 0, -1))}
+    except (ValueError, ArithmeticError):
+        return {}
+
+
+@lru_cache
 def singular_form(header: str) -> int:
     """Return the number of the plural form for a count of one. In Arabic it isn't the first."""
     rule = _PLURAL_RULE.search(header)

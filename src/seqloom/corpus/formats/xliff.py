@@ -34,7 +34,7 @@ def read_xliff(path: Path, encoding: str | None, folder: Path | None) -> list[Pa
     units = elements(path, encoding, "xliff", ("trans-unit", "unit"))
     segments = Packed(segment for unit in units for segment in _segments(unit, path))
 
-    def read(languages: Languages, left_out: LeftOut) -> Iterator[Pair]:
+    def read(languages: Languages, left_out: LeftOut, all_contexts: bool) -> Iterator[Pair]:
         for segment in (each for each in segments if each.languages == languages):
             if segment.unfinished:
                 leave_out(left_out, segment.unfinished, [segment.pair[0]])
