@@ -1,6 +1,7 @@
 """`seqloom.Translator`: a model that is loaded once, and translates for any number of threads."""
 
 import copy
+import logging
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
@@ -10,7 +11,7 @@ from typing import Any, Self
 
 from .common.errors import InputError, Option, check_choice
 from .common.languages import language_name, without_subtags
-from .common.search_options import search_options as search_options
+from .common.search_options import search_options
 from .common.text_files import StrPath
 from .corpus.columns import Column
 from .corpus.direction import Direction, is_same_language
@@ -27,6 +28,8 @@ from .modeling.text.glossary import Glossary, Patterns, compile_patterns
 from .modeling.text.results import Translation
 from .modeling.text.tokens import BadText, Tokens, check_unicode
 from .modeling.text.translator import Plan, TextTranslator
+
+logger = logging.getLogger(__name__)
 
 ENGINES = ("auto", "torch")
 
@@ -52,9 +55,9 @@ class _OneLanguageMemory:
         """Refuse to give one language's translations for another."""
         with self._lock:
             own = self._language = self._language or language
-        if own != language and not is_same_language(*map(without_subtags, (own, language))):
+        if not _are_alike(own, language):
             raise InputError(
-                "%s is %s, but the memory holds %s. Make a Translator for each language.",
+                "%s is %s, but the memory holds %s. Give a memory for each language.",
                 *(Option("target_language"), language_name(language), language_name(own)),
             )
 
@@ -142,7 +145,18 @@ class Translator:
         self._config, self._tokens = model.config, Tokens(tokenizer)
         self._languages = Languages(model, tokenizer, recorded)
         self._settings, self._device = settings, model.device
+        self._set_memory(memory)
+
+    def _set_memory(self, memory: Memory) -> None:
         self._memory = _OneLanguageMemory(memory)
+        held, written = memory.language, self.output_language()
+        if held and written and not self.has_many_languages and not _are_alike(held, written):
+            logger.warning(
+                "The model writes %s, but the memory's translations are in %s. Give another "
+                "memory, or choose its sides with %s and %s.",
+                *(language_name(written), language_name(held)),
+                *(Option("memory_source"), Option("memory_target")),
+            )
 
     @property
     def directions(self) -> list[Direction]:
@@ -153,6 +167,11 @@ class Translator:
     def has_many_languages(self) -> bool:
         """Whether a call can choose the target language."""
         return self._languages.has_many
+
+    @property
+    def reads_matches(self) -> bool:
+        """Whether the model was trained to read a memory's nearest match."""
+        return getattr(self._config, "match_threshold", None) is not None
 
     def output_language(
         self, *, source_language: str | None = None, target_language: str | None = None
@@ -169,7 +188,7 @@ class Translator:
     ) -> Self:
         """A translator with another memory or none, which shares this one's loaded model."""
         other = copy.copy(self)
-        other._memory = _OneLanguageMemory(read_memory(memory, source, target))
+        other._set_memory(read_memory(memory, source, target))
         return other
 
     def translate(
@@ -245,6 +264,8 @@ class Translator:
                 check_unicode(text)
             except BadText as error:
                 raise InputError(error.describe(f"The {name}")) from None
+        if not isinstance(context, str | None):
+            raise TypeError(f"The context must be a string, but is {context!r:.60}.")
         self._memory.entries.add(Entry(source, target, context or ""))
 
     def _jobs(
@@ -258,6 +279,8 @@ class Translator:
         texts = _listed(texts)
         jobs: dict[str | None, tuple[TextTranslator, dict[int, Plan]]] = {}
         jobs[target] = self._text_translator(source, target), {}
+        if target and not texts:  # `validate` may be asked about the languages alone
+            self._lookup(None, source, target)
         contexts = [None] * len(texts) if contexts is None else _listed(contexts)
         if len(contexts) != len(texts):
             raise InputError(
@@ -310,6 +333,10 @@ def _text_settings(
     except ValueError as error:
         raise InputError(str(error)) from error
     return fixed | {"split_sentences": split_sentences, "normalize": normalize}
+
+
+def _are_alike(first: str, second: str) -> bool:
+    return first == second or is_same_language(without_subtags(first), without_subtags(second))
 
 
 def _listed(items: Iterable[Any]) -> list[Any]:

@@ -55,3 +55,14 @@ def test_a_memory_of_many_languages_needs_a_choice_and_keeps_to_it(translator):
 def test_a_mistake_is_named(translator, call, message):
     with pytest.raises(seqloom.InputError, match=message):
         call(translator)
+
+
+def test_a_memory_in_another_language_than_the_models_is_named(tokenizer, caplog):
+    config = small_config(vocab_size=len(tokenizer), source_language="en", target_language="de")
+    translator = seqloom.Translator.from_model(
+        seqloom.SeqloomForConditionalGeneration(config), tokenizer
+    )
+    translator.with_memory(Dataset.from_dict({"en": ["dog"], "de_AT": ["Hund"]}))
+    assert "The model writes" not in caplog.text
+    translator.with_memory(Dataset.from_dict({"de": ["Hund"], "en": ["dog"]}))
+    assert "writes German, but the memory's translations are in English" in caplog.text

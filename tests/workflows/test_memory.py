@@ -9,6 +9,7 @@ from babel.messages.pofile import read_po
 from datasets import Dataset
 
 import seqloom
+from seqloom.cli.arguments import build_parser
 from seqloom.hub.inference import load_prepared
 from tests.support.helpers import small_config, write_pairs
 
@@ -67,7 +68,10 @@ def test_a_catalogue_gives_contexts_and_marks_only_plurals_that_are_in_doubt(mod
     memory.write_text(template.format("maj", "wolno", "OK", "", "plik", "pliki", "plikow"))
     file.write_text(template.format(*[""] * 7))
     seqloom.translate(model, input=file, output=output, memory=memory, mark_all=True)
-    expected = template.format("maj", "wolno", "OK", "#, fuzzy\n", "plik", "plikow", "plikow")
+    assert output.read_text() == memory.read_text()
+    seqloom.remember(flat := tmp_path / "m.tsv", memory)  # it loses the contexts
+    seqloom.translate(model, input=file, output=output, memory=flat, mark_all=True)
+    expected = template.format("wolno", "wolno", "OK", "#, fuzzy\n", "plik", "plikow", "plikow")
     assert output.read_text() == expected
 
 
@@ -83,11 +87,12 @@ def test_an_approved_translation_does_not_end_its_cue(model, tmp_path):
     assert output.read_text("utf-8") == f"{times}Hund groß\n"
 
 
-@pytest.mark.parametrize("suffix", ["po", "jsonl"])
+@pytest.mark.parametrize("suffix", ["po", "jsonl", "csv"])
 def test_evaluate_uses_the_contexts_and_loads_the_model_once(model, tmp_path, monkeypatch, suffix):
     rows = [("month", "May", "Mai"), ("verb", "May", "Darf")]
     lines = {
         "po": ['msgctxt "{}"\nmsgid "{}"\nmsgstr "{}"\n'.format(*row) for row in rows],
+        "csv": ["context,source,target", *map(",".join, rows)],
         "jsonl": [json.dumps({"source": s, "target": t, "context": c}) for c, s, t in rows],
     }
     (file := tmp_path / f"pairs.{suffix}").write_text("\n".join(lines[suffix]))
@@ -121,3 +126,59 @@ def test_evaluate_scores_each_band(model, cli, tmp_path):
     lines = [" ".join(line.split()) for line in cli(*command, "--memory", memory)[1].splitlines()]
     assert "0.5 to 0.7 - - - 0" in lines
     assert any(line.startswith(f"the bare match {expected:.2f}") for line in lines)
+
+
+def catalogue(language, rule, *forms):
+    header = (
+        f'msgid ""\nmsgstr "Language: {language}\\nPlural-Forms: nplurals=3; plural={rule};\\n"'
+    )
+    texts = "".join(f'msgstr[{number}] "{text}"\n' for number, text in enumerate(forms))
+    return f'{header}\n\nmsgid "cat"\nmsgid_plural "cats"\n{texts}'
+
+
+def test_a_remembered_plural_form_is_found_by_its_count(model, tmp_path):
+    old, new, memory, output = (tmp_path / n for n in ("old.po", "new.po", "m.jsonl", "out.po"))
+    old.write_text(catalogue("cs", "n==1 ? 0 : n<5 ? 1 : 2", "one", "few", "many"))
+    reordered = "n==1 ? 0 : n<5 ? 2 : 1"
+    new.write_text(catalogue("cs", reordered, "", "", ""))
+    seqloom.remember(memory, old)
+    seqloom.translate(model, input=new, output=output, memory=memory, mark_all=True)
+    assert output.read_text() == catalogue("cs", reordered, "one", "many", "few")
+
+
+def test_evaluate_scores_plural_forms_that_are_alike_once(model, tmp_path):
+    (file := tmp_path / "a.po").write_text(catalogue("cs", "n==1 ? 0 : n<5 ? 1 : 2", *"abb"))
+    scores = seqloom.evaluate(model, file, memory=file, beams=1)
+    assert (scores["pairs"], scores["exact_match"]) == (2, 100)
+
+
+def test_an_english_template_gets_the_language_of_the_memory(model, cli, tmp_path):
+    (file := tmp_path / "a.po").write_text(
+        'msgid ""\nmsgstr "Language: en\\n"\n\nmsgid "cat"\nmsgstr ""\n'
+    )
+    memory = write_pairs(tmp_path / "m.tsv", [("en", "pt_BR"), ("cat", "gato")])
+    command = ["translate", model, "--input", file, "--beams=1"]
+    assert "Language: pt_BR" in cli(*command, "--memory", memory)[1]
+    assert "header says en, and stays so. Give --target-language" in cli(*command)[2]
+    status, _, errors = cli(*command, "--memory", memory, "--target-language=de")
+    assert status == 1
+    assert "is German, but the memory holds Portuguese" in errors
+
+
+def test_a_folder_keeps_its_catalogues_and_learns_nothing_from_a_report(model, cli, tmp_path):
+    (kept := tmp_path / "de.po").write_text(content := 'msgid "cat"\nmsgstr "Katze"\n')
+    command = ["translate", model, "--memory", tmp_path, "--beams=1"]
+    assert "is a part of the memory" in cli(*command, "--output", kept, stdin="dog")[2]
+    assert kept.read_text() == content
+    for _ in range(2):
+        errors = cli(*command, "--report", report := tmp_path / "r.jsonl", stdin="dog")[2]
+        assert json.loads(report.read_text())["origin"] == "model"
+    assert "skipped 1 file with a report" in errors
+
+
+def test_a_glob_is_no_memory(model, cli, tmp_path, capsys):
+    assert "patterns aren't expanded" in cli("translate", model, "--memory", tmp_path / "*.po")[2]
+    files = [str(write_pairs(tmp_path / name, [("a", "b")])) for name in ("a.tsv", "b.tsv")]
+    with pytest.raises(SystemExit):
+        build_parser().parse_args(["translate", "model", "--memory", *files])
+    assert "for several, name their folder" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """The command line's grammar. Each flag is a keyword of the function that its command calls."""
 
 import argparse
+import os
 from importlib.metadata import version
 from typing import Any, NoReturn
 
@@ -23,6 +24,18 @@ class _Parser(argparse.ArgumentParser):
         # off, because each new flag would break some.
         super().__init__(argument_default=argparse.SUPPRESS, allow_abbrev=False, **settings)
         self.register("action", None, _StoreOnce)
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, surplus = self.parse_known_args(args, namespace)
+        if surplus and all(map(os.path.isfile, surplus)):  # as a shell's `--memory *.po` gives
+            more = ", ..." * (len(surplus) > 1)
+            self.error(
+                f"too many files were given ({surplus[0]}{more}). An option takes one file: for "
+                "several, name their folder"
+            )
+        if surplus:
+            self.error(f"unrecognized arguments: {' '.join(surplus)}")
+        return options
 
     def error(self, message: str) -> NoReturn:
         print_once(f"{self.prog}: error: {message}. See {self.prog} --help.")

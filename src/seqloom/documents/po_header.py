@@ -37,6 +37,11 @@ def with_utf8(header: str, name: str) -> str:
 def with_language(header: str, target: str | None, has_translations: bool, name: str) -> str:
     """Fill in a template's language. Some, such as Django's, name English until then."""
     declared = _language(header)
+    if not target and declared and _base(declared) == "en" and not has_translations:
+        logger.warning(
+            "%s: its header says %s, and stays so. Give %s to set the language.",
+            *(name, declared, Option("target_language")),
+        )
     if not target or (declared and _base(declared) == _base(target)):
         return header
     if declared and (has_translations or _base(declared) != "en"):

@@ -1,5 +1,6 @@
 """`seqloom translate`"""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from os import PathLike
@@ -8,24 +9,28 @@ from typing import Any, overload
 
 from seqloom.common.atomic import check_output, whole_file
 from seqloom.common.errors import InputError, Option
+from seqloom.common.files import suffix_of
 from seqloom.common.languages import is_tag
+from seqloom.common.search_options import search_options
 from seqloom.common.text_files import StrPath
 from seqloom.corpus.columns import Column
 from seqloom.corpus.direction import language_or_name
-from seqloom.corpus.formats.registry import Corpus
+from seqloom.corpus.formats.registry import TABLE_SUFFIXES, Corpus, catalogue_reader
 from seqloom.corpus.glossary_file import Terms, read_glossary
 from seqloom.documents.base import Document, Options
 from seqloom.documents.registry import Reading, name_of
 from seqloom.memory.read import read_memory
 from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
-from seqloom.translator import Translator, search_options
+from seqloom.translator import Translator
 
 from .document_files import DocumentTranslator
 from .document_folders import Folder
 from .plain_lines import Candidate as Candidate
 from .plain_lines import Texts, candidates, stream_lines
 from .report import check_apart
+
+logger = logging.getLogger(__name__)
 
 
 @overload
@@ -188,7 +193,10 @@ def stream_translations(
     )
     languages = {"source_language": source_language, "target_language": target_language}
     translator.validate([], **languages)
-    options = Options(_language_to_record(translator, languages), mark_all, retranslate_fuzzy)
+    if memory is None and translator.reads_matches:
+        logger.info("%s was trained to read a memory. Give one with %s.", model, Option("memory"))
+    language = _language_to_record(translator, languages, approved.language)
+    options = Options(language, mark_all, retranslate_fuzzy)
     if kinds and not translator.has_many_languages:  # it only says what the document records
         languages["target_language"] = None
     search |= {**languages, "seed": seed}
@@ -204,10 +212,12 @@ def stream_translations(
             yield from stream_lines(translator, texts, input, encoding, output, report_file, search)
 
 
-def _language_to_record(translator: Translator, languages: dict[str, str | None]) -> str | None:
+def _language_to_record(
+    translator: Translator, languages: dict[str, str | None], of_memory: str | None
+) -> str | None:
     """The user's own tag comes first, since it may add a region to the model's language."""
     asked = languages["target_language"]
-    known = (asked and language_or_name(asked), translator.output_language(**languages))
+    known = (asked and language_or_name(asked), translator.output_language(**languages), of_memory)
     return next((language for language in known if language and is_tag(language)), None)
 
 
@@ -225,9 +235,19 @@ def _check_overwrites_nothing(
     memory_file = Path(memory) if isinstance(memory, str | PathLike) else None
     if memory_file and memory_file.is_file() and path.is_file() and path.samefile(memory_file):
         raise InputError("%s is the memory too. Choose another %s.", written, Option(option))
+    is_inside = memory_file and path.resolve().parent.is_relative_to(memory_file.resolve())
+    if is_inside and option == "output" and path.is_file() and _may_hold_pairs(path):
+        raise InputError(
+            "%s is a part of the memory. Choose another %s, or remove that file first.",
+            *(written, Option(option)),
+        )
     folder = Path(input).resolve() if input is not None and Path(input).is_dir() else None
     if folder and written != "-" and path.resolve().is_relative_to(folder):
         raise InputError("%s is in the input folder. Choose another %s.", written, Option(option))
+
+
+def _may_hold_pairs(file: Path) -> bool:
+    return bool(catalogue_reader(file)) or suffix_of(file) in TABLE_SUFFIXES - {".json", ".xml"}
 
 
 def _check_draft_options(
