@@ -118,3 +118,8 @@ def test_the_declared_encoding_is_used(read):
 def test_a_fault_is_named(read, contents, message):
     with pytest.raises(InputError, match=message):
         read("a.xlf", contents)
+
+
+def test_indentation_is_a_space_unless_it_is_preserved(save):
+    units = unit("a\n  b\nc", "A") + unit("a\n  b", "A", 'xml:space="preserve"')
+    assert read_pairs(save("a.xlf", version_1(units)))["source"][:] == ["a b\nc", "a\n  b"]

@@ -1,6 +1,7 @@
 """`translate` and `evaluate` with a memory. The model is untrained, so it is never right."""
 
 import json
+import re
 from unittest.mock import Mock
 
 import pytest
@@ -182,3 +183,30 @@ def test_a_glob_is_no_memory(model, cli, tmp_path, capsys):
     with pytest.raises(SystemExit):
         build_parser().parse_args(["translate", "model", "--memory", *files])
     assert "for several, name their folder" in capsys.readouterr().err
+
+
+def test_a_reviewed_xliff_file_comes_back_whole(model, tmp_path):
+    group = '<context-group><context context-type="x-gettext-msgctxt">{}</context></context-group>'
+    units = [
+        ('<g id="1">big dog</g>', '<g id="1">Dogge</g>', ""),
+        (
+            '<bpt id="1">&lt;b></bpt>cat<ept id="1">&lt;/b></ept>',
+            '<bpt id="1">&lt;b></bpt>Katze<ept id="1">&lt;/b></ept>',
+            "",
+        ),
+        ('red\n  <x id="1"/>', '<x id="1"/> rot', ""),
+        ('a<x id="1" ctype="lb"/>b', 'A<x id="1" ctype="lb"/>B', ""),
+        ('see <mrk mtype="protected">Acme</mrk>', '<mrk mtype="protected">Acme</mrk> sehen', ""),
+        ("May", "Mai", group.format("month")),
+        ("May", "darf", group.format("verb")),
+    ]
+    old, new, output = (tmp_path / name for name in ("old.xlf", "new.xlf", "out.xlf"))
+    for file, target in ((old, "<target>{}</target>"), (new, "")):
+        body = "".join(
+            f"<trans-unit><source>{s}</source>{target.format(t)}{more}</trans-unit>"
+            for s, t, more in units
+        )
+        file.write_text(f'<xliff version="1.2"><file><body>{body}</body></file></xliff>')
+    seqloom.translate(model, input=new, output=output, memory=old, beams=1)
+    written = re.findall('<target state="translated"[^>]*>(.*?)</target>', output.read_text())
+    assert written == [target for _, target, _ in units]

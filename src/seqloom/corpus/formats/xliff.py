@@ -1,6 +1,7 @@
 """Reads the finished translations of an XLIFF file, in version 1.2 or 2."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,9 @@ from .xml_stream import XML_LANG, children, elements, local_name
 Languages = tuple[str | None, str | None]
 Code = tuple[str, str]  # the original's markup before and after an inline element's text
 
+# Without xml:space="preserve", an indented line break only lays out the XML.
+LAYOUT = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++\s*+")
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _NATIVE_CODE = {"bpt", "ept", "ph", "it", "sub"}  # in 1.2, these wrap the original's own markup
 _ANNOTATIONS = {"mrk", "sm", "em"}
 _LOCATIONS = {"sourcefile", "linenumber"}
@@ -99,9 +103,15 @@ def _context(unit: Any) -> str:
         for owner in owners
         for context in owner.iterfind("{*}context-group/{*}context")
     }
+    names = (owner.get(name) for owner in owners for name in ("resname", "name"))
+    return chosen_context(contexts, names)
+
+
+def chosen_context(contexts: Mapping[str, str], names: Iterable[str | None]) -> str:
+    """Choose among a unit's names and its `<context>` elements, which are given by type."""
     found = [
         *(text for kind, text in contexts.items() if kind.endswith("msgctxt")),
-        *(owner.get(name) for owner in owners for name in ("resname", "name")),
+        *names,
         *(text for kind, text in contexts.items() if kind not in _LOCATIONS),
     ]
     return next(filter(None, found), "")
@@ -114,7 +124,13 @@ def _text(
 
     `codes` keeps the source's markup for the target, which may give only an element's id.
     """
-    parts = [element.text or ""]
+
+    def plain(text: str | None) -> str:
+        if not text or "\n" not in text or local_name(element) in (*_NATIVE_CODE, "data"):
+            return text or ""
+        return text if _inherited(element, _XML_SPACE) == "preserve" else LAYOUT.sub(" ", text)
+
+    parts = [plain(element.text)]
     for child in children(element, path):
         name, inner = local_name(child), _text(child, path, data, codes)
         if name == "cp":
@@ -127,7 +143,7 @@ def _text(
             elif id:
                 codes[name, id] = code
             inner = code[0] + ("" if is_native else inner) + code[1]
-        parts += [inner, child.tail or ""]
+        parts += [inner, plain(child.tail)]
     return "".join(parts)
 
 

@@ -147,6 +147,17 @@ class TaggedText:
         return found
 
 
+class VerbatimText(TaggedText):
+    """A text with all its tags in their own spelling, as a memory of the same format holds it."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._head, self._core, self._tail = [], well_nested(joined(parts)), []
+        self._spellings = {tag: tag.spelling for tag in self._core if isinstance(tag, Tag)}
+        self.source = "".join(p if isinstance(p, str) else p.spelling for p in self._core)
+        self.is_spelt = all(self._spellings.values())
+        self._pieces = self._split(self.source) if self.is_spelt else []
+
+
 class TaggedDocument(Document):
     """A document that has a `TaggedText` for each of its texts."""
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.languages import language_name, standard_subtags
+from seqloom.corpus.formats.xliff import chosen_context
 from seqloom.modeling.text.results import Translation
 
 from ..base import Edit, Options, Place, Text, spliced
 from ..icu import by_branches, has_branches
 from ..messages import Messages
-from .tagged_text import TaggedDocument, TaggedText
+from .tagged_text import TaggedDocument, TaggedText, VerbatimText
+from .tags import Parts
 from .xliff_inline import original_data, source_parts
 from .xml_tree import Element, declaration_edits, escaped, parse_xml, with_attributes
 
@@ -75,12 +77,27 @@ class Xliff(TaggedDocument, Messages):
         if kept := len(segments) - len(self._segments):
             logger.warning("%s: %d of its segments need no translation, and stay.", name, kept)
         data = {unit: original_data(unit) for unit in {each.unit for each in self._segments}}
-        self.tagged = [
-            TaggedText(source_parts(each.source, data[each.unit], each.keeps_spaces))
-            for each in self._segments
+        self._sources = [
+            source_parts(each.source, data[each.unit], each.keeps_spaces) for each in self._segments
         ]
+        self.tagged = [*map(TaggedText, self._sources)]
         self.texts = [*map(_text, self._segments, self.tagged)]
         self._edits = [*declaration_edits(content), *self._language_edits(options.target_language)]
+
+    def translated(
+        self,
+        translate: Callable[[Sequence[Text]], list[Translation]],
+        is_approved: Callable[[Text], bool] = lambda text: False,
+    ) -> list[Translation]:
+        """The model isn't shown the tags at a text's ends, but a memory in XLIFF has them."""
+
+        def as_approved(segment: _Segment, parts: Parts, usual: TaggedText) -> TaggedText:
+            whole = VerbatimText(parts)
+            return whole if whole.is_spelt and is_approved(_text(segment, whole)) else usual
+
+        self.tagged = [*map(as_approved, self._segments, self._sources, self.tagged)]
+        self.texts = [*map(_text, self._segments, self.tagged)]
+        return super().translated(translate, is_approved)
 
     def by_parts(self, message: str, translate: Callable[[str], str]) -> str:
         return by_branches(message, translate) if has_branches(message) else translate(message)
@@ -211,4 +228,6 @@ def _text(segment: _Segment, tagged: TaggedText) -> Text:
     attributes = segment.unit.attributes
     name = attributes.get("resname") or attributes.get("name")
     place = Place(segment.source.line, f"unit {name or attributes.get('id', '?')}")
-    return Text(tagged.source, place, name)
+    groups = (each for each in segment.unit.children if each.name == "context-group")
+    contexts = {e.attributes.get("context-type", ""): e.text for g in groups for e in g.children}
+    return Text(tagged.source, place, chosen_context(contexts, [name]) or None)

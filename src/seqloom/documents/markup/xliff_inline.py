@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Mapping
 from xml.sax.saxutils import quoteattr
 
+from seqloom.corpus.formats.xliff import LAYOUT
+
 from .tags import Parts, Tag, TagKind
 from .xml_tree import Element
 
-# Without xml:space="preserve", an indented line break only lays out the XML.
-_LAYOUT = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++\s*+")
 _AROUND_TEXT = ("g", "pc", "mrk")
 _STARTS, _ENDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _LINE_BREAKS = ("lb", "x-br", "xlf:lb")
@@ -29,7 +29,7 @@ def source_parts(source: Element, data: Mapping[str, str], keeps_spaces: bool) -
     def read(parent: Element) -> Iterator[str | Tag]:
         for node in parent.nodes:
             if isinstance(node, str):
-                yield node if keeps_spaces else _LAYOUT.sub(" ", node)
+                yield node if keeps_spaces else LAYOUT.sub(" ", node)
             elif node.name in _AROUND_TEXT and node.nodes and not _is_protected(node):
                 opener, closer = _pair(node, data)
                 yield from (opener, *read(node), closer)
@@ -68,7 +68,7 @@ def _single_tag(element: Element, data: Mapping[str, str], started: dict[str | N
         return Tag(TagKind.CLOSE, markup, spelling, started.pop(key, None))
     is_break = (attributes.get("ctype") or attributes.get("subType")) in _LINE_BREAKS
     if is_break or element.name == "it" or attributes.get("mtype") == "seg":
-        return Tag(TagKind.BREAK, markup)
+        return Tag(TagKind.BREAK, markup, spelling)
     return Tag(TagKind.WORD, markup, spelling)
 
 
