@@ -28,7 +28,8 @@ def test_the_old_corpus_keeps_the_other_translations(trained, unseen, cli, tmp_p
     file, model = write_pairs(tmp_path / "a.tsv", CORRECTIONS), tmp_path / "model"
     pairs = {"big dog": "Hund groß"} | dict(word_pairs(400))
     old = write_pairs(tmp_path / "old.tsv", pairs.items())
-    errors = cli("train", file, "--add", old, "--from", trained.output, "--output", model)[2]
+    flags = "--add", old, "--from", trained.output, "--batch-tokens", 100, "--steps", 200
+    errors = cli("train", file, *flags, "--output", model)[2]
     assert f"a correction replaces: {len(pairs.keys() & dict(CORRECTIONS).keys())}." in errors
     sources, targets = zip(*CORRECTIONS, *unseen, strict=True)
     right = [a == b for a, b in zip(seqloom.translate(model, sources), targets, strict=True)]
