@@ -40,12 +40,18 @@ class TokenBudgetSampler:
         budget: int,
         seed: int,
         processes: int = 1,
-        groups: Lengths | None = None,
+        groups: NDArray[Any] | None = None,
+        tie_breaks: Lengths | None = None,
     ) -> None:
-        """Of the rows with one length, those with the same number in `groups` stay together."""
+        """No batch mixes `groups`. Rows of one length are sorted by `tie_breaks`."""
+        groups = np.zeros(len(lengths), np.int8) if groups is None else groups
         self.lengths = lengths
-        self._sort_keys = [lengths] if groups is None else [groups, lengths]
-        self.bounds = list(pairwise(batch_bounds(np.sort(lengths).tolist(), budget)))
+        self._sort_keys = [key for key in (tie_breaks, lengths, groups) if key is not None]
+        ends = [0]
+        for group in np.unique(groups):
+            bounds = batch_bounds(np.sort(lengths[groups == group]).tolist(), budget)
+            ends += [ends[-1] + bound for bound in bounds[1:]]
+        self.bounds = list(pairwise(ends))
         self.processes = processes
         self.seed = seed
         self.epoch = 0

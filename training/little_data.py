@@ -1,6 +1,6 @@
 """The rules that choose what a run does against learning a small corpus by heart.
 
-docs/small-languages.md states them, with what each technique gains.
+docs/small-languages.md states them.
 """
 
 from collections import Counter
@@ -18,7 +18,6 @@ MOST_PAIRS = 20_000  # a larger corpus is not recombined
 _MOST_SHARE = 0.9
 _SUBSTITUTION_FROM, _CROPPING_FROM = 0.02, 0.03  # shares of rare words
 _FEWEST_EPOCHS, _PLENTY_OF_EPOCHS = 5, 25  # below the first, no pair is learnt by heart
-_SUBWORD_DROPOUT = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,6 @@ class LittleData:
 
     substitution: float = 0.0  # the share of the pairs in which aligned words are replaced
     cropping: float = 0.0  # the share of the batches that are cut into phrases
-    subword_dropout: float = 0.0
     max_dropout: float = MAX_DROPOUT
 
 
@@ -59,7 +57,6 @@ def choose_little_data(rare_words: float, epochs: float) -> LittleData:
     return LittleData(
         substitution=round(substitution, 2),
         cropping=round(time * _cropping_share(rare_words), 2),
-        subword_dropout=0.0,
         # New pairs do dropout's job, and dropout slows the learning of them.
-        max_dropout=round(MAX_DROPOUT * (1 - 0.9 * substitution), 2),
+        max_dropout=round(MAX_DROPOUT * (1 - substitution**2), 2),
     )

@@ -3,17 +3,19 @@
 import math
 import statistics
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from datasets import Dataset
 from transformers import PreTrainedModel
 
+from seqloom.corpus.arrow_ops import as_table
 from seqloom.modeling.fast.prepare import has_bf16
 
 from .augment.corpora import main_pairs
 from .augment.corrections import has_old_pairs
-from .batching import TokenBudgetSampler, example_lengths
+from .batching import TokenBudgetSampler, column_lengths, example_lengths
+from .directions import DIRECTION
 from .distributed import process_count
 from .fresh_model import GPU_SPEED
 from .little_data import LittleData, choose_little_data, rare_word_share
@@ -27,9 +29,9 @@ FINE_TUNING_LEARNING_RATE = 1e-3
 RATE_PER_WEIGHT_RMS = 1e-3  # for AdamW
 LORA_RATE_FACTOR = 5
 MIXED_CORRECTIONS_RATE_FACTOR = 0.6
-POST_NORM_RATE_FACTOR, POST_NORM_WARMUP_FACTOR = 0.3, 3
+POST_NORM_WARMUP_FACTOR = 3
 LABEL_SMOOTHING = 0.1
-AUGMENTED_BATCH_TOKENS = 1000  # at least, since augmentation makes a small corpus a larger one
+AUGMENTED_BATCH_TOKENS = 800  # at least, since augmentation makes a small corpus a larger one
 CPU_TOKENS_A_MINUTE = 500_000  # of `mini` on two cores; a rough estimate
 
 
@@ -87,11 +89,11 @@ def choose_recipe(
     )
     if not options.batch_tokens and (little_data.substitution or options.monolingual):
         batch_tokens = max(batch_tokens, AUGMENTED_BATCH_TOKENS)
-    sampler = TokenBudgetSampler(lengths, batch_tokens, options.seed, processes)
+    sampler = training_sampler(examples, model.config, batch_tokens, options.seed, processes)
     epoch_steps = len(sampler) // processes
     is_post_norm = from_scratch and model.config.norm_placement == "post"
     if from_scratch:
-        default_rate = _learning_rate(model.config.d_model, batch_tokens * processes, is_post_norm)
+        default_rate = _learning_rate(model.config.d_model, batch_tokens * processes)
     else:
         default_rate = _adamw_rate(model, options.lora) if adamw else FINE_TUNING_LEARNING_RATE
     if has_old_pairs(examples):
@@ -117,6 +119,19 @@ def choose_recipe(
     )
 
 
+def training_sampler(
+    examples: Dataset, config: Any, batch_tokens: int, seed: int, processes: int
+) -> TokenBudgetSampler:
+    # Each direction is augmented on its own, so in one batch they would pad each other.
+    directions = (
+        as_table(examples)[DIRECTION].to_numpy() if DIRECTION in examples.column_names else None
+    )
+    # An input may be long because of its match, so its length says little of its target's.
+    targets = None if config.match_threshold is None else column_lengths(examples, "labels")
+    lengths = example_lengths(examples)
+    return TokenBudgetSampler(lengths, batch_tokens, seed, processes, directions, targets)
+
+
 def _expected_epochs(corpus_tokens: int, options: TrainOptions, device: str) -> float:
     """An estimate, so that the recipe doesn't depend on how fast the machine is that day."""
     if options.epochs:
@@ -133,10 +148,9 @@ def _precision(model: PreTrainedModel, device: torch.device) -> str:
     return "fp32" if overflows else precision
 
 
-def _learning_rate(width: int, batch_tokens: int, is_post_norm: bool) -> float:
+def _learning_rate(width: int, batch_tokens: int) -> float:
     """Choose a lower rate for a wide model, and for small batches, whose noise kills ReLUs."""
-    rate = LEARNING_RATE * (POST_NORM_RATE_FACTOR if is_post_norm else 1)
-    return float(f"{rate * 128 / width * math.sqrt(min(1, batch_tokens / 2000)):.2g}")
+    return float(f"{LEARNING_RATE * 128 / width * math.sqrt(min(1, batch_tokens / 2000)):.2g}")
 
 
 def _adamw_rate(model: PreTrainedModel, lora: bool) -> float:

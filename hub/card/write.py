@@ -30,7 +30,6 @@ Directions = list[dict[str, Any]]  # as the config lists them
 _AUGMENTATIONS = {
     "substitution": "substitution of aligned words",
     "cropping": "cropping to phrases",
-    "subword_dropout": "subword dropout",
 }
 
 

@@ -51,11 +51,7 @@ class Copying:
 
 
 class Pointer(nn.Module):
-    """One attention head from the decoder's output to the encoder's.
-
-    Generating is one more choice in its softmax (Merity et al. 2017). A place scores higher if it
-    follows the token that was just written: a small model is slow to learn that by attention.
-    """
+    """One attention head from the decoder to the encoder, with generating as one more choice."""
 
     def __init__(self, config: SeqloomConfig) -> None:
         super().__init__()
@@ -83,6 +79,7 @@ class Pointer(nn.Module):
         dtype = torch.promote_types(x.dtype, torch.float32)
         scores = (self.q_proj(x) @ source.keys.transpose(1, 2)).to(dtype) / math.sqrt(x.size(-1))
         generating, continuing = self.gate_proj(x).to(dtype).chunk(2, -1)
+        # A small model is slow to learn by attention that a copy goes on with the next token.
         follows = source.preceding[:, None] == written[..., None]
         scores = scores + follows * (continuing + _CONTINUING_OFFSET)
         scores = scores.masked_fill(source.is_padding[:, None], torch.finfo(dtype).min)

@@ -39,3 +39,12 @@ def test_lengths_follow_a_selection_a_transform_and_a_plain_list():
     assert example_lengths(rows).tolist() == [4, 3, 4]
     assert example_lengths(examples.select([1, 0])).tolist() == [3, 4]
     assert example_lengths(doubled).tolist() == [8, 6, 8]
+
+
+def test_no_batch_mixes_groups_and_each_keeps_to_the_budget():
+    random = np.random.default_rng(0)
+    lengths, groups = random.integers(1, 40, 500), random.integers(0, 3, 500)
+    batches = list(TokenBudgetSampler(lengths, 100, seed=0, groups=groups))
+    assert sorted(row for batch in batches for row in batch) == list(range(500))
+    assert all(len(set(groups[batch])) == 1 for batch in batches)
+    assert all(len(batch) * lengths[batch].max() <= 100 for batch in batches)

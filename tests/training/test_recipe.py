@@ -8,6 +8,7 @@ import torch
 from datasets import Dataset
 
 from seqloom.training.fresh_model import choose_preset
+from seqloom.training.little_data import LittleData
 from seqloom.training.recipe import choose_recipe
 from seqloom.training.run.options import TrainOptions
 from tests.support.helpers import random_model, small_config
@@ -70,3 +71,30 @@ def test_fine_tuning_follows_the_origin_and_the_size_of_the_weights(converted_fr
     examples = Dataset.from_dict({"input_ids": [[5] * 100] * 5000, "labels": [[5]] * 5000})
     recipe = choose_recipe(examples, model, options(from_="model", lora=lora), CPU)
     assert (recipe.optimizer, recipe.learning_rate, recipe.batch_tokens) == expected
+
+
+def test_post_norm_gets_a_longer_warm_up():
+    examples = Dataset.from_dict({"input_ids": [[5] * 100] * 5000, "labels": [[5]] * 5000})
+    model = SimpleNamespace(config=small_config(d_model=128, norm_placement="post"))
+    recipe = choose_recipe(examples, model, options(), CPU)
+    assert (recipe.learning_rate, recipe.warmup_factor) == (0.01, 3)
+
+
+@pytest.mark.parametrize(
+    ("rare", "rules", "given", "expected"),
+    [
+        (14, ["completeness"], {"minutes": 10}, LittleData(0.9, 0.9, max_dropout=0.06)),
+        (5, ["completeness"], {}, LittleData(0.5, 0.2, max_dropout=0.22)),
+        (5, ["completeness"], {"epochs": 15}, LittleData(0.25, 0.1, max_dropout=0.28)),
+        (14, ["completeness"], {"epochs": 4}, LittleData()),
+        (1, ["completeness"], {}, LittleData()),
+        (14, [], {}, LittleData()),
+        (14, ["completeness"], {"from_": "model"}, LittleData()),
+    ],
+)
+def test_recombination_follows_the_rare_words_and_the_budget(rare, rules, given, expected):
+    words = ["x" * (n + 1) for n in range(rare)] + ["common"] * (100 - rare)
+    row = {"source": " ".join(words), "input_ids": [5] * 100, "labels": [5]}
+    model = SimpleNamespace(config=small_config(text_rules=rules))
+    recipe = choose_recipe(Dataset.from_list([row]), model, options(**given), CPU)
+    assert recipe.little_data == expected

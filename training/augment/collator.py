@@ -1,7 +1,7 @@
 """Puts the augmentations that a model's config and its recipe ask for before its collator."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,7 +20,6 @@ from .placeholders import Example, PlaceholderCollator
 from .real_text import RealTextCollator
 from .recombination import Recombination
 from .sampling import sample_pairs
-from .subword_dropout import SubwordDropout
 from .text_rules import is_word_for_word
 from .word_alignment import Lexicon
 
@@ -80,10 +79,11 @@ class _Builder:
 
     def augmentation(self, little_data: LittleData) -> Augment:
         placeholders, for_text = self._for_text()
-        steps = [*self._recombination(little_data), for_text]
-        if rate := little_data.subword_dropout:
-            steps.append(SubwordDropout(self.tokenizer, self.limit, rate, self.epoch))
-        everything = partial(_in_turn, steps)
+        recombination = self._recombination(little_data)
+
+        def everything(examples: list[Example]) -> list[Example]:
+            return for_text(recombination(examples))
+
         if self.config.match_threshold is None:
             return everything
         end, (exact_mark,) = (
@@ -92,11 +92,12 @@ class _Builder:
         )
         return MatchCollator(placeholders, everything, end, exact_mark, self.limit)
 
-    def _recombination(self, little_data: LittleData) -> Iterator[Augment]:
+    def _recombination(self, little_data: LittleData) -> Augment:
         shares = little_data.substitution, little_data.cropping
-        if any(shares):
-            pairs, words = self.corpus.alignable_examples(), self.corpus.word_examples()
-            yield Recombination(pairs, words, self.tokenizer, self.limit, *shares, self.epoch)
+        if not any(shares):
+            return list
+        pairs, words = self.corpus.alignable_examples(), self.corpus.word_examples()
+        return Recombination(pairs, words, self.tokenizer, self.limit, *shares, self.epoch)
 
     def _for_text(self) -> tuple[Augment, Augment]:
         """Placeholder augmentation alone, and together with that for real text."""
@@ -120,9 +121,3 @@ class _Builder:
             return placeholders, placeholders
         typos, rules = not is_word_for_word(sample()), config.text_rules
         return placeholders, RealTextCollator(rules, typos, lexicon, tokenizer, limit, placeholders)
-
-
-def _in_turn(steps: list[Augment], examples: list[Example]) -> list[Example]:
-    for step in steps:
-        examples = step(examples)
-    return examples

@@ -22,12 +22,12 @@ from seqloom.common.errors import InputError, Option
 from ..augment.back_translation import BackTranslation, Batch
 from ..augment.collator import with_augmentation
 from ..augment.corrections import CorrectionCollator, has_old_pairs
-from ..batching import TokenBudgetSampler, column_lengths, example_lengths
+from ..batching import TokenBudgetSampler, example_lengths
 from ..directions import tag_ids
 from ..distributed import on_main_process, wait_for_all
 from ..dropout_schedule import RisingDropout
 from ..lora import add_adapters, load_adapters, merged_weights, save_adapters
-from ..recipe import Recipe
+from ..recipe import Recipe, training_sampler
 from ..schedule import Budget
 from ..trainer import SeqloomTrainer
 from .batch_workers import loader_options, worker_count
@@ -68,7 +68,9 @@ class RecipeTrainer(SeqloomTrainer):
             batch_tokens=recipe.batch_tokens,
             muon=recipe.optimizer == "muon",
         )
-        self._sampler = sampler = _sampler(examples, recipe, model.config, self.args.world_size)
+        self._sampler = sampler = training_sampler(
+            examples, model.config, recipe.batch_tokens, recipe.seed, self.args.world_size
+        )
         self._augmenting = with_augmentation(
             self.data_collator,
             model.config,
@@ -153,13 +155,6 @@ class RecipeTrainer(SeqloomTrainer):
     def _load_scaler(self, checkpoint: str | None) -> None:
         if self.accelerator.scaler is not None:  # an fp16 run may resume in another precision
             super()._load_scaler(checkpoint)
-
-
-def _sampler(examples: Dataset, recipe: Recipe, config: Any, processes: int) -> TokenBudgetSampler:
-    # An input may be long because of its match, so its length says little of its target's.
-    groups = None if config.match_threshold is None else column_lengths(examples, "labels")
-    lengths = example_lengths(examples)
-    return TokenBudgetSampler(lengths, recipe.batch_tokens, recipe.seed, processes, groups)
 
 
 def _arguments(

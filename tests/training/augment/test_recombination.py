@@ -8,7 +8,6 @@ from datasets import Dataset
 from seqloom.training.augment.collator import with_augmentation
 from seqloom.training.augment.recombination import Recombination, uncrossed
 from seqloom.training.augment.statistical_alignment import align
-from seqloom.training.augment.subword_dropout import SubwordDropout
 from seqloom.training.directions import add_tags
 from seqloom.training.little_data import LittleData
 from seqloom.training.tokenizer import train_tokenizer
@@ -97,17 +96,7 @@ def test_no_row_grows_past_the_limit(bpe):
     limit = max(len(ids) for row in examples for ids in row.values())
     long_words = encoded([("z" * 30, "y" * 30)] * 400, bpe)
     rows = Recombination(examples, long_words, bpe, limit, 1, 0, int)(examples)
-    rows = SubwordDropout(bpe, limit, 0.9, int)(rows)
     assert max(len(ids) for row in rows for ids in row.values()) <= limit
-
-
-def test_subword_dropout_changes_the_tokens_and_not_the_text(bpe):
-    examples = encoded(corpus(count=20), bpe)
-    rows = SubwordDropout(bpe, 256, 0.5, int)(examples)
-    assert [texts(row, bpe) for row in rows] == [texts(row, bpe) for row in examples]
-    assert all(
-        len(a["input_ids"]) > len(b["input_ids"]) for a, b in zip(rows, examples, strict=True)
-    )
 
 
 def test_each_direction_keeps_its_tag_and_its_language(bpe):

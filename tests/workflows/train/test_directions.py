@@ -176,9 +176,9 @@ def test_fine_tuning_in_one_direction_uses_its_tag_and_keeps_the_others(many, fi
 def test_a_match_is_in_the_language_of_its_own_direction(table, fitted):
     _, tokenizer, examples, *_ = fitted(table, with_memory=True, auxiliary=True, **COLUMNS, **QUICK)
     matches = {
-        (row["direction"], tokenizer.decode(ids[ids.index(tokenizer.eos_token_id) + 1 : -1]))
+        (row["direction"], texts[2].strip())
         for row in examples
-        if (ids := row["input_ids"]).count(tokenizer.eos_token_id) == 2
+        if len(texts := tokenizer.decode(row["input_ids"][:-1]).split("</s>")) == 3
     }
     assert {direction for direction, _ in matches} == {0, 1}
     assert matches <= {(direction, row[1 + direction]) for direction in (0, 1) for row in ROWS}

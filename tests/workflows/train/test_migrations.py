@@ -14,7 +14,7 @@ from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.migrations import FORMAT, reread_to_match
 from tests.support.helpers import ROOT, write_pairs
 from tests.support.pair_files import as_table, as_workbook
-from tests.support.runs import saved_steps
+from tests.support.runs import RECOMBINED, saved_steps
 
 
 def specimen_of(version):
@@ -30,6 +30,8 @@ def test_each_format_resumes_to_the_weights_of_its_uninterrupted_run(
     output = shutil.copytree(specimen / "run", tmp_path / "run")
     assert saved_steps(output) == [4]
     job = {"from_": specimen / "base", "batch_tokens": 120, "steps": 8, "lora": version == 3}
+    if version == 6:  # a new model, whose pairs are recombined
+        job = RECOMBINED | {"steps": 8}
     seqloom.train(specimen / "pairs.tsv", output=output, resume=True, **job)
     expected = load_file(specimen / "expected.safetensors")
     assert_close(load_file(output / "model.safetensors"), expected, atol=1e-4, rtol=0)
