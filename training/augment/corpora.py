@@ -15,7 +15,7 @@ from ..directions import DIRECTION, IS_WORD
 from .placeholders import Example
 
 # Aligning takes time and memory for each token of a source with each of its target.
-_MOST_TOKEN_PAIRS, _LONGEST_ALIGNED = 10_000_000, 300
+_MOST_TOKEN_PAIRS, _LONGEST_ALIGNED = 5_000_000, 300
 
 
 @dataclass(frozen=True)
