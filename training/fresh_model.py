@@ -43,7 +43,7 @@ def fresh_model(
         "eos_token_id": tokenizer.eos_token_id,
     }
     usual = {
-        "norm_placement": "pre",  # post-norm needs a far lower rate
+        "norm_placement": "pre",  # post-norm needs a longer warm-up
         "linear_bias": False,
         "dropout": DROPOUT if dropout is None else dropout,
     }
