@@ -6,8 +6,10 @@ TRANSFORMERS ?=
 
 VENV := .venv$(TRANSFORMERS:%=-%)
 BIN := $(VENV)/bin
-# Idle threads must sleep, or they spin on the other worker's core.
-PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+# Idle threads must sleep, or they spin on the other worker's core. An older environment sees the
+# plugins of the packages that it replaces, and can't load them.
+PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --disable-plugin-autoload -p xdist \
+	--numprocesses 2 --dist loadfile
 
 # The tests of the code that leans on transformers' own.
 COMPATIBILITY := tests/modeling/transformer tests/modeling/fast/test_generate.py \
