@@ -9,10 +9,9 @@ import torch
 from datasets import Dataset
 from transformers import PreTrainedModel
 
-from seqloom.corpus.arrow_ops import as_table
 from seqloom.modeling.fast.prepare import has_bf16
 
-from .augment.corpora import main_pairs
+from .augment.corpora import column_or_zeros, main_pairs
 from .augment.corrections import has_old_pairs
 from .batching import TokenBudgetSampler, column_lengths, example_lengths
 from .directions import DIRECTION
@@ -77,7 +76,7 @@ def choose_recipe(
     processes, lengths = process_count(), example_lengths(examples)
     from_scratch, converted = options.from_ is None, bool(model.config.converted_from)
     little_data = LittleData()
-    if from_scratch and model.config.match_threshold is None:
+    if from_scratch:
         epochs = _expected_epochs(int(lengths.sum()), options, device.type)
         little_data = choose_little_data(
             rare_word_share(main_pairs(examples), model.config), epochs
@@ -123,9 +122,7 @@ def training_sampler(
     examples: Dataset, config: Any, batch_tokens: int, seed: int, processes: int
 ) -> TokenBudgetSampler:
     # Each direction is augmented on its own, so in one batch they would pad each other.
-    directions = (
-        as_table(examples)[DIRECTION].to_numpy() if DIRECTION in examples.column_names else None
-    )
+    directions = column_or_zeros(examples, DIRECTION)
     # An input may be long because of its match, so its length says little of its target's.
     targets = None if config.match_threshold is None else column_lengths(examples, "labels")
     lengths = example_lengths(examples)

@@ -13,7 +13,7 @@ from seqloom.modeling.text.tokens import Tokens
 
 from ..directions import tag_ids
 from ..little_data import LittleData
-from .corpora import Corpus, corpora_by_tag
+from .corpora import DirectionExamples, corpora_by_tag
 from .corrections import IS_CORRECTION
 from .matches import Augment, MatchCollator
 from .placeholders import Example, PlaceholderCollator
@@ -69,7 +69,7 @@ class _Builder:
 
     config: Any
     tokenizer: Any
-    corpus: Corpus
+    corpus: DirectionExamples
     hides_all_spans: bool
     epoch: Callable[[], int]
 

@@ -19,7 +19,7 @@ _MOST_TOKEN_PAIRS, _LONGEST_ALIGNED = 5_000_000, 300
 
 
 @dataclass(frozen=True)
-class Corpus:
+class DirectionExamples:
     pairs: Dataset  # each one once
     words: Dataset
     tag_length: int  # 1 if the sources start with a tag, or else 0
@@ -45,25 +45,29 @@ class Corpus:
 
 def main_pairs(examples: Dataset) -> Dataset:
     """The pairs of the first direction, without its word list."""
-    is_main = (_column(examples, DIRECTION) == 0) & (_column(examples, IS_WORD) == 0)
+    is_main = (column_or_zeros(examples, DIRECTION) == 0) & (
+        column_or_zeros(examples, IS_WORD) == 0
+    )
     return _rows(examples, is_main & _is_first_copy(examples))
 
 
-def corpora_by_tag(examples: Dataset, tags: Collection[int]) -> dict[tuple[int, ...], Corpus]:
+def corpora_by_tag(
+    examples: Dataset, tags: Collection[int]
+) -> dict[tuple[int, ...], DirectionExamples]:
     """The key is the tag's id, or empty. Directions into one language share their tag."""
     first_ids = pc.list_element(as_table(examples)["input_ids"], 0).to_numpy().astype(np.int64)
     tag_of = np.where(np.isin(first_ids, list(tags)), first_ids, -1)
-    is_word, is_first = _column(examples, IS_WORD) > 0, _is_first_copy(examples)
+    is_word, is_first = column_or_zeros(examples, IS_WORD) > 0, _is_first_copy(examples)
     found = {}
     for tag in np.unique(tag_of).tolist():
         own, key = is_first & (tag_of == tag), (tag,) * (tag >= 0)
-        found[key] = Corpus(
+        found[key] = DirectionExamples(
             _rows(examples, own & ~is_word), _rows(examples, own & is_word), len(key)
         )
     return found
 
 
-def _column(examples: Dataset, name: str) -> NDArray[Any]:
+def column_or_zeros(examples: Dataset, name: str) -> NDArray[Any]:
     """Zeros, if the run has no such column."""
     if name not in examples.column_names:
         return np.zeros(len(examples), bool)
