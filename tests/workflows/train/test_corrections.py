@@ -6,6 +6,8 @@ import signal
 import pytest
 
 import seqloom
+from seqloom.training.run.options import TrainOptions
+from seqloom.workflows.train.corrections import with_default_budget
 from tests.support.helpers import word_pairs, write_pairs
 from tests.support.runs import weights
 
@@ -50,3 +52,9 @@ def test_a_mixed_run_resumes_exactly(job, tmp_path, after_step):
     with pytest.raises(KeyboardInterrupt):
         seqloom.train(**job, output=tmp_path / "parts")
     assert weights(seqloom.train(**job, output=tmp_path / "parts").output) == weights(whole)
+
+
+@pytest.mark.parametrize(("count", "steps"), [(2, 400), (20, 500)])
+def test_a_mixed_run_has_25_steps_for_each_correction_and_at_least_400(count, steps, tmp_path):
+    options = TrainOptions(files=["a.tsv"], output=tmp_path, valid=[], from_="model")
+    assert with_default_budget(options, count, is_mixed=True).steps == steps
