@@ -11,7 +11,7 @@ _OPTIONAL = (
     *("split_sentences", "placeholders", "source_language", "target_language"),
     *("text_rules", "calibration", "match_threshold", "directions"),
 )
-_SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim")
+_SIZES = (*_SHAPE, "vocab_size", "max_position_embeddings", "head_dim", "search_beams")
 _DROPOUTS = ("dropout", "embedding_dropout", "attention_dropout", "activation_dropout")
 _SWITCHES = (
     *("embedding_norm", "gated_ffn", "linear_bias", "output_bias", "tie_word_embeddings"),
@@ -103,6 +103,7 @@ class SeqloomConfig(PreTrainedConfig):
             text is returned unchanged.
         text_rules: Which of `TEXT_RULES` they apply to a text and its translation. `None` means
             all for a converted translation model, and none for any other.
+        search_beams: The width of their search, unless a call gives one. 1 is greedy search.
         calibration: The weights of a translation's confidence and the limits of its warnings, as
             `seqloom train` fitted them. `None` means general ones.
         match_threshold: For a model that reads a translation memory's nearest match: the
@@ -158,6 +159,7 @@ class SeqloomConfig(PreTrainedConfig):
     placeholders: str | None = None
     translatable: str = "digits"
     text_rules: list[str] | None = None
+    search_beams: int = 5
     calibration: dict[str, Any] | None = None
     match_threshold: float | None = None
     converted_from: str | None = None

@@ -58,7 +58,8 @@ class TorchEngine:
         chosen = partial(setting, self.model, self.generation)
         count, sample = chosen("num_return_sequences") or 1, bool(chosen("do_sample"))
         needs_one_beam = sample or chosen("streamer") is not None
-        beams = chosen("num_beams") or (1 if needs_one_beam else max(DEFAULT_BEAMS, count))
+        usual = getattr(self.model.config, "search_beams", DEFAULT_BEAMS)
+        beams = chosen("num_beams") or (1 if needs_one_beam else max(usual, count))
         return SearchOptions(beams, count, sample=sample)
 
     def search(

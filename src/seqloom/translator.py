@@ -23,7 +23,7 @@ from .hub.run_record import recorded_languages
 from .memory.memory import Entry, Lookup, Memory
 from .memory.read import read_memory
 from .modeling.engine_seqloom import TorchEngine
-from .modeling.text.engine import Engine
+from .modeling.text.engine import DEFAULT_BEAMS, Engine
 from .modeling.text.glossary import Glossary, Patterns, compile_patterns
 from .modeling.text.results import Translation
 from .modeling.text.tokens import BadText, Tokens, check_unicode
@@ -173,6 +173,11 @@ class Translator:
         """Whether the model was trained to read a memory's nearest match."""
         return getattr(self._config, "match_threshold", None) is not None
 
+    @property
+    def default_beams(self) -> int:
+        """The width of the search in a call that gives none: 5, or 1 for a distilled model."""
+        return getattr(self._config, "search_beams", DEFAULT_BEAMS)
+
     def output_language(
         self, *, source_language: str | None = None, target_language: str | None = None
     ) -> str | None:
@@ -218,7 +223,8 @@ class Translator:
             target_language: The same. By default both are those that the model was saved with,
                 or those of its first direction.
             contexts: One for each text, such as its msgctxt, to choose among a memory's entries.
-            beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
+            beams: The width of the search; 1 is greedy. By default `default_beams`, or `n_best`
+                if that is more.
             n_best: Give each result a `score`, and `n_best - 1` `alternatives`.
             sample: Draw each token by its probability, in place of searching.
             temperature: For `sample`. Below 1 the likely tokens gain; the default is 1.
@@ -227,7 +233,9 @@ class Translator:
             confidence: Compute each result's `confidence`. Leaving it out saves a little time.
             on_done: Called each time that a text is finished, to show progress.
         """
-        options = search_options(beams, n_best, sample, temperature, top_p, seed)
+        options = search_options(
+            beams, n_best, sample, temperature, top_p, seed, self.default_beams
+        )
         options = replace(options, scored=options.scored or confidence)
         jobs, results = self._jobs(texts, contexts, source_language, target_language), {}
         with enough_memory(self._device), self._engine.sampling(seed) if sample else nullcontext():

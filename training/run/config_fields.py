@@ -16,7 +16,7 @@ TEXT_FIELDS = ("source_prefix", "split_sentences", "placeholders", "translatable
 # A trained model's weights keep their meaning if these change.
 _FREE_OF_WEIGHTS = (
     *("dropout", "embedding_dropout", "attention_dropout", "activation_dropout"),
-    *("max_position_embeddings", "match_threshold", *TEXT_FIELDS),
+    *("max_position_embeddings", "match_threshold", "search_beams", *TEXT_FIELDS),
 )
 _BY_TOKENIZER = Message("the tokenizer fixes it. Leave it out, or give %s", Option("tokenizer"))
 _FIXED = {

@@ -23,7 +23,8 @@ def model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", metavar="MODEL", help="a folder, or a Hub id: user/name[@revision]"
     )
-    parser.add_argument("--beams", metavar="N", type=int, help="default: 5; 1 is greedy search")
+    summary = "1 is greedy search; default: 5, or 1 for a distilled model"
+    parser.add_argument("--beams", metavar="N", type=int, help=summary)
     device(parser)
 
 

@@ -17,6 +17,7 @@ def search_options(
     temperature: float | None = None,
     top_p: float | None = None,
     seed: int | None = None,
+    default_beams: int = DEFAULT_BEAMS,
 ) -> SearchOptions:
     """Check a caller's settings, and fill in the defaults."""
     for name, value in (("n_best", n_best), ("beams", beams)):
@@ -36,7 +37,7 @@ def search_options(
                 Option("beams"),
                 beams,
             )
-        return SearchOptions(beams or max(DEFAULT_BEAMS, count), count, scored)
+        return SearchOptions(beams or max(default_beams, count), count, scored)
     if seed is not None and not -(2**63) <= seed < 2**64:
         raise InputError("%s must fit in 64 bits, but is %s.", Option("seed"), seed)
     if beams not in (None, 1):

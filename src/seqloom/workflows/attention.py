@@ -14,7 +14,6 @@ from seqloom.hub.convert.language_pair import Languages
 from seqloom.hub.inference import enough_memory
 from seqloom.hub.loading import load_checkpoint
 from seqloom.modeling.engine_seqloom import TorchEngine
-from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.modeling.text.tokens import Tokens
 
 from .whole_texts import encode_source
@@ -32,7 +31,7 @@ def attention(
     output: StrPath | None = None,
     source_language: str | None = None,
     target_language: str | None = None,
-    beams: int = DEFAULT_BEAMS,
+    beams: int | None = None,
     device: str | None = None,
 ) -> AttentionPage:
     """Translate `text`, and return a page that shows the attention. A notebook displays it.
@@ -43,10 +42,11 @@ def attention(
         output: A file to write the page to.
         source_language: For a model of many languages: a code or a name.
         target_language: The same. By default both are those that the model was saved with.
-        beams: The width of the search; 1 is greedy.
+        beams: The width of the search; 1 is greedy. By default the model's own.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
     """
-    options, place = search_options(beams), choose_device(device)
+    search_options(beams)  # a mistake is refused before the model loads
+    place = choose_device(device)
     if not text.strip():
         raise InputError("The text is empty. Give one to translate.")
     if output is not None:
@@ -56,6 +56,7 @@ def attention(
     tokens = Tokens(tokenizer)
     languages = Languages(loaded, tokenizer).pair(source_language, target_language)
     source = encode_source(tokens, text, loaded.config, languages, limit, "The text")
+    options = search_options(beams, default_beams=loaded.config.search_beams)
     options = replace(options, first_token=languages.target_token)
     with enough_memory(place):
         ((_, (translation,)),) = TorchEngine(loaded.to(place)).search([source], options)

@@ -24,7 +24,6 @@ from seqloom.evaluation.references import References, check_unicode_form, read_r
 from seqloom.evaluation.robustness import measure_robustness
 from seqloom.memory.memory import Memory
 from seqloom.memory.read import read_memory
-from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import TextError, Translator
@@ -47,7 +46,7 @@ def evaluate(
     encoding: str | None = None,
     subset: str | None = None,
     split: str | None = None,
-    beams: int = DEFAULT_BEAMS,
+    beams: int | None = None,
     tokenize: str | None = None,
     precision: str = "auto",
     device: str | None = None,
@@ -82,7 +81,8 @@ def evaluate(
         encoding: Of text files; by default UTF-8.
         subset: A dataset's configuration, or a workbook's sheet.
         split: A dataset's split; by default, its test split.
-        beams: The width of the search; 1 is greedy.
+        beams: The width of the search; 1 is greedy. By default each model's own, which is
+            5 unless it was distilled.
         tokenize: sacreBLEU's tokeniser for BLEU. By default, one that fits the references' script.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
@@ -160,7 +160,7 @@ class _System:
 
     translator: Translator
     direction: Direction
-    beams: int
+    beams: int | None
 
     @property
     def languages(self) -> dict[str, Any]:

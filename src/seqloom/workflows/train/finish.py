@@ -17,7 +17,6 @@ from seqloom.hub.convert.language_pair import record_languages
 from seqloom.hub.model_files import legal_files
 from seqloom.hub.run_record import RunRecord, write_record
 from seqloom.modeling import SeqloomForConditionalGeneration
-from seqloom.modeling.text.engine import DEFAULT_BEAMS
 from seqloom.training.augment.corrections import IS_CORRECTION
 from seqloom.training.batching import column_lengths
 from seqloom.training.dropout_schedule import dropout_after
@@ -81,7 +80,7 @@ def finish(
         "kept_step": kept.progress.steps,
         "scores": scores,
         "scores_before": without_counts(last.scores_before),
-        "beams": DEFAULT_BEAMS,
+        "beams": model.config.search_beams,
         "examples": [asdict(sample) for sample in _evenly_spaced(samples, options.card_examples)],
     }
     with checkpoints.folder.publishing() as draft:

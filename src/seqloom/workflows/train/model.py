@@ -172,6 +172,7 @@ def _set_fields(options: TrainOptions, model: Any, tokenizer: Any) -> None:
             )
         config.max_position_embeddings = tokenizer.model_max_length = limit
     config.match_threshold = fields.get("match_threshold", config.match_threshold)
+    config.search_beams = fields.get("search_beams", config.search_beams)
 
 
 def _add_pointer(options: TrainOptions, model: SeqloomForConditionalGeneration) -> None:
