@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
 from transformers import (
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
@@ -21,12 +20,20 @@ from transformers.utils.logging import set_tqdm_hook
 from seqloom.common.damaged_files import TOKENIZER_FILES, VOCABULARIES, find_damage
 from seqloom.common.errors import InputError, require_extra
 from seqloom.common.files import first_line
-from seqloom.common.hub_access import fetching, parse_hub_id
-from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.modeling import SeqloomForConditionalGeneration
 
-from .convert.families import MODEL_TYPES, TITLES
+from .convert.families import MODEL_TYPES
 from .convert.from_transformers import from_stock, is_sinusoid_table, retie_output_layer
-from .model_files import LEGAL_FILES, NEEDED_TO_LOAD, WEIGHT_FILES, needs_sentencepiece
+from .locating import (
+    GENERATION,
+    OUR_TYPE,
+    damaged_model,
+    is_stock,
+    locate,
+    warn_of_missing_settings,
+)
+from .locating import hub_source as hub_source
+from .model_files import LEGAL_FILES, WEIGHT_FILES, needs_sentencepiece
 from .run_record import vocabulary_file
 from .tokenizer_check import check_tokenizer
 
@@ -35,8 +42,6 @@ logger = logging.getLogger(__name__)
 Name = str | os.PathLike[str]
 Loaded = tuple[SeqloomForConditionalGeneration, PreTrainedTokenizerBase]
 
-_OURS = SeqloomConfig.model_type
-_GENERATION = "generation_config.json"
 # transformers patches torch and its own classes while it loads a model. Two loads at once leave
 # the patches in place, which breaks weight tying for the rest of the process.
 _LOADING = threading.Lock()
@@ -44,15 +49,15 @@ _LOADING = threading.Lock()
 
 def load_checkpoint(name: Name, **overrides: Any) -> Loaded:
     """Load a seqloom model and its tokenizer. `overrides` go to `from_pretrained`."""
-    folder = _locate(name, [_OURS])
+    folder = locate(name)
     with _loading():
         return _load_ours(folder, name, overrides)
 
 
 def load_any(name: Name, **overrides: Any) -> tuple[Loaded, Path]:
     """Load a seqloom model, or convert a stock transformers model. Also return its folder."""
-    folder = _locate(name, [_OURS, *MODEL_TYPES], "README.md", *LEGAL_FILES)
-    load = _load_stock if _is_stock(folder) else _load_ours
+    folder = locate(name, [OUR_TYPE, *MODEL_TYPES], "README.md", *LEGAL_FILES)
+    load = _load_stock if is_stock(folder) else _load_ours
     with _loading():
         return load(folder, name, overrides), folder
 
@@ -68,27 +73,13 @@ def _loading() -> Iterator[None]:
             set_tqdm_hook(own_hook)
 
 
-def _is_stock(folder: Path) -> bool:
-    return _model_type(folder, folder) != _OURS
-
-
-def hub_source(name: Name) -> tuple[str, str | None] | None:
-    """Return the repository and revision that `name` stands for, or `None` for a local path."""
-    return parse_hub_id(name) if isinstance(name, str) and not Path(name).exists() else None
-
-
 def _load_ours(folder: Path, name: Name, overrides: dict[str, Any]) -> Loaded:
     tokenizer = _tokenizer(folder, name)
     # Otherwise a config could name an attention kernel, which transformers would download and run.
     options = {"use_safetensors": True, "attn_implementation": "sdpa"} | overrides
     model = _model(SeqloomForConditionalGeneration, folder, name, **options)
     check_tokenizer(tokenizer, model.config, folder, name)
-    if not (folder / _GENERATION).exists():
-        logger.warning(
-            "%s has no %s, so its length limit, its search settings and any target language's "
-            "token are lost. Restore the file.",
-            *(name, _GENERATION),
-        )
+    warn_of_missing_settings(folder, name)
     return model, tokenizer
 
 
@@ -145,7 +136,7 @@ def _without_load_report() -> Iterator[None]:
 
 def _model(kind: Any, folder: Path, name: Name, **options: Any) -> Any:
     try:
-        if (folder / _GENERATION).exists():  # the model would ignore a damaged one
+        if (folder / GENERATION).exists():  # the model would ignore a damaged one
             GenerationConfig.from_pretrained(folder)
         model, report = kind.from_pretrained(
             folder,
@@ -155,21 +146,23 @@ def _model(kind: Any, folder: Path, name: Name, **options: Any) -> Any:
             **options,
         )
     except Exception as error:  # a damaged file can cause any type of exception
-        cause = find_damage(folder, [_GENERATION, WEIGHT_FILES]) or first_line(error)
-        raise _damaged(name, cause) from error
+        cause = find_damage(folder, [GENERATION, WEIGHT_FILES]) or first_line(error)
+        raise damaged_model(name, cause) from error
     for problem, weights in (
         ("is missing", report["missing_keys"]),
         ("is left over", report["unexpected_keys"]),
         ("has another shape", [weight for weight, *_ in report["mismatched_keys"]]),
     ):
         if weights := [each for each in weights if not is_sinusoid_table(each, model.config)]:
-            raise _damaged(name, f"its weights and config.json disagree: {min(weights)} {problem}")
+            raise damaged_model(
+                name, f"its weights and config.json disagree: {min(weights)} {problem}"
+            )
     return model
 
 
 def _tokenizer(folder: Path, name: Name) -> PreTrainedTokenizerBase:
     # Without a file, a stock family's tokenizer class would silently use an empty vocabulary.
-    patterns = VOCABULARIES if _is_stock(folder) else ["tokenizer_config.json"]
+    patterns = VOCABULARIES if is_stock(folder) else ["tokenizer_config.json"]
     if not _has_any(folder, patterns):
         raise InputError(f"{name} has no tokenizer. Add it with tokenizer.save_pretrained().")
     if needs_sentencepiece(folder):
@@ -178,7 +171,7 @@ def _tokenizer(folder: Path, name: Name) -> PreTrainedTokenizerBase:
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:  # a damaged file can cause any type of exception
         cause = find_damage(folder, TOKENIZER_FILES) or _tokenizer_mismatch(folder, error)
-        raise _damaged(f"the tokenizer of {name}", cause) from error
+        raise damaged_model(f"the tokenizer of {name}", cause) from error
 
 
 def _tokenizer_mismatch(folder: Path, error: Exception) -> str:
@@ -190,45 +183,3 @@ def _tokenizer_mismatch(folder: Path, error: Exception) -> str:
 
 def _has_any(folder: Path, patterns: Collection[str]) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
-
-
-def _locate(name: Name, model_types: Collection[str], *also: str) -> Path:
-    """Return the model's folder, downloading it and the files `also` if it is on the Hub."""
-
-    def checked(folder: Path) -> Path:
-        if (model_type := _model_type(folder, name)) in model_types:
-            return folder
-        convertible = model_type in MODEL_TYPES
-        remedy = "Convert it with seqloom convert" if convertible else f"seqloom converts {TITLES}"
-        raise InputError(f"{name} holds a {model_type!r} model. {remedy}.")
-
-    if (remote := hub_source(name)) is None:
-        return checked(Path(name))
-
-    def fetch(*patterns: str) -> Path:
-        wanted: Any = {"allow_patterns": list(patterns), "ignore_patterns": "*/*"}
-        return Path(snapshot_download(remote[0], revision=remote[1], **wanted))
-
-    with fetching(name, "not a folder"):
-        checked(fetch("config.json"))  # refuse other models before downloading their weights
-        folder = fetch(*NEEDED_TO_LOAD, *also)
-        if _is_stock(folder) and not any(folder.glob("model*.safetensors")):
-            fetch("pytorch_model*.bin*")
-        return folder
-
-
-def _model_type(folder: Path, name: Name) -> Any:
-    config = folder / "config.json"
-    if not config.is_file():
-        problem = "has no config.json" if folder.is_dir() or hub_source(name) else "is not a folder"
-        raise InputError(
-            f"{name} {problem}. Give a folder that seqloom train wrote, or a Hub id (user/name)."
-        )
-    try:
-        return json.loads(config.read_bytes()).get("model_type")
-    except (ValueError, AttributeError) as error:
-        raise _damaged(name, f"config.json: {error}") from error
-
-
-def _damaged(name: Name, cause: str) -> InputError:
-    return InputError(f"Can't load {name} ({cause}). Copy or save the model again.")

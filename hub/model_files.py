@@ -1,13 +1,12 @@
-"""Lists the files that belong to a model. No other file is ever uploaded."""
+"""Lists the files that belong to a model. No other file is ever uploaded.
+
+A quick start needs these lists, so the slow imports stand where they are used.
+"""
 
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
-
-from markdown_it import MarkdownIt
-from transformers import PreTrainedTokenizerBase
-from transformers.dynamic_module_utils import get_relative_import_files
 
 from seqloom.common.damaged_files import TOKENIZER_SETTINGS, VOCABULARIES
 from seqloom.common.errors import InputError
@@ -23,7 +22,7 @@ LEGAL_FILES = [
 _PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 
 
-def model_files(folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase) -> set[Path]:
+def model_files(folder: Path, config: Any, tokenizer: Any) -> set[Path]:
     weights = weight_files(folder)
     names = [*_SETTINGS, *tokenizer.vocab_files_names.values()]
     if weights[0].name != "model.safetensors":
@@ -43,6 +42,8 @@ def needs_sentencepiece(folder: Path) -> bool:
 
 def pictures(folder: Path, card: str) -> set[Path]:
     """The pictures in the folder that the card shows."""
+    from markdown_it import MarkdownIt
+
     images = _Images()
     images.feed(MarkdownIt().render(card))
     found = (file for file in folder.rglob("*") if file.suffix.lower() in _PICTURES)
@@ -67,6 +68,8 @@ def is_loaded_if_present(name: str) -> bool:
 
 def _code(folder: Path, config: Any) -> set[Path]:
     """The files that the config points to, and their imports. A user's scripts are left out."""
+    from transformers.dynamic_module_utils import get_relative_import_files
+
     classes = [
         *getattr(config, "auto_map", {}).values(),
         *(task["impl"] for task in getattr(config, "custom_pipelines", {}).values()),

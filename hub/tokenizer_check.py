@@ -17,9 +17,8 @@ _REMEDY = "Restore the tokenizer that was saved with the model"
 def check_tokenizer(tokenizer: Any, config: Any, folder: Path, name: object) -> None:
     """Refuse a tokenizer that is certainly another model's, and warn of one that may be."""
     ids, rows = set(tokenizer.get_vocab().values()), config.vocab_size
-    size, file = max(ids) + 1, vocabulary_file(folder)
-    subject = f"{file.name if file else 'The tokenizer'} in {name}"
-    sizes = f"it has {size:,} tokens, and the model has {rows:,}"
+    size = max(ids) + 1
+    subject, sizes = _subject(folder, name), _sizes(size, rows)
 
     # An added token may have no row: bart-large-cnn has none for <mask>.
     if max(ids - tokenizer.added_tokens_decoder.keys(), default=0) >= rows:
@@ -27,10 +26,25 @@ def check_tokenizer(tokenizer: Any, config: Any, folder: Path, name: object) -> 
     if _contradicts_record(folder, is_smaller=size < rows):
         cause = sizes if size != rows else "its tokens differ from those that the model learnt"
         raise InputError(f"{subject} is another model's: {cause}. {_REMEDY}.")
+    warn_of_spare_rows(size, config, folder, name)
 
+
+def warn_of_spare_rows(size: int, config: Any, folder: Path, name: object) -> None:
+    """`size` is the tokenizer's."""
+    rows = config.vocab_size
     may_be_padded = config.converted_from or rows % 8 == 0
     if rows - size > (_MAX_SPARE_ROWS if may_be_padded else 0):
+        subject, sizes = _subject(folder, name), _sizes(size, rows)
         logger.warning("%s may be another model's: %s. %s.", subject, sizes, _REMEDY)
+
+
+def _subject(folder: Path, name: object) -> str:
+    file = vocabulary_file(folder)
+    return f"{file.name if file else 'The tokenizer'} in {name}"
+
+
+def _sizes(size: int, rows: int) -> str:
+    return f"it has {size:,} tokens, and the model has {rows:,}"
 
 
 def _contradicts_record(folder: Path, is_smaller: bool) -> bool:

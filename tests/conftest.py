@@ -6,7 +6,7 @@ from tests.support.stand_in_hub import StandInHub
 
 # Before any Hugging Face import: no test may reach the network, or the user's token and cache.
 HUB, HOME = StandInHub(), tempfile.TemporaryDirectory()
-for name in [name for name in os.environ if name.startswith(("HF_", "HUGGING"))]:
+for name in [name for name in os.environ if name.startswith(("HF_", "HUGGING", "SEQLOOM_"))]:
     del os.environ[name]
 os.environ |= {
     "HF_HUB_OFFLINE": "1",
@@ -14,6 +14,7 @@ os.environ |= {
     "HF_HOME": HOME.name,
     "HF_HUB_DISABLE_XET": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "SEQLOOM_CACHE": f"{HOME.name}/seqloom",
     "no_proxy": "127.0.0.1",
 }
 

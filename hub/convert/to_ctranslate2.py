@@ -14,11 +14,15 @@ from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
 _BANNED_BIAS = -1e4  # the output bias of a token that must not be generated; it fits in fp16
+_OUTLIER = 4
 
 
 @torch.no_grad()
 def save_ctranslate2(
-    model: SeqloomForConditionalGeneration, tokenizer: PreTrainedTokenizerBase, folder: Path
+    model: SeqloomForConditionalGeneration,
+    tokenizer: PreTrainedTokenizerBase,
+    folder: Path,
+    int8: bool = False,
 ) -> None:
     """Export `model`. An `InputError` gives the obstacle as a clause, for the caller's message."""
     config = model.config
@@ -41,12 +45,13 @@ def save_ctranslate2(
     _stack(spec.encoder, model.encoder, config)
     _stack(spec.decoder, model.decoder, config)
     _output_layer(spec.decoder, model)
+    _smooth_output_layer(spec.decoder, config)
     _vocabulary(spec, tokenizer, config)
     spec.config.layer_norm_epsilon = config.layer_norm_eps
     spec.config.add_attribute("source_prefix", config.source_prefix)
     spec.config.add_attribute("directions", config.directions)
     spec.validate()
-    spec.optimize()
+    spec.optimize("int8" if int8 else None)
     spec.save(str(folder))
     model.generation_config.save_pretrained(folder)
 
@@ -101,6 +106,22 @@ def _output_layer(spec: Any, model: Any) -> None:
         head = model.lm_head
         bias = head.weight.new_zeros(head.out_features) if head.bias is None else head.bias
         spec.projection.bias = bias.index_fill(0, torch.tensor(banned), _BANNED_BIAS)
+
+
+def _smooth_output_layer(spec: Any, config: SeqloomConfig) -> None:
+    """Move the last norm's outlying gains into the weights, as `SmoothQuantLinear` does.
+
+    T5's would cost half a point of BLEU in int8. In floats, powers of two change nothing.
+    """
+    norm = spec.layer_norm if config.norm_placement == "pre" else spec.layer[-1].ffn.layer_norm
+    gains = norm.gamma.float().abs()
+    exponents = 0.75 * (gains / gains.median().clamp(min=1e-6)).clamp(min=1).log2()
+    excess = exponents.round().exp2().to(norm.gamma.dtype)
+    if excess.max() < _OUTLIER:  # the layer can go on sharing the embeddings' matrix
+        return
+    norm.gamma, spec.projection.weight = norm.gamma / excess, spec.projection.weight * excess
+    if config.norm_type == "layer":
+        norm.beta = norm.beta / excess
 
 
 def _linear(spec: Any, *layers: nn.Linear) -> None:

@@ -26,7 +26,7 @@ def listed_pairs(config: Any, source: str | None, target: str | None) -> list[La
 
 def language_ids(config: Any, tokenizer: Any) -> dict[str, int]:
     """The id of each language code of an M2M100 or NLLB tokenizer."""
-    if not config.converted_from or not hasattr(tokenizer, "set_tgt_lang_special_tokens"):
+    if not config.converted_from or not hasattr(tokenizer, "tgt_lang"):
         return {}
     added = tokenizer.get_added_vocab() | getattr(tokenizer, "lang_token_to_id", {})
     return {token.strip("_"): added[token] for token in added if _LANGUAGE_TOKEN.fullmatch(token)}

@@ -46,11 +46,6 @@ class Engine(Protocol):
     ) -> Iterator[tuple[int, list[Hypothesis]]]:
         """Yield each source's index with its hypotheses. Sources may finish in any order."""
 
-    def log_probabilities(
-        self, sources: Sequence[list[int]], targets: Sequence[list[int]]
-    ) -> list[float]:
-        """The natural logarithm of each target's probability, given its source."""
-
     def sampling(self, seed: int | None) -> AbstractContextManager[None]:
         """A context for searches that sample. With a seed, they draw the same tokens each time."""
 

@@ -131,6 +131,16 @@ class TextTranslator:
             found = [replace(each, origin=origin, match=plans[row].match) for each in found]
             yield row, [self.search.calibration.rated(each, options.scored) for each in found]
 
+    def best(self, candidates: list[Translation]) -> Translation:
+        """The best of a text's translations, with the others as its alternatives."""
+        if len(candidates) == 1:
+            return candidates[0]
+        counts = not self.settings.monitors
+        best, *others = sorted(
+            candidates, key=lambda t: (counts and t.has_warning("lost_span"), -(t.score or 0.0))
+        )
+        return replace(best, alternatives=tuple(others))
+
     def _layout(self, text: str, memory: MemoryLookup | None) -> Layout:
         """A text stays whole if the model will read a match for all of it, as in training."""
         layout = self.segmenter.layout(text)

@@ -4,9 +4,10 @@ The names here are the public ones. They load on first use, so that `seqloom --h
 without importing torch.
 """
 
-import threading
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from .common import imports as _imports
 
 if TYPE_CHECKING:
     from .common.errors import InputError as InputError
@@ -47,20 +48,19 @@ _HOMES = {
     "translate": "workflows.translate",
 }
 
-# Every other name also registers the model with transformers' Auto classes.
+# Every other name also registers the model with transformers' Auto classes. If transformers
+# isn't imported yet, that happens when it is.
 _WITHOUT_MODEL = ("InputError", "TranslationMetric", "check", "read_pairs", "remember")
 
 __all__ = list(_HOMES)
-# transformers' lazy imports fail when two threads start them at once.
-_IMPORTING = threading.RLock()
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with _IMPORTING:
+    with _imports.IMPORTING:
         if name not in _WITHOUT_MODEL:
-            import_module(".modeling.registration", __name__)
+            _imports.register_model_with_transformers()
         return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 

@@ -54,7 +54,9 @@ def test_only_a_lack_of_memory_is_explained_as_one():
 
 def test_one_sentence_that_does_not_fit_is_an_error_with_a_remedy(trained, cli, monkeypatch):
     limit_batches(monkeypatch, 0)
-    status, output, errors = cli("translate", trained.output, stdin="big dog\nred cat\n")
+    status, output, errors = cli(
+        "translate", trained.output, "--engine", "torch", stdin="big dog\nred cat\n"
+    )
     assert (status, output) == (1, "")
     assert errors.endswith("ran out of memory. End other programs that use it.\n")
     with pytest.raises(seqloom.InputError, match="ran out of memory"):

@@ -11,7 +11,7 @@ from datasets import Dataset
 
 import seqloom
 from seqloom.cli.arguments import build_parser
-from seqloom.hub.inference import load_prepared
+from seqloom.engines.choice import load_model
 from tests.support.helpers import small_config, write_pairs
 
 
@@ -97,8 +97,8 @@ def test_evaluate_uses_the_contexts_and_loads_the_model_once(model, tmp_path, mo
         "jsonl": [json.dumps({"source": s, "target": t, "context": c}) for c, s, t in rows],
     }
     (file := tmp_path / f"pairs.{suffix}").write_text("\n".join(lines[suffix]))
-    load = Mock(wraps=load_prepared)
-    monkeypatch.setattr("seqloom.translator.load_prepared", load)
+    load = Mock(wraps=load_model)
+    monkeypatch.setattr("seqloom.translator.translator.load_model", load)
     scores = seqloom.evaluate(model, file, memory=file, beams=1)
     assert (scores["exact_match"], scores["bare_match"]["exact_match"]) == (100, 100)
     assert (scores["without_memory"]["exact_match"], load.call_count) == (0, 1)

@@ -76,7 +76,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     flags.model(parser)
-    flags.precision(parser)
+    flags.engine(parser)
     flags.pairs(parser, flags.DIRECTIONS, "repeat it for more references or directions")
     add = parser.add_argument
     add("references", metavar="MORE", nargs="*", default=(), help="files of further references")

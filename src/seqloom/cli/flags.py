@@ -33,7 +33,10 @@ def device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", metavar="NAME", help=summary)
 
 
-def precision(parser: argparse.ArgumentParser) -> None:
+def engine(parser: argparse.ArgumentParser) -> None:
+    summary = "torch or ctranslate2; default: auto, the faster one that can run the model"
+    parser.add_argument("--engine", metavar="NAME", help=summary)
+    parser.add_argument("--show-engine", action="store_true", help="say which one runs, and why")
     summary = "fp32, bf16 or int8; default: auto, the fastest that keeps the quality"
     parser.add_argument("--precision", metavar="NAME", help=summary)
 

@@ -7,7 +7,7 @@ from . import flags
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.model(parser)
-    flags.precision(parser)
+    flags.engine(parser)
     add = parser.add_argument
     add("--input", metavar="FILE", help="text, a document or a folder; default: standard input")
     add("--output", metavar="FILE", help="default: standard output")

@@ -3,15 +3,18 @@
 import ctypes
 import platform
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 import pyarrow as pa
-from datasets import Dataset
-from datasets.fingerprint import generate_random_fingerprint
 from numpy.typing import NDArray
 
 from .skipped import Line, Place
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+Pairs: TypeAlias = Union["Dataset", pa.Table]
 
 _MOST_SLICES = 50_000  # each has some overhead, so beyond this a copy is smaller
 _REPEATS = 2000
@@ -23,15 +26,38 @@ def record_batch(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Reco
     return pa.record_batch([pa.array(c, kind, memory_pool=pool) for c, kind in typed], schema)
 
 
-def as_dataset(table: pa.Table) -> Dataset:
+def as_dataset(table: pa.Table) -> "Dataset":
     """Wrap a table. Without a fingerprint, `datasets` would pickle it all to compute one."""
+    from datasets import Dataset  # it takes a second to import, and `check` does without it
+    from datasets.fingerprint import generate_random_fingerprint
+
     return Dataset(table.replace_schema_metadata(), fingerprint=generate_random_fingerprint())
 
 
-def as_table(dataset: Dataset) -> pa.Table:
+def as_table(dataset: Pairs) -> pa.Table:
     """Return the dataset's rows. After `select`, its own methods would gather them one by one."""
+    if isinstance(dataset, pa.Table):
+        return dataset
     table, selection = dataset.data.table, dataset._indices
     return table if selection is None else take(table, selection.column(0).to_numpy())
+
+
+class TextColumn(Sequence[str]):
+    """An Arrow column that gives strings, and lists of them for slices."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        self._column = column
+
+    def __len__(self) -> int:
+        return len(self._column)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._column[index]
+        return found.to_pylist() if isinstance(index, slice) else found.as_py()
+
+
+def texts_of(pairs: Pairs, side: str) -> TextColumn:
+    return TextColumn(as_table(pairs)[side])
 
 
 def with_sides_swapped(pairs: pa.Table) -> pa.Table:
@@ -39,13 +65,13 @@ def with_sides_swapped(pairs: pa.Table) -> pa.Table:
     return swapped.select(pairs.column_names)
 
 
-def batches(pairs: Dataset, size: int) -> Iterator[dict[str, list[str]]]:
+def batches(pairs: Pairs, size: int) -> Iterator[dict[str, list[str]]]:
     """Yield the sources and the targets, `size` pairs at a time."""
     texts = as_table(pairs).select(["source", "target"])
     return (texts.slice(start, size).to_pydict() for start in range(0, len(texts), size))
 
 
-def lines_of(pairs: Dataset, rows: Sequence[int] | None = None) -> list[Line]:
+def lines_of(pairs: Pairs, rows: Sequence[int] | None = None) -> list[Line]:
     """Return the lines of these rows or of all, with their files if the corpus has several."""
     table = as_table(pairs)
     table = table.select([name for name in ("file", "line") if name in table.column_names])
@@ -75,6 +101,10 @@ def release_freed_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def contexts_of(pairs: Dataset) -> list[str]:
+def contexts_of(pairs: Pairs) -> list[str]:
     """Each pair's context, or "" if it has none."""
-    return pairs["context"][:] if "context" in pairs.column_names else [""] * len(pairs)
+    return (
+        as_table(pairs)["context"].to_pylist()
+        if "context" in pairs.column_names
+        else [""] * len(pairs)
+    )

@@ -11,10 +11,9 @@ from seqloom.common.files import suffix_of
 
 from .column_names import canonical_title, title_kinds
 from .columns import Column, ColumnChoiceError, choose_columns
-from .formats.arrow import is_saved_dataset
 from .formats.choices import Choices
 from .formats.gettext import file_start
-from .formats.registry import TABLE_SUFFIXES, catalogue_reader, open_tables
+from .formats.registry import TABLE_SUFFIXES, catalogue_reader, is_saved_dataset, open_tables
 from .language_choice import NoSuchLanguage, as_language
 from .pairs import pairs_in, report_columns
 from .part import Pair, Part, language_in_path

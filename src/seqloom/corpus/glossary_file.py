@@ -10,7 +10,6 @@ from seqloom.common.text_files import StrPath, read_content
 
 from .column_names import title_kinds
 from .columns import Column
-from .read import read_pairs
 from .skipped import LeftOut, leave_out, report_left_out
 
 Terms = StrPath | Mapping[str, str]
@@ -73,15 +72,17 @@ def _is_table(found: dict[str, Any]) -> bool:
 
 
 def _table_entries(file: StrPath, encoding: str | None, choice: dict[str, Any]) -> list[Entry]:
+    from .read import read_table  # it imports pyarrow, which only a file needs
+
     try:
-        pairs = read_pairs(file, encoding=encoding, **choice)
+        pairs = read_table(file, encoding=encoding, **choice)
     except InputError as error:
         message = error.message
         renamed = (
             _OPTIONS.get(a.name, a) if isinstance(a, Option) else a for a in message.arguments
         )
         raise InputError(message.template, *renamed) from error
-    return [(pair["line"], pair["source"], pair["target"]) for pair in pairs]
+    return [(pair["line"], pair["source"], pair["target"]) for pair in pairs.to_pylist()]
 
 
 def _first_of_each(name: str, entries: list[Entry]) -> dict[str, str]:

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Generic, TypeVar
 
-import pyarrow as pa
-
 T = TypeVar("T")
 
 
@@ -17,6 +15,8 @@ class Packed(Generic[T]):
     """
 
     def __init__(self, items: Iterable[T]) -> None:
+        import pyarrow as pa  # only now, since `translate` imports this module and may not use it
+
         self._batches: list[tuple[bytes, int]] = []
         self._length = 0
         for batch in batched(items, 1000):
@@ -28,6 +28,8 @@ class Packed(Generic[T]):
         return self._length
 
     def __iter__(self) -> Iterator[T]:
+        import pyarrow as pa
+
         for packed, size in self._batches:
             yield from pickle.loads(pa.decompress(packed, size, "zstd", asbytes=True))
 

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from datasets import Dataset, DatasetDict
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
@@ -25,6 +25,7 @@ from .formats.registry import (
     added_corpora,
     catalogue_reader,
     corpus_files,
+    is_corpus,
     is_folder_of_files,
     open_tables,
 )
@@ -33,6 +34,9 @@ from .packed import batched
 from .pairs import aligned_pairs, pairs_in, pairs_of_tables, usable
 from .part import Pair, Part
 from .skipped import LeftOut, describe_left_out, merge_left_out, report_left_out
+
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +63,7 @@ def read_pairs(
     left_out: LeftOut | None = None,
     titles: list[str] | None = None,
     file_report: FileReport | None = None,
-) -> Dataset:
+) -> "Dataset":
     """Read pairs of texts, exactly as they were written.
 
     Args:
@@ -94,9 +98,29 @@ def read_pairs(
     Raises:
         InputError: If the corpus can't be read, is ambiguous, or has no pairs.
     """
+    options: Any = {"add": add, "source": source, "target": target, "encoding": encoding}
+    options |= {"subset": subset, "split": split, "role": role}
+    options |= {"keep_one_sided": keep_one_sided, "all_contexts": all_contexts}
+    options |= {"left_out": left_out, "titles": titles, "file_report": file_report}
+    return as_dataset(read_table(file, target_file, **options))
+
+
+def read_table(
+    file: Corpus,
+    target_file: StrPath | None = None,
+    *,
+    add: Additions = (),
+    source: Column | None = None,
+    target: Column | None = None,
+    left_out: LeftOut | None = None,
+    titles: list[str] | None = None,
+    file_report: FileReport | None = None,
+    **options: Any,
+) -> pa.Table:
+    """`read_pairs`, for a caller that needs no `Dataset`. `options` go to `Reader`."""
     _check_type(file)
     corpora = [corpus_files([file, target_file]), *added_corpora(add)]
-    reader = Reader(corpora, encoding, subset, split, role, keep_one_sided, all_contexts)
+    reader = Reader(corpora, **options)
     found = Reading()
     for files in corpora:
         found.extend(reader.read(files, source, target, found.titles))
@@ -112,7 +136,7 @@ def read_pairs(
         report_left_out(reader.name, found.left_out)
     else:
         merge_left_out(left_out, found.left_out, None)
-    return found.pairs()
+    return found.table()
 
 
 @dataclass
@@ -129,8 +153,11 @@ class Reading:
         """Those of the source and the target, in the first file that has any."""
         return next(filter(None, self.titles_by_file.values()), [])
 
-    def pairs(self) -> Dataset:
-        return as_dataset(joined_tables(self.tables))
+    def pairs(self) -> "Dataset":
+        return as_dataset(self.table())
+
+    def table(self) -> pa.Table:
+        return joined_tables(self.tables)
 
     def extend(self, other: "Reading") -> None:
         self.tables += other.tables
@@ -206,7 +233,7 @@ class Reader:
 
 
 def _check_type(file: object) -> None:
-    if not isinstance(file, str | os.PathLike | Dataset | DatasetDict):
+    if not is_corpus(file):
         raise TypeError(
             f"Pairs come from a file, a Dataset or a DatasetDict, not a {type(file).__name__}. "
             "Dataset.from_pandas and Dataset.from_list make one."
@@ -270,7 +297,7 @@ def plausible_readings(
     subset: str | None = None,
     split: str | None = None,
     role: Role = "train",
-) -> Iterator[Dataset]:
+) -> Iterator["Dataset"]:
     """Yield a table's pairs for each choice of columns that an earlier release may have made."""
     name, columns = _name_of(file), [str(each) for each in (source, target) if each is not None]
     opened = open_tables(file, encoding, Choices(name, subset, split, role), columns)

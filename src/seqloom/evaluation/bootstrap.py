@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.base import Metric
 
-from .metrics import sacrebleu_metrics
+from .sacrebleu_setup import sacrebleu_metrics
 
 Floats = NDArray[np.float64]
 

@@ -62,7 +62,7 @@ def read_references(
 
 
 def _read(files: Sequence[Corpus], **reading: Any) -> Dataset:
-    pairs = _without_alike_forms(read_or_locate_misalignment(files, **reading))
+    pairs = _without_alike_forms(as_dataset(read_or_locate_misalignment(files, **reading)))
     if found := alignment_by_line(pairs).slips:
         logger.warning(
             "%s: %s That lowers the scores.", corpus_name(files), describe_misalignments(found)

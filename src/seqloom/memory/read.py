@@ -1,4 +1,4 @@
-"""Reads a memory from any corpus."""
+"""Reads a memory from any corpus. The readers are imported only if there is one."""
 
 import logging
 import os
@@ -9,13 +9,10 @@ from typing import Any
 from seqloom.common.errors import InputError, Message, Option
 from seqloom.common.files import StrPath
 from seqloom.common.languages import language_code
-from seqloom.corpus.arrow_ops import contexts_of
 from seqloom.corpus.column_names import title_kinds
 from seqloom.corpus.columns import Column
 from seqloom.corpus.direction import language_or_name
-from seqloom.corpus.formats.hub_dataset import parse_dataset_id
-from seqloom.corpus.formats.registry import Corpus
-from seqloom.corpus.read import EmptyCorpus, read_pairs, refuse_pattern
+from seqloom.corpus.formats.registry import Corpus, parse_dataset_id
 
 from .memory import Entry, Memory
 
@@ -42,6 +39,8 @@ def read_memory(
     if isinstance(corpus, str | os.PathLike) and not (
         Path(corpus).exists() or parse_dataset_id(corpus)
     ):
+        from seqloom.corpus.read import refuse_pattern
+
         refuse_pattern(corpus)
         raise InputError(f"The memory {corpus} doesn't exist. Check the path.")
     entries, titles = read_memory_entries(corpus, source, target)
@@ -54,6 +53,8 @@ def read_memory_entries(
     corpus: Corpus, source: Column | None, target: Column | None
 ) -> tuple[list[Entry], list[str]]:
     """`read_entries`, with errors that name a memory's options. A memory may be empty."""
+    from seqloom.corpus.read import EmptyCorpus
+
     try:
         return read_entries(corpus, source=source, target=target)
     except EmptyCorpus:
@@ -69,11 +70,16 @@ def read_entries(
 
     Of a folder, the pairs of the file `without` are left out.
     """
+    from seqloom.corpus.arrow_ops import contexts_of
+    from seqloom.corpus.read import read_table
+
     titles: list[str] = []
-    pairs = read_pairs(*files, titles=titles, all_contexts=True, **reading)
-    entries = list(map(Entry, pairs["source"][:], pairs["target"][:], contexts_of(pairs)))
+    pairs = read_table(*files, titles=titles, all_contexts=True, **reading)
+    entries = list(
+        map(Entry, pairs["source"].to_pylist(), pairs["target"].to_pylist(), contexts_of(pairs))
+    )
     if without is not None and "file" in pairs.column_names:
-        names = pairs["file"][:]
+        names = pairs["file"].to_pylist()
         own = {name for name in set(names) if Path(name).resolve() == Path(without).resolve()}
         entries = [entry for entry, name in zip(entries, names, strict=True) if name not in own]
     return entries, titles

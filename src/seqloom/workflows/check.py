@@ -1,10 +1,11 @@
-"""`seqloom check`: audits a corpus. It imports neither torch nor transformers, to start fast."""
+"""`seqloom check`: audits a corpus. To start fast, it imports neither torch nor datasets."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
+from seqloom.corpus.arrow_ops import texts_of
 from seqloom.corpus.audit.read import read_audited
 from seqloom.corpus.audit.report import Audit
 from seqloom.corpus.audit.unequal_files import read_or_locate_misalignment
@@ -71,7 +72,6 @@ def stream_pairs(
     added = added_corpora(reading.get("add"))
     check_column_choice(columns, files, *added)
     pairs = read_or_locate_misalignment(files, **reading)
-    for source, target in zip(
-        iter_texts(pairs["source"]), iter_texts(pairs["target"]), strict=True
-    ):
+    sources, targets = (iter_texts(texts_of(pairs, side)) for side in ("source", "target"))
+    for source, target in zip(sources, targets, strict=True):
         yield {"source": source, "target": target}

@@ -50,7 +50,8 @@ def convert(
         source: A folder or Hub id: of a seqloom model, or of Marian, BART, Pegasus, T5, Flan-T5,
             M2M100 or NLLB.
         output: A new or empty folder. Nothing is left in it if the conversion fails.
-        to: "seqloom", "transformers" for a stock class, or "ctranslate2".
+        to: "seqloom", "transformers" for a stock class, or "ctranslate2" for a folder that
+            translates without torch.
         source_language: For a multilingual model, the language to read: a code or a name.
         target_language: The language to write.
         source_prefix: Text to put before each source, such as "summarize: ".
@@ -89,9 +90,9 @@ def convert(
 
 def _save(model: Any, tokenizer: Any, place: Path, to: str) -> None:
     if to == "ctranslate2":
-        from seqloom.hub.convert.to_ctranslate2 import save_ctranslate2  # which needs the extra
+        from seqloom.engines.export import export_deployable  # which needs ctranslate2
 
-        save_ctranslate2(model, tokenizer, place)
+        export_deployable(model, tokenizer, place)
     else:
         (to_stock(model) if to == "transformers" else model).save_pretrained(place)
-    tokenizer.save_pretrained(place)
+        tokenizer.save_pretrained(place)

@@ -1,5 +1,6 @@
 """`seqloom evaluate`"""
 
+import logging
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -30,6 +31,8 @@ from seqloom.translator import TextError, Translator
 
 from .numbered_lines import MODEL_FAULTS, translate_lines
 
+logger = logging.getLogger(__name__)
+
 # sacreBLEU's other tokenisers need a download or another package.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
 
@@ -48,6 +51,8 @@ def evaluate(
     split: str | None = None,
     beams: int | None = None,
     tokenize: str | None = None,
+    engine: str = "auto",
+    show_engine: bool = False,
     precision: str = "auto",
     device: str | None = None,
     split_sentences: bool | None = None,
@@ -84,6 +89,8 @@ def evaluate(
         beams: The width of the search; 1 is greedy. By default each model's own, which is
             5 unless it was distilled.
         tokenize: sacreBLEU's tokeniser for BLEU. By default, one that fits the references' script.
+        engine: "torch", "ctranslate2", or "auto" for the faster one that can run the model.
+        show_engine: Log which one it is, and why.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
         split_sentences: Whether to translate sentence by sentence; by default, as the model
@@ -117,9 +124,12 @@ def evaluate(
     approved = read_memory(memory, memory_source, memory_target)
     # Both load before either translates, so that a mistyped name costs no wait.
     settings: Any = {"keep": keep, "split_sentences": split_sentences, "normalize": normalize}
-    settings |= {"glossary": terms, "precision": precision, "device": device}
+    settings |= {"glossary": terms, "engine": engine, "precision": precision, "device": device}
     names = [name for name in (model, against) if name is not None]
     ours, *others = (Translator(name, memory=approved, **settings) for name in names)
+    if show_engine:
+        for name, translator in zip(names, (ours, *others), strict=True):
+            logger.info("%s runs on %s", name, translator.engine)
 
     if ours.directions[1:]:
         tests = tests_of_listed_directions(read, columns, asked, ours.directions)

@@ -81,10 +81,12 @@ def _lines(
     total = None
     # A file is read twice, so that a bad line is refused before the work. /dev/stdin is no file.
     if Path(name).is_file() and not name.startswith("/dev/"):
-        total = 0
+        total, limit = 0, translator.max_tokens
         for window, numbers in _numbered(read_windows(name, encoding)):
-            with errors_by_line(name, numbers):
-                translator.validate(window, **languages)
+            # A token has a byte or more, so a short line needs no look.
+            long = [n for n, line in enumerate(window) if 2 * len(line.encode()) > limit]
+            with errors_by_line(name, [numbers[n] for n in long]):
+                translator.validate([window[n] for n in long], **languages)
             total += len(window)
     return _numbered(read_windows(name, encoding)), total
 

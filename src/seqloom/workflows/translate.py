@@ -64,6 +64,8 @@ def translate(  # type: ignore[misc]
     source_language: str | None = None,
     target_language: str | None = None,
     beams: int | None = None,
+    engine: str = "auto",
+    show_engine: bool = False,
     precision: str = "auto",
     device: str | None = None,
     n_best: int | None = None,
@@ -101,7 +103,9 @@ def translate(  # type: ignore[misc]
         source_language: A code or a name, for a model of many languages.
         target_language: The same, and for documents that record their language.
             By default the model's own.
-        beams: The width of the search; 1 is greedy. By default 5, or `n_best` if that is more.
+        beams: The width of the search; 1 is greedy. By default the model's own, or `n_best`.
+        engine: "torch", "ctranslate2", or "auto" for the faster one that can run the model.
+        show_engine: Log which one it is, and why.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
         device: Such as "cpu", "cuda:1" or "mps". By default a GPU other than Apple's, or the CPU.
         n_best: A result is then a list of this many candidates, each with a `text` and a `score`,
@@ -122,6 +126,7 @@ def translate(  # type: ignore[misc]
     reading |= {"retranslate_fuzzy": retranslate_fuzzy}
     search |= {"source_language": source_language, "target_language": target_language}
     search |= {"precision": precision, "device": device, "n_best": n_best, "seed": seed}
+    search |= {"engine": engine, "show_engine": show_engine}
     found = stream_translations(model, texts, **files | reading | search)
     if n_best is None:
         return [result.text for result in found]
@@ -152,6 +157,8 @@ def stream_translations(
     retranslate_fuzzy: bool = False,
     source_language: str | None = None,
     target_language: str | None = None,
+    engine: str = "auto",
+    show_engine: bool = False,
     precision: str = "auto",
     device: str | None = None,
     n_best: int | None = None,
@@ -188,9 +195,12 @@ def stream_translations(
         keep=keep,
         split_sentences=split_sentences,
         normalize=normalize,
+        engine=engine,
         precision=precision,
         device=device,
     )
+    if show_engine:
+        logger.info("%s runs on %s", model, translator.engine)
     languages = {"source_language": source_language, "target_language": target_language}
     translator.validate([], **languages)
     if memory is None and translator.reads_matches:

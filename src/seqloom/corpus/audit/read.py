@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
-
-from datasets import Dataset
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from seqloom.common.errors import InputError, Option
 
@@ -27,15 +26,26 @@ from ..read import Reader, Reading, are_opposite
 from .report import Audit, audit, corpus_name
 from .unequal_files import locating_misalignment
 
+if TYPE_CHECKING:
+    from datasets import Dataset
+
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class AuditedPairs:
-    pairs: dict[Direction, Dataset]
-    validation: dict[Direction, Dataset]  # for the directions that the user gave any for
+    training_readings: dict[Direction, Reading]
+    validation_readings: dict[Direction, Reading]  # for the directions that the user gave any for
     renamed: dict[str, str]  # the user's name for each language that a corpus names otherwise
     audit: Audit
+
+    @cached_property
+    def pairs(self) -> dict[Direction, "Dataset"]:
+        return {direction: each.pairs() for direction, each in self.training_readings.items()}
+
+    @cached_property
+    def validation(self) -> dict[Direction, "Dataset"]:
+        return {direction: each.pairs() for direction, each in self.validation_readings.items()}
 
 
 def read_audited(
@@ -69,10 +79,7 @@ def read_audited(
         names = corpus_name(files, add) + suffix, corpus_name(valid_files) + suffix
         audits.append(_audit(reading, validation.get(direction), *names))
     return AuditedPairs(
-        {direction: reading.pairs() for direction, reading in training.items()},
-        {direction: reading.pairs() for direction, reading in validation.items()},
-        renamed,
-        replace(audits[0], other_directions=audits[1:]),
+        training, validation, renamed, replace(audits[0], other_directions=audits[1:])
     )
 
 
@@ -124,7 +131,7 @@ def _swapped(reading: Reading, name: str) -> Reading:
 
 
 def _audit(training: Reading, validation: Reading | None, name: str, valid_name: str) -> Audit:
-    found = audit(training.pairs(), name, validation and validation.pairs(), training.left_out)
+    found = audit(training.table(), name, validation and validation.table(), training.left_out)
     if validation and found.validation:
         notes: Any = {"left_out": validation.left_out, "files": validation.files}
         found = replace(found, validation=replace(found.validation, name=valid_name, **notes))

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
-from datasets import Dataset
 from numpy.typing import NDArray
 
-from ..arrow_ops import lines_of
+from ..arrow_ops import Pairs, lines_of, texts_of
 from ..digests import digests, first_rows, iter_texts
 from ..folder import FileReport
 from ..formats.registry import Corpus
@@ -131,7 +130,7 @@ class Audit:
 
 
 def audit(
-    pairs: Dataset, name: str, validation: Dataset | None = None, left_out: LeftOut | None = None
+    pairs: Pairs, name: str, validation: Pairs | None = None, left_out: LeftOut | None = None
 ) -> Audit:
     # Separate passes, so that each one frees its arrays before the next one starts.
     found = Audit(
@@ -146,9 +145,9 @@ def audit(
     )
     if validation is None:
         return found
-    known = digests(iter_texts(pairs["source"]))
+    known = digests(iter_texts(texts_of(pairs, "source")))
     known.sort()
-    sources = digests(iter_texts(validation["source"]))
+    sources = digests(iter_texts(texts_of(validation, "source")))
     overlap = _lines(validation, known.take(known.searchsorted(sources), mode="clip") == sources)
     return replace(found, validation=replace(audit(validation, "Validation"), overlap=overlap))
 
@@ -168,24 +167,24 @@ def corpus_name(files: Sequence[Corpus], add: Sequence[Sequence[Corpus]] = ()) -
     return f"{name} with {len(add)} added {'corpora' if add[1:] else 'corpus'}" if add else name
 
 
-def alignment_by_line(pairs: Dataset) -> Alignment:
+def alignment_by_line(pairs: Pairs) -> Alignment:
     """Call `align`, and give its result in the file's line numbers, which count skipped rows."""
 
     def line(number: Line) -> Line:
         return lines_of(pairs, [cast(int, number) - 1])[0]
 
-    found = align(pairs["source"], pairs["target"])
+    found = align(texts_of(pairs, "source"), texts_of(pairs, "target"))
     return Alignment(
         [replace(each, line=line(each.line)) for each in found.slips],
         [(line(first), line(last)) for first, last in found.unlinked],
     )
 
 
-def _lengths(pairs: Dataset) -> dict[str, Any]:
+def _lengths(pairs: Pairs) -> dict[str, Any]:
     found: dict[str, Any] = {}
     logs = []
     for side in ("source", "target"):
-        lengths = np.fromiter(map(len, iter_texts(pairs[side])), np.float32, len(pairs))
+        lengths = np.fromiter(map(len, iter_texts(texts_of(pairs, side))), np.float32, len(pairs))
         median, row = float(np.median(lengths)), int(lengths.argmax())
         [line] = lines_of(pairs, [row])
         found[f"{side}_lengths"] = Lengths(round(median), int(lengths[row]), line)
@@ -198,8 +197,8 @@ def _lengths(pairs: Dataset) -> dict[str, Any]:
     return found | {"odd_ratios": _lines(pairs, distances > limit)}
 
 
-def _repeats(pairs: Dataset) -> dict[str, Any]:
-    sources, targets = (digests(iter_texts(pairs[side])) for side in ("source", "target"))
+def _repeats(pairs: Pairs) -> dict[str, Any]:
+    sources, targets = (digests(iter_texts(texts_of(pairs, side))) for side in ("source", "target"))
     rows, copies = np.arange(len(pairs), dtype=np.int32), sources == targets
     targets *= np.uint64(0x9E3779B97F4A7C15)  # so that (a, b) and (b, a) get different hashes
     targets += sources
@@ -211,11 +210,14 @@ def _repeats(pairs: Dataset) -> dict[str, Any]:
     }
 
 
-def _on_either_side(pairs: Dataset, find: Callable[[Iterable[str]], Mask]) -> LineSample:
-    return _lines(pairs, find(iter_texts(pairs["source"])) | find(iter_texts(pairs["target"])))
+def _on_either_side(pairs: Pairs, find: Callable[[Iterable[str]], Mask]) -> LineSample:
+    return _lines(
+        pairs,
+        find(iter_texts(texts_of(pairs, "source"))) | find(iter_texts(texts_of(pairs, "target"))),
+    )
 
 
-def _lines(pairs: Dataset, marked: Mask) -> LineSample:
+def _lines(pairs: Pairs, marked: Mask) -> LineSample:
     rows = np.flatnonzero(marked)
     return LineSample(len(rows), lines_of(pairs, rows[:SHOWN].tolist()))
 

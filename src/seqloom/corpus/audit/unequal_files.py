@@ -4,23 +4,22 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import pyarrow as pa
-from datasets import Dataset
 
 from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath
 from seqloom.common.text_files import read_windows
 
-from ..arrow_ops import as_dataset
+from ..arrow_ops import TextColumn
 from ..formats.registry import Corpus
 from ..pairs import UnequalFilesError
-from ..read import read_pairs
+from ..read import read_table
 from .misalignment import align, describe_misalignments
 
 Result = TypeVar("Result")
 
 
-def read_or_locate_misalignment(files: Sequence[Corpus], **reading: Any) -> Dataset:
-    return locating_misalignment(lambda: read_pairs(*files, **reading), reading.get("encoding"))
+def read_or_locate_misalignment(files: Sequence[Corpus], **reading: Any) -> pa.Table:
+    return locating_misalignment(lambda: read_table(*files, **reading), reading.get("encoding"))
 
 
 def locating_misalignment(read: Callable[[], Result], encoding: str | None) -> Result:
@@ -47,5 +46,4 @@ def _read_column(file: StrPath, encoding: str | None) -> Sequence[str]:
         numbered = enumerate(window, count + 1)
         last_text = max((number for number, line in numbered if line.strip()), default=last_text)
         count += len(window)
-    column = pa.chunked_array(windows, pa.string())[:last_text]
-    return as_dataset(pa.table({"text": column}))["text"]
+    return TextColumn(pa.chunked_array(windows, pa.string())[:last_text])

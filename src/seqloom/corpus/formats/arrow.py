@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-from datasets import Dataset, DatasetDict, load_from_disk
 from pyarrow import parquet
 
-from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath, check_expansion, damaged, open_file
 
 from ..table import Row, Table
@@ -27,13 +26,9 @@ def read_parquet(path: StrPath) -> Table:
             raise damaged(path, "Parquet", error) from error
 
 
-def is_saved_dataset(folder: StrPath) -> bool:
-    return any(Path(folder, name).is_file() for name in ("state.json", "dataset_dict.json"))
-
-
 def read_saved_dataset(folder: StrPath, choices: Choices) -> Table:
-    if not is_saved_dataset(folder):
-        raise InputError(f"{folder} is a folder, but no saved dataset. Name a file in it.")
+    from datasets import load_from_disk
+
     try:
         dataset = load_from_disk(str(Path(folder).resolve()))
     except Exception as error:  # datasets passes on whatever its parsers raise
@@ -41,8 +36,9 @@ def read_saved_dataset(folder: StrPath, choices: Choices) -> Table:
     return read_dataset(dataset, choices)
 
 
-def read_dataset(dataset: Dataset | DatasetDict, choices: Choices) -> Table:
-    if isinstance(dataset, DatasetDict):
+def read_dataset(dataset: Any, choices: Choices) -> Table:
+    """`dataset` is a `Dataset`, or a `DatasetDict` of them."""
+    if isinstance(dataset, dict):
         dataset = dataset[choices.split_of([str(name) for name in dataset])]
     return _table(dataset.data.schema, dataset.with_format("arrow").iter(_BATCH_ROWS))
 

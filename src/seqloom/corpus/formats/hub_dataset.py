@@ -21,18 +21,8 @@ from .choices import SPLIT_NAMES, Choices
 
 logger = logging.getLogger(__name__)
 
-_ID = re.compile(r"(hf://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?", re.ASCII)
 _DATA_SUFFIXES = (".parquet", ".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".tmx", ".txt")
 _ROLES = {name: role for role, names in SPLIT_NAMES.items() for name in names}
-
-
-def parse_dataset_id(name: object) -> tuple[str, str | None] | None:
-    """Return the repository and the revision, or `None` if `name` looks like a local path."""
-    if not isinstance(name, str) or not (match := _ID.fullmatch(name)):
-        return None
-    prefix, repo, revision = match.groups()
-    like_a_file = Path(repo).parent.exists() or re.search(r"\.[A-Za-z]\w*$", repo)
-    return (repo, revision) if prefix or not like_a_file else None
 
 
 def fetch_split(repo: str, revision: str | None, choices: Choices) -> list[str]:

@@ -1,0 +1,114 @@
+"""Loads a model for CTranslate2, through the cache. Only a conversion imports torch."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+
+from seqloom.common.files import StrPath, first_line
+from seqloom.common.imports import IMPORTING
+from seqloom.hub.locating import GENERATION, locate, warn_of_missing_settings
+from seqloom.hub.model_files import NEEDED_TO_LOAD
+from seqloom.hub.run_record import RECORD
+from seqloom.hub.tokenizer_check import warn_of_spare_rows
+from seqloom.modeling.text.engine import Engine
+
+from .cache import add_entry, content_key, load_entry
+from .fallback import WithTorchFallback
+from .loaded import EngineChoice, LoadedModel, Unsupported
+from .portable.generation import unsupported_settings
+from .portable.model import ExportedModel
+from .portable.processor import fastest_precision
+
+_FORMAT = 1  # of a cache entry. Raise it when `export_model` writes anything else.
+
+
+def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedModel:
+    """Raises `Unsupported` if only torch can run the model."""
+    folder = locate(name).absolute()
+    config = _settings(folder / "config.json")
+    _check_support(config, _settings(folder / GENERATION))
+    width = config.get("d_model")
+    chosen = fastest_precision(width if isinstance(width, int) else 0)
+    chosen = chosen if precision == "auto" else precision
+    current_key = partial(_key, folder, chosen)
+    key, load = current_key(), partial(ExportedModel, precision=chosen)
+    with IMPORTING:  # a sentencepiece tokenizer imports transformers
+        model = load_entry(key, load)
+        if model is None:
+            model = _convert(name, chosen, key, current_key)
+        else:  # a conversion gives these as it loads the checkpoint
+            warn_of_spare_rows(model.settings["tokens"], model.config, folder, name)
+            warn_of_missing_settings(folder, name)
+
+    def load_torch() -> Engine | None:
+        with IMPORTING:
+            from .on_torch import load_on_torch
+
+        with suppress(Unsupported):
+            if current_key() == key:
+                return load_on_torch(folder, precision, "cpu", reason).engine
+        return None
+
+    choice = EngineChoice("ctranslate2", "cpu", chosen, reason, model.engine.workers)
+    engine = WithTorchFallback(model, load_torch)
+    return LoadedModel(engine, model.config, model.tokenizer, choice)
+
+
+def _convert(name: StrPath, precision: str, key: str, current_key: partial[str]) -> ExportedModel:
+    from seqloom.hub.loading import load_checkpoint
+
+    from .export import export_model
+
+    model: Any
+    model, tokenizer = load_checkpoint(name)
+    # Loading fills in settings that the files leave out.
+    _check_support(model.config.to_dict(), model.generation_config.to_diff_dict())
+
+    def write(folder: Path) -> None:
+        export_model(model.float(), tokenizer, folder, int8=precision == "int8")
+        if current_key() != key:
+            raise Unsupported("the model's files changed while they were read")
+
+    try:
+        return add_entry(key, write, partial(ExportedModel, precision=precision))
+    except OSError as error:
+        raise Unsupported(f"the converted model can't be written ({first_line(error)})") from error
+
+
+def _check_support(config: Mapping[str, Any], generation: Mapping[str, Any]) -> None:
+    if config.get("pointer"):
+        raise Unsupported("CTranslate2 has no pointer")
+    if config.get("positions") == "rotary":
+        raise Unsupported("rotary positions are not exported to CTranslate2")
+    if ignored := unsupported_settings(generation):
+        raise Unsupported(f"CTranslate2 lacks the generation setting {ignored[0]}")
+    start = "decoder_start_token_id"
+    if start in config and generation.get(start) not in (None, config[start]):
+        raise Unsupported(f"the generation settings have another {start} than the config")
+    if config.get("eos_token_id", 0) is generation.get("eos_token_id") is None:
+        raise Unsupported("the model has no end token")
+
+
+def _settings(file: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):  # the conversion will name a damaged file
+        return dict(json.loads(file.read_bytes()))
+    return {}
+
+
+def _key(folder: Path, precision: str) -> str:
+    files = {file for pattern in (*NEEDED_TO_LOAD, RECORD) for file in folder.glob(pattern)}
+    try:
+        return content_key(files, precision, _FORMAT, _release(), ctranslate2.__version__)
+    except OSError as error:
+        raise Unsupported(f"{error.filename} can't be read") from error
+
+
+@cache
+def _release() -> str:
+    return version("seqloom")

@@ -1,0 +1,116 @@
+"""The `Engine` that searches with CTranslate2."""
+
+import json
+import os
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby, islice, pairwise
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+
+from seqloom.modeling.text.engine import Hypothesis, SearchOptions, batch_bounds
+
+from .generation import Generation
+from .processor import COMPUTE_TYPES, workers_and_threads
+
+_BATCH_TOKENS = 2000  # source tokens times beams
+_SHORTEST_COUNTED = 12  # each row costs a vocabulary of scores, however short its source
+_BATCHES_PER_WORKER = 2  # that a call has queued; more would make other threads' calls wait
+
+Ids = tuple[int, ...]
+
+
+class CTranslate2Engine:
+    """Its workers search while the caller's thread handles the results that are ready.
+
+    It can't enforce a `PlaceholderConstraint`, and only bars the forbidden tokens.
+    """
+
+    def __init__(
+        self, folder: Path, config: Any, generation: Mapping[str, Any], precision: str
+    ) -> None:
+        self.folder, self.precision = folder, precision
+        self.workers, self.threads = workers_and_threads(config.d_model)
+        self._tokens: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
+        self._ids = {token: id for id, token in enumerate(self._tokens)}
+        self._generation = Generation(generation, config, self._tokens)
+        self._by_process = {os.getpid(): self._load()}
+
+    def search(
+        self, sources: Sequence[list[int]], options: SearchOptions
+    ) -> Iterator[tuple[int, list[Hypothesis]]]:
+        if not sources:
+            return
+        rows: dict[Ids, list[int]] = defaultdict(list)
+        for row, ids in enumerate(sources):
+            rows[tuple(ids)].append(row)
+        # A repeated source is searched once, but sampled each time.
+        needed = [*map(tuple, sources)] if options.sample else [*rows]
+        translator, arguments = self._translator(), self._generation.arguments(options)
+        prefix = self._generation.prefix(options)
+
+        def start(batch: list[Ids]) -> Iterator[tuple[Ids, Any]]:
+            tokens = [[self._tokens[id] for id in ids] for ids in batch]
+            prefixes = [prefix] * len(batch) if prefix else None
+            futures = translator.translate_batch(tokens, prefixes, asynchronous=True, **arguments)
+            return zip(batch, futures, strict=True)
+
+        waiting = map(start, self._batches(needed, max(options.beams, options.count)))
+        running = deque(islice(waiting, _BATCHES_PER_WORKER * self.workers))
+        while running:
+            finished = [(ids, future.result()) for ids, future in running.popleft()]
+            running.extend(islice(waiting, 1))
+            for ids, result in finished:
+                found = self._hypotheses(result, options.count, arguments["length_penalty"])
+                for row in [rows[ids].pop()] if options.sample else rows[ids]:
+                    yield row, found
+
+    def sampling(self, seed: int | None) -> AbstractContextManager[None]:
+        if seed is not None:  # each worker has a generator of its own, which is seeded only once
+            raise ValueError("CTranslate2 can't repeat its samples.")
+        return nullcontext()
+
+    def _batches(self, sources: list[Ids], width: int) -> Iterator[list[Ids]]:
+        """The shortest first, and enough of them to keep every worker busy.
+
+        Padding changes the last bits of attention's sums. In int8 that can change a rounding and
+        then a word, so there a batch has sources of one length, and no result depends on it.
+        """
+        sources = sorted(sources, key=len)
+        most_rows = -(-len(sources) // self.workers)
+        groups = groupby(sources, len) if self.precision == "int8" else [(0, iter(sources))]
+        for group in (list(group) for _, group in groups):
+            counted = [max(_SHORTEST_COUNTED, len(ids)) for ids in group]
+            for first, end in pairwise(batch_bounds(counted, _BATCH_TOKENS // width)):
+                for start in range(first, end, most_rows):
+                    yield group[start : min(end, start + most_rows)]
+
+    def _hypotheses(self, result: Any, count: int, penalty: float) -> list[Hypothesis]:
+        generation, scores, found = self._generation, result.scores, []
+        for rank, tokens in enumerate(result.hypotheses):
+            ids = [generation.start_id, *map(self._ids.__getitem__, tokens)]
+            finished = len(tokens) < generation.longest or ids[-1] in generation.end_ids
+            found.append(Hypothesis(ids, finished, scores[rank] if scores else None, penalty))
+        return found + found[-1:] * (count - len(found))  # a tiny vocabulary may allow fewer
+
+    def _translator(self) -> Any:
+        """A forked process has none of its parent's workers, so it loads the model again."""
+        if (process := os.getpid()) not in self._by_process:
+            self._by_process[process] = self._load()
+        return self._by_process[process]
+
+    def _load(self) -> Any:
+        """Loading sets the calling thread's number of OpenMP threads, which torch reads too."""
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(
+                ctranslate2.Translator,
+                str(self.folder),
+                compute_type=COMPUTE_TYPES[self.precision],
+                inter_threads=self.workers,
+                intra_threads=self.threads,
+                max_queued_batches=-1,
+            ).result()
