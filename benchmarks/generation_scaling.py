@@ -70,9 +70,8 @@ def lines(data: Path, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for count in (0, 4000, 40_000):
             source, output = Path(scratch, "in"), Path(scratch, str(count))
-            source.write_text(
-                "".join(f"{t}\n" for t in islice(cycle(sentences(data)), count)), "utf-8"
-            )
+            texts = (data / "multi30k" / "train.en").read_text("utf-8").splitlines()
+            source.write_text("".join(f"{t}\n" for t in islice(cycle(texts), count)), "utf-8")
             start = time.perf_counter()
             peak = peak_gigabytes(
                 [*SEQLOOM, "translate", folder, "--input", source, "--output", output]

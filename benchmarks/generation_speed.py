@@ -1,23 +1,21 @@
-"""generate() against the stock class and CTranslate2: the speed tables in docs/fast-inference.md.
+"""generate() against the stock class: the tables of its speed in docs/fast-inference.md.
 
     python benchmarks/generation_speed.py DATA MODEL [MODEL ...] [--rounds 3]
 
 A MODEL is a seqloom folder. All set-ups get its weights, the same sentences and the same threads.
+engine_speed.py compares with CTranslate2.
 """
 
 import argparse
-import multiprocessing
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
 import torch
 from support.machine_limit import Limit
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
@@ -33,11 +31,10 @@ SetUp = Callable[[list[Rows], int], tuple[float, Rows]]  # runs many batches, an
 MOST_TOKENS = 64
 FLOATS = ("fp32", "bf16") if has_bf16(torch.device("cpu")) else ("fp32",)
 RATIOS = [(name, "stock") for name in ("plain", *FLOATS, "int8")]
-RATIOS += [("fp32", "ct2 fp32"), ("int8", "ct2 int8")]
 
 
 def with_generate(model: Any, tokenizer: Any) -> Runner:
-    """Without the model's own logits processors, of which CTranslate2 has other versions."""
+    """Without the model's own logits processors."""
     kept = ("decoder_start_token_id", "eos_token_id", "pad_token_id")
     settings = {name: getattr(model.generation_config, name) for name in kept}
     model.generation_config = GenerationConfig(**settings, max_length=1 + MOST_TOKENS)
@@ -45,27 +42,9 @@ def with_generate(model: Any, tokenizer: Any) -> Runner:
 
     def run(batch: Rows, beams: int) -> Rows:
         inputs = tokenizer.pad({"input_ids": batch}, return_tensors="pt")
-        # CTranslate2, too, stops when as many hypotheses as beams have ended.
         search = {"num_beams": beams, "early_stopping": True} if beams > 1 else {}
         rows = model.generate(**inputs, **search)[:, 1:].tolist()
         return [row[: row.index(end)] if end in row else row for row in rows]
-
-    return run
-
-
-@cache
-def with_ctranslate2(folder: Path, original: Path, compute_type: str) -> Runner:
-    threads, tokenizer = torch.get_num_threads(), AutoTokenizer.from_pretrained(original)
-    translator = ctranslate2.Translator(
-        str(folder), compute_type=compute_type, intra_threads=threads
-    )
-
-    def run(batch: Rows, beams: int) -> Rows:
-        sources = [tokenizer.convert_ids_to_tokens(ids) for ids in batch]
-        found = translator.translate_batch(
-            sources, beam_size=beams, max_decoding_length=MOST_TOKENS
-        )
-        return [tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in found]
 
     return run
 
@@ -76,35 +55,14 @@ def timed(run: Runner, batches: list[Rows], beams: int) -> tuple[float, Rows]:
     return time.perf_counter() - start, rows
 
 
-def timed_ctranslate2(
-    model: tuple[Path, Path, str], batches: list[Rows], beams: int
-) -> tuple[float, Rows]:
-    return timed(with_ctranslate2(*model), batches, beams)
-
-
-def in_own_process(set_up: SetUp, stack: ExitStack) -> SetUp:
-    """Two translators in one process have more threads than cores. OpenMP then lets them sleep
-    between operations, which makes a small model several times slower."""
-    process = stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
-    return lambda batches, beams: process.submit(set_up, batches, beams).result()
-
-
 def set_ups_for(folder: Path, stack: ExitStack) -> dict[str, SetUp]:
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     tokenizer = AutoTokenizer.from_pretrained(folder)
     load = partial(SeqloomForConditionalGeneration.from_pretrained, folder)
-    stock, exported = (
-        seqloom.convert(folder, scratch / to, to=to).output
-        for to in ("transformers", "ctranslate2")
-    )
+    stock = seqloom.convert(folder, scratch / "stock", to="transformers").output
     models = {"stock": AutoModelForSeq2SeqLM.from_pretrained(stock), "plain": load()}
     models |= {name: load().for_inference(name) for name in (*FLOATS, "int8")}
-    found: dict[str, SetUp] = {
-        name: partial(timed, with_generate(model, tokenizer)) for name, model in models.items()
-    }
-    for name, kind in (("ct2 fp32", "float32"), ("ct2 int8", "int8")):
-        found[name] = in_own_process(partial(timed_ctranslate2, (exported, folder, kind)), stack)
-    return found
+    return {name: partial(timed, with_generate(model, tokenizer)) for name, model in models.items()}
 
 
 def batches_of(data: Path, folder: Path, config: Any, size: int) -> list[Rows]:

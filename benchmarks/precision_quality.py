@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--only", choices=CORPORA, nargs="+", default=CORPORA)
     parser.add_argument("--precisions", nargs="+", default=["fp32", "bf16", "int8"])
+    parser.add_argument("--engine", default="torch")
     parser.add_argument("--beams", type=int, default=5)
     parser.add_argument("--untidy", action="store_true", help="lower case, and no full stop")
     options = parser.parse_args()
@@ -37,7 +38,12 @@ def main() -> None:
         sources = list(map(untidy, sources)) if options.untidy else sources
         first: list[str] = []
         for precision in options.precisions:
-            settings = {"beams": options.beams, "precision": precision, "normalize": False}
+            settings = {
+                "engine": options.engine,
+                "beams": options.beams,
+                "precision": precision,
+                "normalize": False,
+            }
             found = seqloom.translate(options.model, sources, **settings)
             first = first or found
             bleu = BLEU(tokenize=tokenize, force=True).corpus_score(found, [references]).score

@@ -137,7 +137,8 @@ def in_order(translation: str, order: list[str]) -> str:
 
 def lost_spans(parts: Parts, translation: str) -> list[str]:
     """The spans that the finished text lacks, repeats, or has in an order that breaks them."""
-    spans = spans_of(parts)
+    if not (spans := spans_of(parts)):
+        return []
     terms = Counter(span.given for span in spans if span.given)
     lacking = [term for term, count in terms.items() if _count(term, translation, parts) < count]
     wanted = [span for span in spans if not (span.given or span.role)]

@@ -134,7 +134,7 @@ class SegmentSearch:
 
     def _encoded(self, segment: Normalized, prefix: str, hidden: Collection[Span]) -> Source:
         spans = [span for span in spans_of(segment.parts) if span in hidden]
-        assigned = assign_placeholders(within_placeholder_limit(spans))
+        assigned = assign_placeholders(within_placeholder_limit(spans)) if spans else {}
         if assigned:
             (ids,) = self.encoder.encode([protect(segment.parts, assigned)], prefix)
         else:
@@ -157,7 +157,7 @@ class SegmentSearch:
         written = _LINE_BREAKS.sub(" ", written) if self.one_line else written
         # A program fills these in by their order, and would crash on another.
         positional = [placeholder for span, placeholder in assigned.items() if span.is_positional]
-        ordered = in_order(written, positional)
+        ordered = in_order(written, positional) if positional else written
         text = self.rules.correct(parts, restore(ordered, parts, assigned) if assigned else written)
         # In the restored text, a term written twice looks like a word of the model's own.
         doubled = [s for s in assigned if (s.given or s.role) and written.count(assigned[s]) > 1]

@@ -123,7 +123,7 @@ def assemble(layout: Layout, translations: Iterable[str]) -> str:
             usual = "" if last and _ENDS_WITHOUT_SPACE.search(last[-4:]) else " "
             texts.append(usual if last is not None and item.space in ("", " ") else item.space)
             last = None
-        else:
+        elif item:
             texts.append(item)
             last = None if _ENDS_WITHOUT_SPACE.search(item[-4:]) else last  # it was not translated
     return "".join(texts)
@@ -141,6 +141,8 @@ def _with_stand_ins(parts: Parts) -> str:
 
 def _strip_ends(parts: Parts) -> tuple[str, Parts, str]:
     """Split off the spaces, emoji and tags at both ends, which stay where they are."""
+    if len(parts) == 1 and isinstance(parts[0], str) and parts[0] == parts[0].strip():
+        return "", parts, ""
     first, last, inside = 0, len(parts) - 1, set(parts)
 
     def is_strippable(part: str | Span) -> bool:

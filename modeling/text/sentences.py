@@ -12,6 +12,7 @@ _END = re.compile(
     rf"|(?P<narrow>(?<![.!?…])(?P<stop>[.!?…।॥؟۔։።፧။។]++)(?:[{_CLOSERS}“‘«]|\s»(?=\s))*+)"
     r"\s++(?=\S)"
 )
+_STOP_AND_MORE = re.compile(r"(?s)[.!?].")
 _LAST_WORD = re.compile(r"(?:(\w+) )?([\w.]*)\Z")
 _FIRST_CHARACTER = re.compile(r"[\W]{0,8}?(\w)")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")  # J, U.S, z.B, Ph.D
@@ -37,6 +38,8 @@ _LONGEST_ABBREVIATION = 6
 
 def sentence_gaps(text: str) -> Iterator[tuple[int, int]]:
     """Where each sentence but the last ends, and where the next one starts."""
+    if text.isascii() and not _STOP_AND_MORE.search(text):  # most texts, and much quicker
+        return
     has_capitals = text != text.lower()
     for end in _END.finditer(text):
         if end["wide"] or _ends_a_sentence(text, end, has_capitals):

@@ -90,6 +90,7 @@ _SPAN = re.compile(
     rf"|(?P<tag><(?P<closing>/?)(?P<name>[A-Za-z][\w:.-]{{0,60}}+|\d{{1,2}}){_ATTRIBUTES}/?>)",
     re.ASCII,
 )
+_MAYBE_SPAN = re.compile(r"[@{%$`<&\[\]:\u20e3-\U0010ffff]|[Ww]\.")  # each span has one of these
 _BLOCKS = frozenset(
     "br hr p div li ul ol dl dt dd table thead tbody tr td th h1 h2 h3 h4 h5 h6 blockquote".split()
 )
@@ -102,6 +103,8 @@ def parse(
     keep: Sequence[re.Pattern[str]] = (),
 ) -> Parts:
     """Split a text into plain strings and spans. Joined, their sources give the text again."""
+    if not (keep or _MAYBE_SPAN.search(text)):
+        return list(with_terms(text, glossary))
     parts: Parts = []
     opened: list[tuple[str, Span]] = []
     start = 0
@@ -127,7 +130,7 @@ def spans_of(parts: Parts) -> list[Span]:
 
 
 def source_of(parts: Parts) -> str:
-    return "".join(part if isinstance(part, str) else part.source for part in parts)
+    return "".join([part if isinstance(part, str) else part.source for part in parts])
 
 
 def output_of(parts: Parts) -> str:
@@ -136,7 +139,7 @@ def output_of(parts: Parts) -> str:
 
 def masked_source(parts: Parts) -> str:
     """The text with its spans blanked out, except for numbers, quotes and brackets."""
-    return "".join(part if isinstance(part, str) else _mask(part, part.source) for part in parts)
+    return "".join([part if isinstance(part, str) else _mask(part, part.source) for part in parts])
 
 
 def mask_spans(translation: str, parts: Parts) -> str:

@@ -84,8 +84,8 @@ class Tokens:
         if len(self._words) > _CACHED_WORDS:
             self._words = {}
         cached = self._words
-        new = [word for word in words if word not in cached]
-        cached.update(zip(new, self.encode(new, special_tokens=False), strict=True))
+        if new := [word for word in words if word not in cached]:
+            cached.update(zip(new, self.encode(new, special_tokens=False), strict=True))
         return [cached[word] for word in words]
 
     def lacks(self, word: str) -> bool:

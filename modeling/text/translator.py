@@ -47,8 +47,8 @@ class Plan:
 
     @property
     def is_approved(self) -> bool:
-        has_approved = any(isinstance(item, Approved) for item in self.layout)
-        return has_approved and not (self.sources or self.warnings)
+        is_done = not (self.sources or self.warnings)
+        return is_done and any(isinstance(item, Approved) for item in self.layout)
 
 
 class TextTranslator:
@@ -127,8 +127,9 @@ class TextTranslator:
         """Yield each plan's index with its translations, as soon as all its segments are done."""
         options = replace(options, first_token=self.languages.target_token)
         for row, found in self._translate_plans(engine, plans, options, self.cuts_clauses):
-            origin = "memory" if plans[row].is_approved else "model"
-            found = [replace(each, origin=origin, match=plans[row].match) for each in found]
+            if (plan := plans[row]).memory or plan.match:
+                origin = "memory" if plan.is_approved else "model"
+                found = [replace(each, origin=origin, match=plan.match) for each in found]
             yield row, [self.search.calibration.rated(each, options.scored) for each in found]
 
     def best(self, candidates: list[Translation]) -> Translation:
@@ -184,7 +185,8 @@ class TextTranslator:
                     item = output_of(item.parts)
                 else:
                     source = self.search.source(segment, prefix)
-                    sources.append(replace(source, match_ids=self._match_ids(item, memory)))
+                    match_ids = self._match_ids(item, memory)
+                    sources.append(replace(source, match_ids=match_ids) if match_ids else source)
             kept.append(item)
         return Plan(kept, sources, [], tuple(warnings), memory)
 
@@ -288,7 +290,7 @@ def _joined(plan: Plan, segments: Sequence[Translation], options: SearchOptions)
         found.append(TranslationWarning.of("lost_span", lost))
     warnings = merge_warnings(found)
     if len(segments) == 1 and text == segments[0].text:
-        return replace(segments[0], warnings=warnings)
+        return replace(segments[0], warnings=warnings) if found else segments[0]
     signs = tuple(each for segment in segments for each in segment.signs)
     total = sum(each.tokens * each.score for each in signs)
     score = total / max(1, sum(each.tokens for each in signs)) if options.scored else None

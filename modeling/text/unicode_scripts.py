@@ -20,6 +20,7 @@ _DENSE = re.compile(f"[{CJK}\uac00-\ud7af]")
 _ACCENTS = "".join(c for c in map(chr, range(0x300, 0x2100)) if unicodedata.category(c)[0] == "M")
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 WORD = re.compile(rf"{_LETTER}++(?:[{_ACCENTS}]++{_LETTER}*+)*+|[^\W\d_][{_ACCENTS}]*+")
+_ONLY_LATIN, _LATIN_WORD = re.compile("[\0-\x7fÀ-ɏ]*+"), re.compile("[A-Za-zÀ-ÖØ-öø-ɏ]+")  # quicker
 
 
 def is_spaced_letter(character: str) -> bool:
@@ -40,7 +41,7 @@ def whole_word_places(words: str, text: str) -> list[int]:
 
 def split_words(text: str) -> list[str]:
     """Runs of letters. In a script without spaces, each letter counts as a word."""
-    return WORD.findall(text)
+    return (_LATIN_WORD if _ONLY_LATIN.fullmatch(text) else WORD).findall(text)
 
 
 @cache

@@ -10,6 +10,6 @@ def test_check_imports_no_torch(tmp_path):
         import sys
         from seqloom.cli import main
         assert main(["check", "pairs.tsv", "--valid", "pairs.tsv"]) == 0
-        assert not {"torch", "transformers"} & set(sys.modules)
+        assert not {"torch", "transformers", "datasets", "pandas"} & set(sys.modules)
     """
     assert "300 pairs" in run(sys.executable, "-c", script, cwd=tmp_path)

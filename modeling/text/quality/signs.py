@@ -1,7 +1,6 @@
 """Measures the signs of a bad translation, from a segment's text and its tokens."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -37,12 +36,11 @@ def measure_signs(
     statistics, ids = tokens.statistics, hypothesis.ids[1:]
     source, translation = without_masks(source), without_masks(translation)
     words, written = split_words(source), split_words(translation)
-    count, in_source, in_target = max(1, len(words)), set(source_ids), set(ids)
+    count, in_target = max(1, len(words)), set(ids)
 
     uncovered = _without_counterpart(source_ids, in_target, statistics.translations)
-    unsupported = _without_counterpart(ids, in_source, statistics.origins)
-    omission, invention = _evidence(uncovered), _evidence(unsupported)
-    unknown = [word for word in words if statistics.is_unknown(word)]
+    omission = _evidence(uncovered)
+    unknown = list(filter(statistics.is_unknown, words))
     in_translation = set(written)
     copied = [w for w in words if len(w) > 2 and w in in_translation and not w[0].isupper()]
     expected = max(1.0, statistics.length_ratio * text_length(source))
@@ -64,6 +62,10 @@ def measure_signs(
         "unknown": len(unknown) / (count + 2),
         "copied": len(copied) / (count + 2),
     }
+    if hypothesis.score is None:  # there will be no confidence
+        return Signs(len(ids), measures, {}, omitted, copied, unknown)
+    invention = _evidence(_without_counterpart(ids, set(source_ids), statistics.origins))
+    per_token = hypothesis.score * max(1, len(ids)) ** (hypothesis.length_penalty - 1)
     features = {
         "omission": omission / len(source_ids),
         "unsupported": invention / max(1, len(ids)),
@@ -81,16 +83,16 @@ def measure_signs(
         "repetition": min(1.0, repetition / 3),
         "token_length": min(8.0, text_length(translation) / max(1, len(ids))),
         "length": math.log(min(40, len(source_ids))),
+        "log_probability": per_token,
+        "certainty": -math.log(0.05 - min(0.0, per_token)),
     }
-    if hypothesis.score is not None:
-        per_token = hypothesis.score * max(1, len(ids)) ** (hypothesis.length_penalty - 1)
-        features["log_probability"] = per_token
-        features["certainty"] = -math.log(0.05 - min(0.0, per_token))
-    return Signs(len(ids), measures, features, omitted, copied, unknown, hypothesis.score or 0.0)
+    return Signs(len(ids), measures, features, omitted, copied, unknown, hypothesis.score)
 
 
 def mean_features(segments: Sequence[Signs]) -> dict[str, float]:
     """The features of a text. Each segment counts by its tokens."""
+    if len(segments) == 1 and segments[0].tokens:
+        return segments[0].features
     total = sum(each.tokens for each in segments) or 1
     return {
         name: sum(each.tokens * each.features[name] for each in segments) / total
@@ -101,8 +103,8 @@ def mean_features(segments: Sequence[Signs]) -> dict[str, float]:
 def _without_counterpart(
     ids: list[int], others: set[int], lexicon: TokenLexicon
 ) -> list[tuple[int, float]]:
-    entries = ((id, lexicon[id]) for id in dict.fromkeys(ids) if id in lexicon)
-    return [(id, share) for id, (partners, share) in entries if others.isdisjoint(partners)]
+    listed = filter(lexicon.__contains__, dict.fromkeys(ids))
+    return [(id, lexicon[id][1]) for id in listed if others.isdisjoint(lexicon[id][0])]
 
 
 def _evidence(tokens: Iterable[tuple[int, float]]) -> float:
@@ -125,8 +127,8 @@ def _surprise(ids: list[int], statistics: CorpusStatistics) -> float:
 
 def _similarity(source: str, translation: str) -> float:
     """The share of the source's character trigrams that the translation has too."""
-    starts = range(len(source) - 2)
-    return sum(source[at : at + 3] in translation for at in starts[:300]) / (len(starts[:300]) or 1)
+    starts = range(min(300, len(source) - 2))
+    return sum([source[n : n + 3] in translation for n in starts]) / (len(starts) or 1)
 
 
 def _repetition(source: list[str], translation: list[str]) -> float:
@@ -134,12 +136,12 @@ def _repetition(source: list[str], translation: list[str]) -> float:
 
     def repeats(words: list[str]) -> int:
         words = [word.lower() for word in words[:1]] + words[1:]  # "jungen Jungen" are two words
-        trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
+        trigrams = set(zip(words, words[1:], words[2:], strict=False))
         shortest = 2 if len(words) == 2 else 4  # short words repeat in good prose: "die die"
-        doubled = sum(a == b and len(a) >= shortest for a, b in pairwise(words))
-        return trigrams.total() - len(trigrams) + 3 * doubled
+        doubled = sum([len(a) >= shortest for a, b in pairwise(words) if a == b])
+        return max(0, len(words) - 2) - len(trigrams) + 3 * doubled
 
-    return max(0, repeats(translation) - 2 * repeats(source))
+    return (found := repeats(translation)) and max(0, found - 2 * repeats(source))
 
 
 def _words_of(ids: list[int], words: list[str], tokens: Tokens) -> list[str]:

@@ -38,7 +38,7 @@ from .numbers import correct_numbers
 from .parts import cut_ends, with_literals, with_masks, with_spans
 from .punctuation import enclosing_marks, end_mark, follow_end_mark, paired_marks
 
-_NOTHING = re.compile("")
+_NOTHING, _DIGIT = re.compile(""), re.compile(r"\d")
 _IN_A_NAME, _IN_A_PHRASE = re.compile("[ '’-]"), re.compile(r"[ ,'’、，・ー-]{0,2}")
 
 
@@ -181,7 +181,7 @@ class TextRules:
             text = with_masks(parts)
             symbols = joined(text, find_symbols(text, self._is_unknown), _NOTHING)
             parts = with_literals(parts, symbols, Role.SYMBOL)
-        if "numbers" in self.names:
+        if "numbers" in self.names and _DIGIT.search(with_masks(parts)):
             parts = with_literals(parts, find_versions(with_masks(parts)), Role.VERSION)
             parts = with_literals(parts, find_numbers(with_masks(parts)), Role.NUMBER)
         if "names" in self.names:

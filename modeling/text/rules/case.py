@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from ..spans import MASK
 from ..tokens import Tokens
@@ -18,6 +19,7 @@ _TURKISH_WORD = re.compile(r"\b(?![A-ZÇİÖŞÜ])\w*[ığ]")  # a name says not
 _GREEK_ACCENTS = str.maketrans("άέήίόύώΆΈΉΊΌΎΏ", "αεηιουωΑΕΗΙΟΥΩ")  # which capitals omit
 
 
+@lru_cache(4)  # the rules ask twice about each sentence
 def casing(text: str) -> str | None:
     """One of "upper", "title", "lower" and "sentence", or `None` for a text without case."""
     words = [word for word in split_words(text) if word.lower() != word.upper()]
@@ -69,7 +71,7 @@ class Truecaser:
         else:
             changing = set()
         if found != "upper":
-            changing.update(filter(self._is_emphasis, words))
+            changing.update(filter(self._is_emphasis, filter(str.isupper, words)))
         if not changing:
             return text
 
@@ -106,7 +108,7 @@ class Truecaser:
 
     def _is_emphasis(self, word: str) -> bool:
         """A common word in capitals. A pretrained model knows those, and acronyms, by itself."""
-        if len(word) < 3 or not word.isupper() or not self.statistics.token_counts:
+        if len(word) < 3 or not self.statistics.token_counts:
             return False
         upper, lower = self.tokens.word_ids([word, word.lower()])
         return len(lower) == 1 < len(upper) and lower[0] in self.statistics.token_counts

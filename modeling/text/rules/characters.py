@@ -38,6 +38,7 @@ _STRAY_JOINER = re.compile(r"(?<=[a-zA-ZÀ-ɏ])[\u200c\u200d]")
 _ACCENT_AS_APOSTROPHE = re.compile(r"(?<=[^\W\d])´(?=[^\W\d])")
 _DASH_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])—(?=[^\W\d])")
 _SEVERAL_SPACES = re.compile("  +")
+_NO_SPACE = re.compile(r"[.\u200b]\w")
 _TWO_WORDS = re.compile(
     r"(?<![^\s\u200b])([^\W\d_]{2,30}+)([.\u200b])(?=([^\W\d_]{1,30}+)(?:[\s\u200b]|(?<!\.\w)\.\Z))"
 )
@@ -54,7 +55,7 @@ def with_missing_spaces(text: str, tokens: Tokens) -> str:
             return found[0] + " " * (first.islower() and second.istitle())
         return found[0] if tokens.is_common(first + second) else f"{first} "
 
-    return _TWO_WORDS.sub(spaced, text)
+    return _TWO_WORDS.sub(spaced, text) if _NO_SPACE.search(text) else text
 
 
 def normalize_characters(text: str, statistics: CorpusStatistics) -> str:

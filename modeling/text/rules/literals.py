@@ -55,12 +55,13 @@ def is_symbol(character: str) -> bool:
 
 def find_names(text: str, tokens: Tokens, is_title: bool) -> Iterator[Place]:
     """Unknown words that are capitalised, or that stand among a script without spaces."""
-    statistics = tokens.statistics
+    statistics, is_ascii = tokens.statistics, text.isascii()
     for number, word in enumerate(WORD.finditer(text)):
+        if not (word[0][0].isupper() or (not is_ascii and _beside_unspaced(text, *word.span()))):
+            continue
         start, end = word.span()
-        is_whole = len(word[0]) > 1 and is_word_edge(text, start) and is_word_edge(text, end)
-        stands_out = word[0][0].isupper() or _beside_unspaced(text, start, end)
-        if is_whole and stands_out and (statistics.is_unknown(word[0]) or tokens.lacks(word[0])):
+        is_new = len(word[0]) > 1 and (statistics.is_unknown(word[0]) or tokens.lacks(word[0]))
+        if is_new and is_word_edge(text, start) and is_word_edge(text, end):
             needs_capital = is_title or number == 0  # so it may be an ordinary word
             if tokens.lacks(word[0]) or not (needs_capital and statistics.has_stem(word[0])):
                 prefix = _NAME_PREFIX.search(text, max(0, start - 2), start)

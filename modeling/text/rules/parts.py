@@ -8,6 +8,8 @@ from .literals import Place
 
 def with_masks(parts: Parts, width: int | None = None) -> str:
     """The text with `MASK` for each character of a span, or `width` times for each span."""
+    if len(parts) == 1 and isinstance(parts[0], str):
+        return parts[0].replace(MASK, " ")
     return "".join(
         part.replace(MASK, " ") if isinstance(part, str) else MASK * (width or len(part.source))
         for part in parts
@@ -25,8 +27,9 @@ def cut_ends(parts: Parts, start: int, end: int) -> tuple[str, Parts, str]:
 
 
 def with_literals(parts: Parts, places: Iterable[Place], role: Role) -> Parts:
-    found = list(places)
-    text = source_of(parts) if found else ""
+    if not (found := list(places)):
+        return parts
+    text = source_of(parts)
     return with_spans(parts, [(a, Span(Kind.WORD, text[a:b], role=role)) for a, b in found])
 
 

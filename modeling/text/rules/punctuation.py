@@ -32,6 +32,7 @@ _ENTITY = re.compile(r"&#?\w+;\Z")  # as the &quot; of a tokenised corpus
 DOUBLE_QUOTES, SINGLE_QUOTES = '"“”„«»「」『』《》', "'‘’‚‹›"
 _CLOSING_MARKS = DOUBLE_QUOTES + SINGLE_QUOTES + ")]）】" + CLOSING_MASK
 _PAIRS = "\"\" “” „“ „” «» »« 「」 『』 '' ‘’ ‚‘ () （） [] 【】 **".split()
+_OPENING_MARKS = frozenset(pair[0] for pair in _PAIRS)
 _PAIR = re.compile(
     "|".join(
         # An apostrophe or a star opens a pair only before a word, and closes it only after one.
@@ -107,7 +108,7 @@ def paired_marks(text: str) -> list[tuple[range, range]]:
     """Where each outermost pair of quotes, brackets or stars opens and closes."""
     return [
         (range(*found.span(found.lastindex - 1)), range(*found.span(found.lastindex)))
-        for found in _PAIR.finditer(text)
+        for found in (() if _OPENING_MARKS.isdisjoint(text) else _PAIR.finditer(text))
         if found.lastindex
     ]
 

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
 SUFFIX = ".unfinished"
 
 
@@ -21,6 +19,8 @@ def draft_of(output: Path, place: Path) -> Iterator[Path]:
     of the same output can remove what that process left. Drafts of other outputs stay, because on
     some shared disks another machine's locks can't be seen.
     """
+    from filelock import FileLock  # it is slow to import, and a pipe needs no draft
+
     prefix = f".{zlib.crc32(os.fsencode(Path(os.path.realpath(output)).name)):08x}"
     for lock in place.glob(f"{prefix}-*{SUFFIX}/lock"):
         with suppress(OSError, NotImplementedError):  # a held lock raises `Timeout`, an `OSError`

@@ -8,7 +8,6 @@ import re
 from functools import cache
 
 from babel import Locale
-from langcodes import Language
 
 from .errors import InputError, Option
 
@@ -105,6 +104,8 @@ def _standard_code(code: str) -> str:
     """Return "de" for "deu" or "ger", "zh" for "cmn", and "fa_AF" for "prs"."""
     if code in _CORRECTIONS or not re.fullmatch("[a-z]{2,3}", code):
         return _CORRECTIONS.get(code, code)
+    from langcodes import Language  # its tables are slow to import
+
     return Language.get(code).prefer_macrolanguage().to_tag().replace("-", "_")
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import platform
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
@@ -21,9 +22,23 @@ _REPEATS = 2000
 
 
 def record_batch(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.RecordBatch:
-    """Build a batch with the system's allocator. Arrow's own can take twice the memory."""
-    pool, typed = pa.system_memory_pool(), zip(columns, schema.types, strict=True)
-    return pa.record_batch([pa.array(c, kind, memory_pool=pool) for c, kind in typed], schema)
+    arrays = [arrow_array(column, kind) for column, kind in zip(columns, schema.types, strict=True)]
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+
+def arrow_array(values: Any, kind: pa.DataType) -> pa.Array:
+    """Build an array with the system's allocator. Arrow's own can take twice the memory.
+
+    Texts and integers go in as buffers, because `pa.array` spends half a second importing pandas.
+    """
+    if kind == pa.string():
+        encoded = [text.encode() for text in values]
+        buffers = [np.array([0, *accumulate(map(len, encoded))], np.int32), b"".join(encoded)]
+    elif kind == pa.int64():
+        buffers = [np.ascontiguousarray(values, np.int64)]
+    else:
+        return pa.array(values, kind, memory_pool=pa.system_memory_pool())
+    return pa.Array.from_buffers(kind, len(values), [None, *map(pa.py_buffer, buffers)])
 
 
 def as_dataset(table: pa.Table) -> "Dataset":
@@ -81,7 +96,7 @@ def lines_of(pairs: Pairs, rows: Sequence[int] | None = None) -> list[Line]:
 
 def repeated(text: str, length: int) -> pa.ChunkedArray:
     """Make a column of one text. Its chunks share their memory."""
-    chunk = pa.repeat(text, min(length, _REPEATS))
+    chunk = arrow_array([text] * min(length, _REPEATS), pa.string())
     starts = range(0, length, _REPEATS)
     return pa.chunked_array([chunk[: length - start] for start in starts], pa.string())
 
@@ -90,7 +105,7 @@ def take(table: pa.Table, rows: NDArray[np.integer]) -> pa.Table:
     """Select rows. Consecutive rows become slices, which share the table's memory."""
     starts = np.flatnonzero(np.diff(rows.astype(np.int64), prepend=-2) != 1)
     if not 0 < len(starts) <= _MOST_SLICES:
-        return table.take(rows)
+        return table.take(arrow_array(rows, pa.int64()))
     runs = zip(rows[starts].tolist(), np.diff(starts, append=len(rows)).tolist(), strict=True)
     return pa.concat_tables(table.slice(first, length) for first, length in runs)
 

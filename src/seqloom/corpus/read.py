@@ -13,7 +13,7 @@ from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
 from seqloom.common.languages import is_surely_a_language, language_code
 
-from .arrow_ops import as_dataset, record_batch, repeated, with_sides_swapped
+from .arrow_ops import arrow_array, as_dataset, record_batch, repeated, with_sides_swapped
 from .column_names import canonical_title
 from .columns import Column, ColumnChoice, plausible_choices
 from .folder import FileReport, folder_parts
@@ -359,7 +359,9 @@ def _collected(pairs: Iterable[Pair]) -> pa.Table:
         *columns, context = zip(*batch, strict=True)
         batches.append(record_batch(columns, _SCHEMA))
         has_context |= any(context)
-        contexts += [pa.array(context)] if any(context) else repeated("", len(batch)).chunks
+        contexts += (
+            [arrow_array(context, pa.string())] if any(context) else repeated("", len(batch)).chunks
+        )
     table = pa.Table.from_batches(batches, _SCHEMA)
     return table.append_column("context", pa.chunked_array(contexts)) if has_context else table
 

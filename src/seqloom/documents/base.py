@@ -47,6 +47,7 @@ class Document(ABC):
 
     # Whether the format can mark a translation for review. It then gets each one's confidence.
     marks_drafts: ClassVar[bool] = False
+    is_archive: ClassVar[bool] = False  # it is built from bytes, and can't be printed
     unit: ClassVar[str] = "line"  # what `Place.line` counts
     texts: list[Text]
 

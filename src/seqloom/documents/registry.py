@@ -4,6 +4,7 @@ import re
 import sys
 from contextlib import nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,38 +12,29 @@ from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, open_file, suffix_of
 from seqloom.common.text_files import decode_chunks, read_content
 
-from .android import AndroidStrings
 from .base import Document, Options
-from .json_messages import JsonMessages
-from .markup.docx import MAX_ARCHIVE_BYTES, WordDocument
-from .markup.html_page import HtmlPage
-from .markup.markdown import Markdown
-from .markup.xliff import Xliff
-from .po import Catalogue
-from .srt import Subtitles
 from .text_lines import TextLines
 from .unhandled import UNHANDLED, check_is_plain, refusal
-from .vtt import WebVtt
 from .wrapped_lines import WrappedText
-from .yaml_messages import YamlMessages
 
 Format = type[Document]
 
-# Each format's name, and then its further extensions.
-_NAMES: dict[Format, tuple[str, ...]] = {
-    HtmlPage: ("html", "htm", "xhtml"),
-    Markdown: ("markdown", "md"),
-    WordDocument: ("docx", "docm", "dotx", "dotm"),
-    Xliff: ("xliff", "xlf", "sdlxliff", "mqxliff", "mxliff"),
-    Catalogue: ("po", "pot"),
-    JsonMessages: ("json", "jsonc", "arb"),
-    YamlMessages: ("yaml", "yml"),
-    AndroidStrings: ("android",),
-    Subtitles: ("srt",),
-    WebVtt: ("vtt",),
+# For each format's name: its class, and its further extensions. Plain text needs none of these
+# modules, so each is imported on first use.
+_CLASSES = {
+    "html": ("markup.html_page.HtmlPage", "htm", "xhtml"),
+    "markdown": ("markup.markdown.Markdown", "md"),
+    "docx": ("markup.docx.WordDocument", "docm", "dotx", "dotm"),
+    "xliff": ("markup.xliff.Xliff", "xlf", "sdlxliff", "mqxliff", "mxliff"),
+    "po": ("po.Catalogue", "pot"),
+    "json": ("json_messages.JsonMessages", "jsonc", "arb"),
+    "yaml": ("yaml_messages.YamlMessages", "yml"),
+    "android": ("android.AndroidStrings",),
+    "srt": ("srt.Subtitles",),
+    "vtt": ("vtt.WebVtt",),
 }
-_FORMATS = {name: format for format, names in _NAMES.items() for name in names}
-_BY_ROOT: dict[str, Format] = {"resources": AndroidStrings, "xliff": Xliff, "html": HtmlPage}
+_FORMATS = {each: name for name, (_, *further) in _CLASSES.items() for each in (name, *further)}
+_BY_ROOT = {"resources": "android", "xliff": "xliff", "html": "html"}
 _DECLARATION = re.compile(r"\ufeff?\s*<(?:\?xml\s|!doctype html)", re.IGNORECASE)
 # Programs read these files, which often lie beside a site's pages.
 _SETTINGS = re.compile(
@@ -69,7 +61,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format.lower() not in ("text", *_FORMATS):
-            choices = ", ".join(["text", *(names[0] for names in _NAMES.values())])
+            choices = ", ".join(["text", *_CLASSES])
             raise InputError(
                 "%s must be one of %s, but is %r.", Option("format"), choices, self.format
             )
@@ -80,12 +72,12 @@ class Reading:
         if format and self.join_lines:
             raise InputError(
                 "%s is for plain text, and %s is %s. Leave it out.",
-                *(Option("join_lines"), name_of(input), _NAMES[format][0]),
+                *(Option("join_lines"), name_of(input), format),
             )
         if input is None and (format or self.join_lines):
             option = Option("format", self.format) if format else Option("join_lines")
             raise InputError("%s applies only to files. Give a file as the input.", option)
-        return WrappedText if self.join_lines else format
+        return WrappedText if self.join_lines else _class_of(format)
 
     def format_in_folder(self, path: Path) -> Format | None:
         """Return `None` for a file that is not translated."""
@@ -96,16 +88,16 @@ class Reading:
         wanted = self.format and self.format.lower()
         if extension == "txt" and wanted in (None, "text"):
             return WrappedText if self.join_lines else TextLines
-        return format if wanted is None or _FORMATS.get(wanted) is format else None
+        return _class_of(format) if wanted is None or _FORMATS.get(wanted) == format else None
 
     def open(self, input: StrPath, format: Format, options: Options) -> Document:
         name = name_of(input)
-        if format is WordDocument:
-            return WordDocument(_read_archive(input), name, options)
         parse: Any = format
+        if format.is_archive:
+            return parse(_read_archive(input), name, options)
         return parse(read_content(input, name, self.encoding), name, options)
 
-    def _recognised(self, input: StrPath | None) -> Format | None:
+    def _recognised(self, input: StrPath | None) -> str | None:
         if input is None or input == "-":
             return None
         extension = suffix_of(input)[1:]
@@ -133,7 +125,16 @@ class Reading:
             return next(decode_chunks(stream, str(path), self.encoding))
 
 
+def _class_of(format: str | None) -> Format | None:
+    if format is None:
+        return None
+    module, _, name = _CLASSES[format][0].rpartition(".")
+    return getattr(import_module(f".{module}", __package__), name)
+
+
 def _read_archive(input: StrPath) -> bytes:
+    from .markup.docx import MAX_ARCHIVE_BYTES
+
     with nullcontext(sys.stdin.buffer) if input == "-" else open_file(input) as stream:
         data = stream.read(MAX_ARCHIVE_BYTES + 1)
     if len(data) > MAX_ARCHIVE_BYTES:

@@ -11,7 +11,6 @@ from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
 from seqloom.documents.base import Document, Text
 from seqloom.documents.counts import with_numbers_for_counts
-from seqloom.documents.markup.docx import WordDocument
 from seqloom.memory.memory import Memory
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import Translator
@@ -32,7 +31,7 @@ class DocumentTranslator:
     ) -> list[Translation]:
         """`in_folder` names the file in the report."""
         with nullcontext() if output is None else whole_file(output) as file:
-            if isinstance(document, WordDocument) and file is not None and file.isatty():
+            if document.is_archive and file is not None and file.isatty():
                 raise InputError("A Word document can't be printed. Give %s.", Option("output"))
             by_model = partial(self._translate_texts, document, name)
             translate = partial(with_numbers_for_counts, by_model)

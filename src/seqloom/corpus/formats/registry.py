@@ -1,6 +1,6 @@
 """Chooses the reader for a corpus by its name, and opens it as tables.
 
-The readers that need datasets, pyarrow or openpyxl are imported on first use, to start quickly.
+The readers that need a large library are imported on first use, to start quickly.
 """
 
 import os
@@ -19,8 +19,6 @@ from .choices import Choices
 from .delimited import read_delimited
 from .gettext import MO_MAGIC, file_start, read_mo, read_po
 from .json_table import read_json
-from .tmx import read_tmx
-from .xliff import read_xliff
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict
@@ -116,10 +114,16 @@ def catalogue_reader(corpus: Corpus) -> CatalogueReader | None:
         case ".mo" | ".gmo" if file_start(corpus)[:4] in MO_MAGIC:
             return read_mo
         case ".xlf" | ".xliff":
-            return read_xliff
+            return _read_xliff
         case ".xml" if _XLIFF_START.search(file_start(corpus)):
-            return read_xliff
+            return _read_xliff
     return None
+
+
+def _read_xliff(file: Path, encoding: str | None, folder: Path | None) -> list[Part]:
+    from .xliff import read_xliff
+
+    return read_xliff(file, encoding, folder)
 
 
 def open_tables(
@@ -156,6 +160,8 @@ def _read_file(
 
             return read_workbook(path, choices)
         case ".tmx" | ".xml":
+            from .tmx import read_tmx
+
             return read_tmx(path, encoding, columns)
         case ".parquet":
             from .arrow import read_parquet

@@ -41,6 +41,7 @@ class _Part(NamedTuple):
 
 
 class WordDocument(TaggedDocument):
+    is_archive = True
     unit = "paragraph"
 
     def __init__(self, data: bytes, name: str, options: Options = Options()) -> None:

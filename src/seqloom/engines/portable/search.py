@@ -1,7 +1,9 @@
 """The `Engine` that searches with CTranslate2."""
 
+import ctypes
 import json
 import os
+import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -38,7 +40,8 @@ class CTranslate2Engine:
         self._tokens: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self._ids = {token: id for id, token in enumerate(self._tokens)}
         self._generation = Generation(generation, config, self._tokens)
-        self._by_process = {os.getpid(): self._load()}
+        self._loaded: Any = self._load()
+        _ENGINES.add(self)
 
     def search(
         self, sources: Sequence[list[int]], options: SearchOptions
@@ -98,10 +101,9 @@ class CTranslate2Engine:
         return found + found[-1:] * (count - len(found))  # a tiny vocabulary may allow fewer
 
     def _translator(self) -> Any:
-        """A forked process has none of its parent's workers, so it loads the model again."""
-        if (process := os.getpid()) not in self._by_process:
-            self._by_process[process] = self._load()
-        return self._by_process[process]
+        if self._loaded is None:
+            self._loaded = self._load()
+        return self._loaded
 
     def _load(self) -> Any:
         """Loading sets the calling thread's number of OpenMP threads, which torch reads too."""
@@ -114,3 +116,16 @@ class CTranslate2Engine:
                 intra_threads=self.threads,
                 max_queued_batches=-1,
             ).result()
+
+
+def _forget_workers() -> None:
+    """A forked process has none of its parent's workers, so it must load each model again."""
+    for engine in _ENGINES:
+        # This is never freed, because joining the missing workers would abort the process.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine._loaded))
+        engine._loaded = None
+
+
+_ENGINES = weakref.WeakSet[CTranslate2Engine]()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_workers)
