@@ -70,11 +70,22 @@ def lines(data: Path, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for count in (0, 4000, 40_000):
             source, output = Path(scratch, "in"), Path(scratch, str(count))
-            texts = (data / "multi30k" / "train.en").read_text("utf-8").splitlines()
+            # A repeated line would be translated once, so no window of the input may have one.
+            texts = (data / "multi30k" / "train.tok.en").read_text("utf-8").splitlines()
             source.write_text("".join(f"{t}\n" for t in islice(cycle(texts), count)), "utf-8")
             start = time.perf_counter()
             peak = peak_gigabytes(
-                [*SEQLOOM, "translate", folder, "--input", source, "--output", output]
+                [
+                    *SEQLOOM,
+                    "translate",
+                    folder,
+                    "--engine",
+                    "torch",
+                    "--input",
+                    source,
+                    "--output",
+                    output,
+                ]
             )
             print(
                 f"{count:,} lines: {time.perf_counter() - start:.1f} s, {peak:.2f} GB", flush=True

@@ -49,7 +49,11 @@ _LOADING = threading.Lock()
 
 def load_checkpoint(name: Name, **overrides: Any) -> Loaded:
     """Load a seqloom model and its tokenizer. `overrides` go to `from_pretrained`."""
-    folder = locate(name)
+    return load_located(locate(name), name, **overrides)
+
+
+def load_located(folder: Path, name: Name, **overrides: Any) -> Loaded:
+    """`load_checkpoint`, from the folder that `locate` gave for `name`."""
     with _loading():
         return _load_ours(folder, name, overrides)
 

@@ -79,7 +79,8 @@ def test_no_message_below_the_command_line_spells_a_flag():
         nodes = list(ast.walk(ast.parse(file.read_text("utf-8"))))
         docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
         texts = [n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in docstrings]
-        if file.parent.name != "cli":
+        # An exported folder has a command line of its own.
+        if file.parent.name != "cli" and not file.match("portable/translate.py"):
             found += [(file.name, text) for text in texts if spelled.search(str(text))]
     assert found == []
 

@@ -129,6 +129,11 @@ def test_converting(with_model):
     assert run_page("docs/converting.md")["result"].hypotheses[0]
 
 
+def test_deploying(with_model, tmp_path):
+    seqloom.convert("my-model", "my-fast-model", to="ctranslate2")
+    assert "https://example.org" in run_without_seqloom(code_of("docs/deploying.md"), tmp_path)
+
+
 def test_languages(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     files = [

@@ -89,6 +89,9 @@ def test_a_stock_family_keeps_its_tokens_and_its_languages(family, stock_model, 
         assert plain.decode(ids, skip_special_tokens=True) == own.decode(
             ids, skip_special_tokens=True
         )
+    # Only transformers counts the start token in an n-gram, so the model must not write it.
+    settings = json.loads((file := folder / "generation_config.json").read_text())
+    file.write_text(json.dumps(settings | {"suppress_tokens": [own.pad_token_id]}))
     options = {"beams": 1, "target_language": "fr" if languages else None, "device": "cpu"}
     options["normalize"] = False  # the rules would search again, with beams
     ours, theirs = (seqloom.translate(folder, SOURCES, engine=e, **options) for e in ENGINES)

@@ -28,7 +28,7 @@ def add(digit, size=1000):
 def test_a_model_is_converted_once_wherever_it_lies(saved, cache, monkeypatch):
     first, copy = saved("first"), saved("copy")
     files, expected = names_in(first), translated(first)
-    monkeypatch.setattr("seqloom.hub.loading.load_checkpoint", None)
+    monkeypatch.setattr("seqloom.hub.loading.load_located", None)
     assert translated(copy) == expected
     assert (len(names_in(cache)), names_in(first)) == (1, files)
 

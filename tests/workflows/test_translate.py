@@ -128,8 +128,11 @@ def test_each_precision_translates(trained, cli, precision, monkeypatch):
     monkeypatch.setattr(
         Preparable, "for_inference", lambda m, p, device: prepare(m, used.append(p) or p, device)
     )
-    result = cli("translate", trained.output, "--precision", precision, stdin="cat dog")
+    command = ("translate", trained.output, "--precision", precision)
+    result = cli(*command, "--engine", "torch", stdin="cat dog")
     assert (result[:2], used) == ((0, "Hund Katze\n"), [precision])
+    _, output, said = cli(*command, "--show-engine", stdin="cat dog")
+    assert (output, f", {precision}" in said) == ("Hund Katze\n", True)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Keeps converted models outside their own folders, each under a hash of what it was made from."""
 
 import hashlib
-import math
 import os
 import re
 import shutil
@@ -48,7 +47,7 @@ def load_entry(key: str, load: Callable[[Path], Loaded]) -> Loaded | None:
         os.utime(entry)
     try:
         return load(entry) if entry.is_dir() else None
-    except (ImportError, MemoryError):
+    except MemoryError:
         raise
     except Exception:  # a damaged file can cause any type of exception
         _remove(entry)
@@ -124,6 +123,6 @@ def _limit() -> float:
     """In bytes."""
     given = os.environ.get("SEQLOOM_CACHE_GB") or _DEFAULT_GIGABYTES
     with suppress(ValueError):
-        if 0 <= float(given) <= math.inf:
+        if float(given) >= 0:
             return float(given) * 1e9
     raise InputError(f"SEQLOOM_CACHE_GB must be a number from 0, but is {given!r}.")

@@ -10,6 +10,7 @@ from typing import Any
 
 import ctranslate2
 
+from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath, first_line
 from seqloom.common.imports import IMPORTING
 from seqloom.hub.locating import GENERATION, locate, warn_of_missing_settings
@@ -30,18 +31,17 @@ _FORMAT = 1  # of a cache entry. Raise it when `export_model` writes anything el
 
 def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedModel:
     """Raises `Unsupported` if only torch can run the model."""
-    folder = locate(name).absolute()
+    folder = locate(name).absolute()  # the working directory may change before torch loads
     config = _settings(folder / "config.json")
     _check_support(config, _settings(folder / GENERATION))
     width = config.get("d_model")
     chosen = fastest_precision(width if isinstance(width, int) else 0)
     chosen = chosen if precision == "auto" else precision
-    current_key = partial(_key, folder, chosen)
-    key, load = current_key(), partial(ExportedModel, precision=chosen)
+    key = _key(folder, chosen)
     with IMPORTING:  # a sentencepiece tokenizer imports transformers
-        model = load_entry(key, load)
+        model = load_entry(key, partial(ExportedModel, precision=chosen))
         if model is None:
-            model = _convert(name, chosen, key, current_key)
+            model = _convert(folder, name, chosen, key)
         else:  # a conversion gives these as it loads the checkpoint
             warn_of_spare_rows(model.settings["tokens"], model.config, folder, name)
             warn_of_missing_settings(folder, name)
@@ -51,7 +51,7 @@ def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedMod
             from .on_torch import load_on_torch
 
         with suppress(Unsupported):
-            if current_key() == key:
+            if _key(folder, chosen) == key:
                 return load_on_torch(folder, precision, "cpu", reason).engine
         return None
 
@@ -60,25 +60,29 @@ def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedMod
     return LoadedModel(engine, model.config, model.tokenizer, choice)
 
 
-def _convert(name: StrPath, precision: str, key: str, current_key: partial[str]) -> ExportedModel:
-    from seqloom.hub.loading import load_checkpoint
+def _convert(source: Path, name: StrPath, precision: str, key: str) -> ExportedModel:
+    from seqloom.hub.loading import load_located
 
     from .export import export_model
 
     model: Any
-    model, tokenizer = load_checkpoint(name)
+    model, tokenizer = load_located(source, name)
     # Loading fills in settings that the files leave out.
     _check_support(model.config.to_dict(), model.generation_config.to_diff_dict())
 
     def write(folder: Path) -> None:
         export_model(model.float(), tokenizer, folder, int8=precision == "int8")
-        if current_key() != key:
+        if _key(source, precision) != key:
             raise Unsupported("the model's files changed while they were read")
 
     try:
         return add_entry(key, write, partial(ExportedModel, precision=precision))
     except OSError as error:
         raise Unsupported(f"the converted model can't be written ({first_line(error)})") from error
+    except InputError:
+        raise
+    except (RuntimeError, ValueError) as error:  # such as a precision that the processor lacks
+        raise Unsupported(f"CTranslate2 refuses the model ({first_line(error)})") from error
 
 
 def _check_support(config: Mapping[str, Any], generation: Mapping[str, Any]) -> None:

@@ -109,9 +109,8 @@ def test_what_is_lost_for_good_is_put_back_and_reported(translate, scripted, tra
     scripted(lambda source: ["Ja" * source.startswith("a")])
     with pytest.warns(UserWarning, match=r"lost or misplaced '\{x\}' in text 2"):
         assert translate(["a", "a {x} b"])[1] == {"translation_text": "Ja {x}"}
-    status, output, errors = cli(
-        "translate", trained.output, "--no-normalize", stdin="a\n\na %s b\na one. b one."
-    )
+    command = ("translate", trained.output, "--engine", "torch", "--no-normalize")
+    status, output, errors = cli(*command, stdin="a\n\na %s b\na one. b one.")
     assert (status, output) == (0, "Ja\n\nJa %s\nJa \n")
     assert "lost or misplaced '%s' in line 3" in errors
     assert "came out empty, as a whole or for a sentence (line 4)" in errors
