@@ -21,15 +21,7 @@ from .text.translator import Plan, TextTranslator
 # transformers looks "translation" up in a saved config only, so a model object needs this name.
 OBJECT_TASK = "seqloom-translation"
 _WINDOW = 512  # texts of a stream that are read ahead, to batch them by length
-_TEXT_SETTINGS = (
-    "truncation",
-    "split_sentences",
-    "normalize",
-    "glossary",
-    "keep",
-    "src_lang",
-    "tgt_lang",
-)
+_TEXT_SETTINGS = "truncation split_sentences normalize glossary keep src_lang tgt_lang".split()
 
 Result = list[dict[str, Any]]
 

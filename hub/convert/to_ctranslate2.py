@@ -11,6 +11,7 @@ from transformers import PreTrainedTokenizerBase
 
 from seqloom.common.errors import InputError
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
+from seqloom.modeling.fast.linear import quantize_rows
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
 _BANNED_BIAS = -1e4  # the output bias of a token that must not be generated; it fits in fp16
@@ -50,8 +51,10 @@ def save_ctranslate2(
     spec.config.layer_norm_epsilon = config.layer_norm_eps
     spec.config.add_attribute("source_prefix", config.source_prefix)
     spec.config.add_attribute("directions", config.directions)
+    if int8:
+        _quantize(spec)
     spec.validate()
-    spec.optimize("int8" if int8 else None)
+    spec.optimize()
     spec.save(str(folder))
     model.generation_config.save_pretrained(folder)
 
@@ -122,6 +125,17 @@ def _smooth_output_layer(spec: Any, config: SeqloomConfig) -> None:
     norm.gamma, spec.projection.weight = norm.gamma / excess, spec.projection.weight * excess
     if config.norm_type == "layer":
         norm.beta = norm.beta / excess
+
+
+def _quantize(spec: Any) -> None:
+    """Give each matrix seven bits. Without VNNI, a processor sums in 16, which eight overflow."""
+    if hasattr(spec, "weight_scale"):
+        spec.weight, scales = quantize_rows(spec.weight, 63)
+        spec.weight_scale = 1 / scales
+    for value in vars(spec).values():
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, specs.LayerSpec):
+                _quantize(child)
 
 
 def _linear(spec: Any, *layers: nn.Linear) -> None:

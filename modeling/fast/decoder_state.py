@@ -18,7 +18,8 @@ class DecoderState:
     """Tokens and logits have a row for each beam, with a sentence's beams next to each other."""
 
     def __init__(self, source: EncodedSource, beams: int) -> None:
-        self.model, self.beams, self.source_length = source.model, beams, source.length
+        self.model, self.beams, self.encoder_output = source.model, beams, source.memory
+        self.source_length = source.length
         self.memories = [
             layer.cross_attention.keys_and_values(source.memory, source.unpadding)
             for layer in self.model.decoder_layers
@@ -28,6 +29,7 @@ class DecoderState:
         if self.model.pointer is not None:
             found = self.model.pointer.source(source.padded(), source.ids, source.padding)
             self.copy_source = replace(found, ids=found.ids.clone())  # `drop` reorders it in place
+        self._upcoming: list[tuple[Tensor, Tensor]] = []
 
     def start(self, ids: Tensor) -> Tensor:
         """Return the logits after the prefix `ids`. A sentence's beams share this computation."""
@@ -35,17 +37,20 @@ class DecoderState:
         check_ids(prefix, config.vocab_size, "decoder_input_ids")
         check_length(None, prefix.size(1), config, "target")
         self.cache = BeamCache(self.memories, prefix.size(1), self.model.padded_width)
-        x = self._decode(prefix, self.cache.slots[None])
+        positions = self.cache.slots[None]
+        vectors = self.model.position_vectors(positions, self.encoder_output)
+        x = self._decode(prefix, positions, vectors)
         self.cache.branch(self.beams)
         logits = self._logits(x.unflatten(0, prefix.shape)[:, -1].contiguous(), prefix[:, -1])
         return logits if self.beams == 1 else logits.repeat_interleave(self.beams, dim=0)
 
     def step(self, tokens: Tensor) -> Tensor:
         """Add one token to each beam, and return the logits of the next."""
-        check_length(None, self.cache.length + 1, self.model.config, "target")
-        position = tokens.new_full((1, 1), self.cache.length)
+        self._upcoming = self._upcoming or self._next_positions()
+        position, vector = self._upcoming.pop(0)
         self.cache.advance()
-        return self._logits(self._decode(tokens.view(-1, self.beams), position), tokens)
+        x = self._decode(tokens.view(-1, self.beams), position, vector)
+        return self._logits(x, tokens)
 
     def _logits(self, x: Tensor, written: Tensor) -> Tensor:
         logits, pointer = self.model.lm_head(x).float(), self.model.pointer
@@ -57,9 +62,19 @@ class DecoderState:
         )
         return copying.mixed(logits.unflatten(0, by_sentence)).flatten(0, 1).float()
 
-    def _decode(self, tokens: Tensor, positions: Tensor) -> Tensor:
+    def _decode(self, tokens: Tensor, positions: Tensor, vectors: Tensor) -> Tensor:
         past = (self.cache.slots, self.cache.positions, self.cache.mask, self.cache.layers)
-        return self.model.decode(tokens, positions, *past, self.memories, self.memory_mask)
+        return self.model.decode(tokens, positions, vectors, *past, self.memories, self.memory_mask)
+
+    def _next_positions(self) -> list[tuple[Tensor, Tensor]]:
+        """The next positions with their vectors. 32 take about as long to compute as one."""
+        start, limit = self.cache.length, self.model.config.max_position_embeddings
+        check_length(None, start + 1, self.model.config, "target")
+        end = min(start + 32, limit) if start < limit else start + 32
+        positions = torch.arange(start, end, device=self.encoder_output.device).view(-1, 1, 1)
+        return list(
+            zip(positions, self.model.position_vectors(positions, self.encoder_output), strict=True)
+        )
 
     def drop(self, finished: list[bool]) -> list[int]:
         """Take sentences out of the batch, and return the old places of those that remain.
@@ -69,7 +84,7 @@ class DecoderState:
         count = finished.count(False)
         gaps = [place for place in range(count) if finished[place]]
         movers = [place for place in range(count, len(finished)) if not finished[place]]
-        device = self.cache.mask.device
+        device = self.encoder_output.device
         to, from_ = torch.tensor([gaps, movers], dtype=torch.long, device=device)
 
         def shrunk(tensor: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from ..transformer.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from ..transformer.feed_forward import FeedForward, GatedFeedForward
-from ..transformer.layers import DecoderLayer, EncoderLayer, PreNormResidual, Residual
+from ..transformer.layers import DecoderLayer, EncoderLayer, PreNormResidual, Residual, RMSNorm
 from ..transformer.positions import RotaryPositions
 from .batch_invariance import BATCH_INVARIANT_ACTIVATIONS, batch_invariant_attention
 from .linear import FusedSelfAttention, InferenceLinear, unprepared_linear
@@ -32,9 +32,20 @@ def as_function(module: nn.Module) -> Function:
     if type(module) is nn.LayerNorm:
         arguments = (module.normalized_shape, module.weight, module.bias, module.eps)
         return lambda x: torch.layer_norm(x, *arguments)
+    if type(module) is RMSNorm and module.weight.is_cpu and module.weight.dtype is torch.float32:
+        return _rms_norm(module.weight, module.eps or torch.finfo().eps)
     if type(module) is nn.ReLU:
         return torch.relu_
     return module.forward_2d if isinstance(module, InferenceLinear) else module.forward
+
+
+def _rms_norm(weight: Tensor, eps: float) -> Function:
+    """RMSNorm in half as many operations as torch needs on a CPU, where it has no kernel."""
+    root, zero = len(weight) ** 0.5, weight.new_zeros(())
+    least = weight.new_tensor(root * eps**0.5)
+    return lambda x: torch.addcdiv(
+        zero, x * weight, torch.linalg.vector_norm(x, 2, 1, True).hypot_(least), value=root
+    )
 
 
 def _identity(x: Tensor) -> Tensor:

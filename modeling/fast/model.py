@@ -54,7 +54,8 @@ class FastModel:
         self.encoder_layers = [FastEncoderLayer(each, batch_invariant) for each in encoder_layers]
         self.decoder_layers = [FastDecoderLayer(each, batch_invariant) for each in decoder_layers]
         self.embed_tokens = as_function(self.encoder.embed_tokens)
-        self.embeddings = decoder.embeddings.forward
+        self.embeddings = decoder.embeddings
+        self.embedding_norm = as_function(decoder.embeddings.norm)
         self.position_bias, self.norm = decoder.position_bias.forward, as_function(decoder.norm)
         self.output_scale, self.lm_head = decoder.output_scale, as_function(model.lm_head)
         self.pointer = model.pointer
@@ -77,10 +78,15 @@ class FastModel:
             x = layer.forward(x, unpadding, mask)
         return EncodedSource(self, self.encoder.norm(x), unpadding, ids.size(1), ids, given)
 
+    def position_vectors(self, positions: Tensor, like: Tensor) -> Tensor:
+        """What the decoder adds to its tokens at `positions`."""
+        return self.embeddings.positions(like.new_zeros(*positions.shape, like.size(-1)), positions)
+
     def decode(
         self,
         tokens: Tensor,  # (sentences, new tokens): one for each beam, or a prefix
         positions: Tensor,  # (1, new tokens or 1)
+        position_vectors: Tensor,
         slots: Tensor,  # (new tokens,)
         slot_positions: Tensor,  # (sentences, all slots)
         mask: Tensor,  # (sentences, 1, new tokens, all slots)
@@ -96,7 +102,8 @@ class FastModel:
         """
         bias = self.position_bias(None, positions, slot_positions)
         mask = mask if bias is None else mask + bias
-        x = self.embeddings(self.embed_tokens(tokens), positions).flatten(0, 1)
+        x = position_vectors.add(self.embed_tokens(tokens), alpha=self.embeddings.scale)
+        x = self.embedding_norm(x.flatten(0, 1))
         for layer, cache, memory in zip(self.decoder_layers, caches, memories, strict=True):
             x = layer.forward(x, positions, slots, cache, mask, memory, memory_mask)
         x = self.norm(x)

@@ -8,11 +8,8 @@ from .spans import PLACEHOLDERS, Kind, Parts, Span, parse, source_of, spans_of
 from .unicode_scripts import is_spaced_letter, whole_word_places
 
 # A model learns each placeholder's role, so this division is a part of the checkpoint format.
-WORD_PLACEHOLDERS, OPEN_PLACEHOLDERS, CLOSE_PLACEHOLDERS = (
-    PLACEHOLDERS[:8],
-    PLACEHOLDERS[8:12],
-    PLACEHOLDERS[12:],
-)
+WORD_PLACEHOLDERS = PLACEHOLDERS[:8]
+OPEN_PLACEHOLDERS, CLOSE_PLACEHOLDERS = PLACEHOLDERS[8:12], PLACEHOLDERS[12:]
 PLACEHOLDER = re.compile(f"([{PLACEHOLDERS}])")
 
 Assignment = Mapping[Span, str]
@@ -119,18 +116,12 @@ def repair(translation: str, assigned: Assignment) -> str:
             if span.kind is Kind.OPEN
             else text + " " * (placeholder in WORD_PLACEHOLDERS) + placeholder
         )
-    return in_order(
-        text, [placeholder for placeholder in wanted if placeholder not in WORD_PLACEHOLDERS]
-    )
+    return in_order(text, [each for each in wanted if each not in WORD_PLACEHOLDERS])
 
 
 def in_order(translation: str, order: list[str]) -> str:
     """Swap the placeholders of `order` among their places, so that they follow that order."""
-    found = [
-        placeholder
-        for placeholder in dict.fromkeys(PLACEHOLDER.findall(translation))
-        if placeholder in order
-    ]
+    found = [each for each in dict.fromkeys(PLACEHOLDER.findall(translation)) if each in order]
     ordered = sorted(found, key=order.index)
     return translation.translate(dict(zip(map(ord, found), ordered, strict=True)))
 

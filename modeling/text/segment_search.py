@@ -111,6 +111,8 @@ class SegmentSearch:
         if takes_all and options.beams > 1:
             usual = replace(options, count=options.beams, scored=True)
         yield from search(dict(latest), usual)
+        if not failed:
+            return
         hidden = with_losses_hidden()
         yield from search({i: s for i, s in hidden.items() if s.ids != latest[i].ids}, usual)
         groups: dict[PlaceholderConstraint | None, dict[int, Source]] = defaultdict(dict)
@@ -220,12 +222,8 @@ def _neighbours_of_placeholders(source: Source) -> set[str]:
 def _faults(draft: _Draft, least: float = -math.inf) -> tuple[bool, bool, bool, float]:
     result = draft.translation
     is_unlikely = (result.score or 0.0) < least
-    return (
-        result.has_warning("length_cap"),
-        result.has_warning("empty"),
-        is_unlikely,
-        draft.suspicion,
-    )
+    is_cut_off, is_empty = map(result.has_warning, ("length_cap", "empty"))
+    return is_cut_off, is_empty, is_unlikely, draft.suspicion
 
 
 def _loss_warnings(lost: list[str], missing: list[Span]) -> list[TranslationWarning]:

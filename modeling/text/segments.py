@@ -160,11 +160,8 @@ def _strip_ends(parts: Parts) -> tuple[str, Parts, str]:
             first, last = first + 1, last - 1
         else:
             break
-    head, core, tail = (
-        source_of(parts[:first]),
-        parts[first : last + 1],
-        source_of(parts[last + 1 :]),
-    )
+    head, tail = source_of(parts[:first]), source_of(parts[last + 1 :])
+    core = parts[first : last + 1]
     if core and isinstance(text := core[0], str):
         core[0] = text.lstrip()
         head += text[: len(text) - len(text.lstrip())]

@@ -145,10 +145,8 @@ def masked_source(parts: Parts) -> str:
 def mask_spans(translation: str, parts: Parts) -> str:
     """Blank out what `masked_source` does, wherever it stands in the translation."""
     for span in sorted(spans_of(parts), key=lambda span: -len(span.output)):
-        mask, is_word = (
-            _mask(span, span.output),
-            span.role is Role.NAME or span.output != span.source,
-        )
+        mask = _mask(span, span.output)
+        is_word = span.role is Role.NAME or span.output != span.source
         if not is_word:
             translation = translation.replace(span.output, mask)
         for place in whole_word_places(span.output, translation) if is_word else ():

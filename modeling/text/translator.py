@@ -145,18 +145,13 @@ class TextTranslator:
     def _layout(self, text: str, memory: MemoryLookup | None) -> Layout:
         """A text stays whole if the model will read a match for all of it, as in training."""
         layout = self.segmenter.layout(text)
-        if (
-            memory is None
-            or self.match_threshold is None
-            or _with_approved(layout, memory) != layout
-        ):
+        least = self.match_threshold
+        if memory is None or least is None or _with_approved(layout, memory) != layout:
             return layout
-        match = memory.nearest(text, self.match_threshold)
-        if (
-            match is None
-            or sum(map(len, self.search.rules.tokens.encode([text, match.target])))
-            > self.search.limit // 2
-        ):
+        if (match := memory.nearest(text, least)) is None:
+            return layout
+        length = sum(map(len, self.search.rules.tokens.encode([text, match.target])))
+        if length > self.search.limit // 2:
             return layout
         return replace(self.segmenter, split_sentences=False).layout(text)
 

@@ -77,8 +77,12 @@ def test_an_exported_folder_needs_only_ctranslate2_and_tokenizers(trained, tmp_p
         command = [sys.executable, "-S", {str(folder / "translate.py")!r}]
         subprocess.run([*command, "--glossary", "terms.json"], stdin=open("text.txt"), check=True)
         refused = subprocess.run(command, input=b"dog\\n\\xff", capture_output=True)
+        subprocess.run([*command, "--precision", "int8"], input=b"big dog", check=True)
         assert refused.stderr.endswith(b"Text 2 is not valid Unicode. Give it as UTF-8.\\n")
     """
     expected = seqloom.translate(trained.output, TEXTS, glossary={"cat": "Mieze"}, device="cpu")
-    assert run_python(script, tmp_path, "-S", PYTHONPATH=str(site)).splitlines() == expected
+    assert run_python(script, tmp_path, "-S", PYTHONPATH=str(site)).splitlines() == [
+        *expected,
+        "Hund groß",
+    ]
     assert all(map(str.__contains__, expected, ["Mieze", "https://example.org/a?b=1", "", "</b>"]))

@@ -91,8 +91,6 @@ def measure_signs(
 
 def mean_features(segments: Sequence[Signs]) -> dict[str, float]:
     """The features of a text. Each segment counts by its tokens."""
-    if len(segments) == 1 and segments[0].tokens:
-        return segments[0].features
     total = sum(each.tokens for each in segments) or 1
     return {
         name: sum(each.tokens * each.features[name] for each in segments) / total

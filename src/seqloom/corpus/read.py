@@ -25,7 +25,7 @@ from .formats.registry import (
     added_corpora,
     catalogue_reader,
     corpus_files,
-    is_corpus,
+    is_dataset,
     is_folder_of_files,
     open_tables,
 )
@@ -233,7 +233,7 @@ class Reader:
 
 
 def _check_type(file: object) -> None:
-    if not is_corpus(file):
+    if not (isinstance(file, str | os.PathLike) or is_dataset(file)):
         raise TypeError(
             f"Pairs come from a file, a Dataset or a DatasetDict, not a {type(file).__name__}. "
             "Dataset.from_pandas and Dataset.from_list make one."

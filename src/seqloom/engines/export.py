@@ -10,7 +10,7 @@ from seqloom.hub.convert.to_ctranslate2 import save_ctranslate2
 from seqloom.modeling.bundler import bundled_code
 
 from .portable.generation import unsupported_settings
-from .portable.model import SETTINGS
+from .portable.model import INT8_FOLDER, SETTINGS
 from .portable.tokenizer import ATTRIBUTES, PlainTokenizer
 
 logger = logging.getLogger(__name__)
@@ -38,6 +38,8 @@ def export_model(model: Any, tokenizer: Any, folder: Path, int8: bool = False) -
 def export_deployable(model: Any, tokenizer: Any, folder: Path) -> None:
     """Also write the code that translates without seqloom, and warn of what it lacks."""
     settings = export_model(model, tokenizer, folder)
+    (folder / INT8_FOLDER).mkdir()
+    save_ctranslate2(model.float(), tokenizer, folder / INT8_FOLDER, int8=True)
     for name, code in _portable_code().items():
         (folder / name).write_bytes(code.encode())
     if settings["tokenizer"] is None:
@@ -59,6 +61,7 @@ def _plain_settings(tokenizer: Any, folder: Path) -> dict[str, Any] | None:
     settings = {
         "attributes": {n: getattr(tokenizer, n) for n in ATTRIBUTES if hasattr(tokenizer, n)},
         "splits_special_tokens": bool(tokenizer.split_special_tokens),
+        "decoded_a": tokenizer.decode(tokenizer("a").input_ids, skip_special_tokens=True),
     }
     # Some releases of transformers ignore this setting for some kinds of tokenizer.
     candidates = [True, False] if tokenizer.clean_up_tokenization_spaces else [False]

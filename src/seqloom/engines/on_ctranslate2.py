@@ -26,7 +26,7 @@ from .portable.generation import unsupported_settings
 from .portable.model import ExportedModel
 from .portable.processor import fastest_precision
 
-_FORMAT = 1  # of a cache entry. Raise it when `export_model` writes anything else.
+_FORMAT = 2  # of a cache entry. Raise it when `export_model` writes anything else.
 
 
 def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedModel:

@@ -47,24 +47,20 @@ def is_dataset(given: object) -> TypeGuard[Union["Dataset", "DatasetDict"]]:
     return datasets is not None and isinstance(given, datasets.Dataset | datasets.DatasetDict)
 
 
-def is_corpus(given: object) -> TypeGuard[Corpus]:
-    return isinstance(given, str | os.PathLike) or is_dataset(given)
-
-
 def is_saved_dataset(folder: StrPath) -> bool:
     return any(Path(folder, name).is_file() for name in ("state.json", "dataset_dict.json"))
 
 
 def corpus_files(given: Corpus | Sequence[Corpus | None] | None) -> list[Corpus]:
     """Turn one corpus, a sequence of files or `None` into a list."""
-    if is_corpus(given):
+    if isinstance(given, str | os.PathLike) or is_dataset(given):
         return [given]
     return [file for file in given or [] if file is not None]
 
 
 def added_corpora(add: Additions) -> list[list[Corpus]]:
     """Turn the option `add` into a list of corpora, each of one file or two."""
-    given = [add] if is_corpus(add) else add or []
+    given = [add] if isinstance(add, str | os.PathLike) or is_dataset(add) else add or []
     corpora = [corpus_files(each) for each in given]
     for files in corpora:
         if len(files) not in (1, 2):

@@ -10,6 +10,7 @@ from .search import CTranslate2Engine
 from .tokenizer import PlainTokenizer
 
 SETTINGS = "seqloom.json"  # CTranslate2 keeps its own in config.json
+INT8_FOLDER = "int8"  # its weights are rounded with more care than CTranslate2's as it loads
 
 
 class ExportedModel:
@@ -19,7 +20,9 @@ class ExportedModel:
         self.settings = settings = json.loads((folder / SETTINGS).read_bytes())
         self.config = config = SimpleNamespace(**settings["config"])
         precision = fastest_precision(config.d_model) if precision == "auto" else precision
-        self.engine = CTranslate2Engine(folder, config, settings["generation"], precision)
+        is_rounded = precision == "int8" and (folder / INT8_FOLDER).is_dir()
+        weights = folder / INT8_FOLDER if is_rounded else folder
+        self.engine = CTranslate2Engine(weights, config, settings["generation"], precision)
         self.tokenizer = _tokenizer(folder, settings["tokenizer"])
 
 

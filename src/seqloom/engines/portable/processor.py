@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 COMPUTE_TYPES = {"fp32": "float32", "int8": "int8"}  # CTranslate2's names for the precisions
-_WIDE = 512  # below this d_model, int8 gains little, and threads cost more than they save
+_WIDE = 512  # below this d_model, int8 gains on few processors, and threads never do
 _MOST_THREADS = 4
 
 

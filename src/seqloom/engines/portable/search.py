@@ -67,9 +67,9 @@ class CTranslate2Engine:
         while running:
             finished = [(ids, future.result()) for ids, future in running.popleft()]
             running.extend(islice(waiting, 1))
-            for ids, result in finished:
+            for source, result in finished:
                 found = self._hypotheses(result, options.count, arguments["length_penalty"])
-                for row in [rows[ids].pop()] if options.sample else rows[ids]:
+                for row in [rows[source].pop()] if options.sample else rows[source]:
                     yield row, found
 
     def sampling(self, seed: int | None) -> AbstractContextManager[None]:
