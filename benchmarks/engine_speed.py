@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,7 @@ from sacrebleu.metrics import BLEU
 from support.bare_ctranslate2 import CLOCKS, BareCTranslate2
 
 from seqloom import Translator
+from seqloom.engines.portable.processor import COMPUTE_TYPES
 
 ROWS = ((1, 1), (1, 4), (32, 1), (32, 4))
 
@@ -37,11 +39,11 @@ def seconds(translator: Translator, texts: list[str], batch: int, beams: int, cl
 def speed(options: argparse.Namespace) -> None:
     """The set-ups take turns, and the best round of each counts."""
     texts = lines(options, "en")
-    ours = [Translator(options.model, engine=name, device="cpu") for name in options.engines]
+    settings = {"device": "cpu", "precision": options.precision}
+    ours = [Translator(options.model, engine=name, **settings) for name in options.engines]
     print(*(translator.engine for translator in ours), sep="\n")
-    print(
-        f"| batch | beams | bare, tokens a second | its setting | {' | '.join(options.engines)} |"
-    )
+    titles = [*options.engines, f"{options.engines[0]}, to bare in its precision"]
+    print(f"| batch | beams | bare, tokens a second | its setting | {' | '.join(titles)} |")
     with BareCTranslate2(options.model, texts, options.clock) as bare:
         for batch, beams in ROWS:
             count = max(1, len(texts) // 16) if batch == 1 else len(texts)
@@ -51,8 +53,14 @@ def speed(options: argparse.Namespace) -> None:
                 best = min(best, again, key=lambda speed: speed.seconds)
                 for translator, times in zip(ours, taken, strict=True):
                     times.append(seconds(translator, texts[:count], batch, beams, options.clock))
+            kind = COMPUTE_TYPES[ours[0].engine.precision]
+            alike = [best]
+            if kind != best.setting.compute_type:
+                setting = replace(best.setting, compute_type=kind)
+                alike = [bare.time(setting, beams, count) for _ in range(options.rounds)]
             ratios = " | ".join(f"{best.seconds / min(times):.2f}×" for times in taken)
             figures = f"{best.tokens_per_second:,.0f} | {best.setting} | {ratios}"
+            figures += f" | {min(each.seconds for each in alike) / min(taken[0]):.2f}×"
             print(f"| {batch} | {beams} | {figures} |", flush=True)
 
 
@@ -96,6 +104,7 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--only", choices=jobs, nargs="+", default=jobs)
     parser.add_argument("--engines", nargs="+", default=["auto", "torch"])
+    parser.add_argument("--precision", default="auto", help="for the speed")
     parser.add_argument("--sentences", type=int, default=1000)
     parser.add_argument("--beams", type=int, nargs="+", default=[1, 5], help="for the agreement")
     parser.add_argument("--rounds", type=int, default=3)
