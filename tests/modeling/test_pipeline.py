@@ -77,7 +77,7 @@ def test_nothing_is_cut_unless_asked(translate):
 def test_the_command_gives_the_same_translations(translate, trained, unseen):
     texts = [source + " unheard of" for source, _ in unseen[:10]]
     found = [result["translation_text"] for result in translate(texts)]
-    assert seqloom.translate(trained.output, texts) == found
+    assert seqloom.translate(trained.output, texts, engine="torch") == found
 
 
 def test_precision_is_fixed_when_the_pipeline_is_made(translate):
