@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .evaluation.metrics import TranslationMetric as TranslationMetric
     from .modeling import SeqloomConfig as SeqloomConfig
     from .modeling import SeqloomForConditionalGeneration as SeqloomForConditionalGeneration
+    from .server.command import serve as serve
     from .training.trainer import SeqloomTrainer as SeqloomTrainer
     from .translator import Translator as Translator
     from .workflows.attention import attention as attention
@@ -43,6 +44,7 @@ _HOMES = {
     "read_pairs": "corpus.read",
     "remember": "workflows.remember",
     "score": "workflows.score",
+    "serve": "server.command",
     "train": "workflows.train",
     "translate": "workflows.translate",
 }

@@ -211,3 +211,5 @@ window.onresize = () => {
 };
 new ResizeObserver(drawThreads).observe(byId("loom"));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => showKind(view.kind);
+// Keys that are pressed in a frame don't reach the page around it, which may be showing a dialog.
+window.onkeydown = ({ key }) => key === "Escape" && parent.postMessage("escape", "*");

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .maps import AttentionMap
+if TYPE_CHECKING:  # the server needs `script_hash` without torch
+    from .maps import AttentionMap
 
 
 @dataclass(frozen=True)
@@ -26,24 +27,29 @@ class AttentionPage:
         )
 
 
-def render(text: str, translation: str, maps: dict[str, AttentionMap]) -> AttentionPage:
-    template, style, script = (
-        files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
-        for kind in ("html", "css", "js")
-    )
+def render(text: str, translation: str, maps: dict[str, "AttentionMap"]) -> AttentionPage:
     data = json.dumps({kind: _as_data(found) for kind, found in maps.items()}, ensure_ascii=False)
-    html = Template(template).substitute(
+    html = Template(_part("html")).substitute(
         text=escape(text),
         translation=escape(translation),
         data=data.replace("<", "\\u003c"),  # so that no text can end the script element
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=_part("css"),
+        script=_part("js"),
+        script_hash=script_hash(),
     )
     return AttentionPage(text, translation, html)
 
 
-def _as_data(found: AttentionMap) -> dict[str, Any]:
+def script_hash() -> str:
+    """By which a Content-Security-Policy allows the page's script."""
+    return base64.b64encode(hashlib.sha256(_part("js").encode()).digest()).decode()
+
+
+def _part(kind: str) -> str:
+    return files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
+
+
+def _as_data(found: "AttentionMap") -> dict[str, Any]:
     levels = (found.weights.clamp(0, 1) * 65_535).round().numpy().astype("<u2")
     return {
         "queries": [{"text": piece.text, "marker": piece.marker} for piece in found.queries],

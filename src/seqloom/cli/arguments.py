@@ -5,7 +5,7 @@ import os
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from . import flags, train_flags, translate_flags
+from . import flags, serve_flags, train_flags, translate_flags
 from .exit_message import print_once
 
 
@@ -56,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
         ),
         ("evaluate", "score a model with BLEU, chrF and exact match", _evaluate),
         ("remember", "add approved translations to a translation memory", _remember),
+        ("serve", "translate over HTTP, and on a page in the browser", serve_flags.add_flags),
         ("attention", "write a page that shows what a model attends to", _attention),
         ("convert", "bring a pretrained model in, or take one to another runtime", _convert),
         ("push", "upload a model to the Hub", _push),

@@ -27,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _translate,
         _evaluate,
         _remember,
+        _serve,
         _attention,
         _convert,
         _push,
@@ -131,6 +132,11 @@ def _remember(**options: Any) -> Iterable[str]:
     result = seqloom.remember(**options)
     counts = f"{result.added:,} added, {result.known:,} known already, {result.total:,} in all"
     return [f"{result.memory}: {counts}"]
+
+
+def _serve(**options: Any) -> Iterable[str]:
+    seqloom.serve(*options.pop("models"), **options)
+    return []
 
 
 def _attention(**options: Any) -> Iterable[str]:

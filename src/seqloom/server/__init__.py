@@ -1,0 +1,1 @@
+"""`seqloom serve`: the HTTP interface and the page, as a layer over `Translator`."""

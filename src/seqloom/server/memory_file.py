@@ -1,0 +1,105 @@
+"""A translation memory that follows its file, to which this server and others may add."""
+
+import asyncio
+import logging
+import os
+from pathlib import Path
+
+from seqloom.common.errors import InputError, Option
+from seqloom.common.files import StrPath
+from seqloom.corpus.columns import Column
+from seqloom.corpus.direction import UNKNOWN, Direction, direction_of_titles
+from seqloom.memory.append import append_entries
+from seqloom.memory.memory import Entry, Memory
+from seqloom.memory.read import read_memory_entries, target_language
+
+from .errors import Failure, Refusal, describe
+from .limits import MAX_CORRECTIONS, Capacity
+from .private_logs import messages_as_notes
+
+logger = logging.getLogger(__name__)
+
+
+class MemoryFile:
+    def __init__(
+        self,
+        name: StrPath,
+        source: Column | None = None,
+        target: Column | None = None,
+        is_writable: bool = False,
+    ) -> None:
+        self.name, self.is_writable, self._columns = name, is_writable, (source, target)
+        if is_writable:  # a file that can't take corrections is refused at the start
+            append_entries(name, [], [], source, target)
+        self._version = self._version_on_disk()
+        self._read_entries, titles = self._read()
+        self.direction = direction_of_titles(titles) if target_language(titles) else UNKNOWN
+        self.entries = self._new_memory(self._read_entries)
+        self._reading, self._writing = asyncio.Lock(), asyncio.Lock()
+        self._corrections = Capacity(MAX_CORRECTIONS, "corrections")
+
+    async def refresh(self) -> None:
+        """Wait until `entries` has all that is in the file now."""
+        if self._version_on_disk() != self._version:
+            async with self._reading:
+                if (version := self._version_on_disk()) != self._version:
+                    await self._reload()
+                    self._version = version
+
+    async def add(self, entry: Entry, direction: Direction) -> None:
+        """When this returns, the entry is on the disk."""
+        with self._corrections.reserve():
+            async with self._writing:
+                await asyncio.to_thread(self._append, entry, list(direction))
+            await self.refresh()
+
+    def wrong_direction(self) -> InputError:
+        return InputError(
+            "%s holds %s, which none of the models translates. Give another memory, or choose its "
+            "sides with %s and %s.",
+            *(self.name, self.direction, Option("memory_source"), Option("memory_target")),
+        )
+
+    async def _reload(self) -> None:
+        try:
+            await asyncio.to_thread(self._update_entries)
+        except InputError:  # its message may quote the text
+            logger.warning(
+                "%s has changed and can't be read, so its earlier pairs stay in use. Check it with "
+                "seqloom check.",
+                self.name,
+            )
+
+    def _update_entries(self) -> None:
+        with messages_as_notes():
+            entries, _ = self._read()
+        known = len(self._read_entries)
+        if entries[:known] == self._read_entries:  # so the index needn't be built again
+            for entry in entries[known:]:
+                self.entries.add(entry)
+        else:
+            self.entries = self._new_memory(entries)
+        self._read_entries = entries
+
+    def _append(self, entry: Entry, titles: list[str]) -> None:
+        try:
+            with messages_as_notes():
+                append_entries(self.name, [entry], titles, *self._columns)
+        except InputError as error:
+            kind = Failure if isinstance(error.__cause__, OSError) else Refusal
+            raise kind(describe(error).replace(str(self.name), "the memory")) from None
+
+    def _read(self) -> tuple[list[Entry], list[str]]:
+        if self.is_writable and not Path(self.name).exists():
+            return [], []
+        return read_memory_entries(self.name, *self._columns)
+
+    def _new_memory(self, entries: list[Entry]) -> Memory:
+        return Memory(entries, None if self.direction == UNKNOWN else self.direction.target)
+
+    def _version_on_disk(self) -> tuple[int, int, int] | None:
+        try:
+            found = os.stat(self.name)  # noqa: PTH116 (every request comes here)
+        except OSError:  # it is a dataset on the Hub, or has no corrections yet
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns
