@@ -67,6 +67,7 @@ class Shouting:
             warnings,
             confidence=0.9 if self.config["knows"] in text else 0.2,
             doubtful=bool(warnings),
+            match=self.memory.nearest(text, 0.5) if self.memory else None,
             alternatives=tuple(Translation(f"{written}{n}") for n in range(2, count + 1)),
         )
 

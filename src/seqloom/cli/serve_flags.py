@@ -25,7 +25,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--beams", metavar="N", type=int, help="1 is greedy search; default: the model's own")
     add("--engine", metavar="NAME", help="what runs the models; default: auto, the fastest")
     flags.device(parser)
-    flags.precision(parser)
+    add("--precision", metavar="NAME", help="fp32, bf16 or int8; default: auto")
 
     add = parser.add_argument_group("limits and files").add_argument
     add("--max-characters", metavar="N", type=int, help="in a request's texts; default: 100000")

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
+from seqloom.common.languages import is_tag
 from seqloom.memory.memory import Entry
 from seqloom.modeling.text.results import Translation
 
@@ -113,8 +114,8 @@ async def frontend_settings(request: Request) -> dict[str, Any]:
     pairs = [
         {
             "model": pair.model.name,
-            "source": {"code": pair.codes.source, "name": pair.names[pair.codes.source]},
-            "target": {"code": pair.codes.target, "name": pair.names[pair.codes.target]},
+            "source": _side(pair, 0),
+            "target": _side(pair, 1),
             "suggestions": pair.takes_corrections,
         }
         for pair in service.pairs.listed
@@ -129,6 +130,12 @@ async def frontend_settings(request: Request) -> dict[str, Any]:
         "language": {side: pairs[0][side] for side in ("source", "target")},
         "pairs": pairs,
     }
+
+
+def _side(pair: Pair, index: int) -> dict[str, str]:
+    """`tag` is empty if the language is not known, or has only a name."""
+    code, language = pair.codes[index], pair.direction[index]
+    return {"code": code, "name": pair.names[code], "tag": language if is_tag(language) else ""}
 
 
 async def _pair_for(

@@ -30,7 +30,8 @@ class MemoryFile:
     ) -> None:
         self.name, self.is_writable, self._columns = name, is_writable, (source, target)
         if is_writable:  # a file that can't take corrections is refused at the start
-            append_entries(name, [], [], source, target)
+            with messages_as_notes():
+                append_entries(name, [], [], source, target)
         self._version = self._version_on_disk()
         self._read_entries, titles = self._read()
         self.direction = direction_of_titles(titles) if target_language(titles) else UNKNOWN

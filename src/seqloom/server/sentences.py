@@ -27,12 +27,11 @@ def by_sentences(pair: Pair, text: str) -> Layout:
 
 def by_lines_and_sentences(pair: Pair, text: str) -> Layout:
     """Each line is a text of its own, as in a file."""
-    if pair.is_approved(text):
-        return whole(text)
-    lines = _LINE_BREAKS.split(text)
-    return [
-        item for line in lines for item in (by_sentences(pair, line) if line.strip() else [line])
-    ]
+    layout: Layout = []
+    for line in [text] if pair.is_approved(text) else _LINE_BREAKS.split(text):
+        before, words, after = line.partition(line.strip()) if line.strip() else (line, "", "")
+        layout += [before, *(by_sentences(pair, words) if words else []), after]
+    return layout
 
 
 def sources_of(layout: Layout) -> list[str]:

@@ -32,6 +32,13 @@ export function showDetails(draft, sentence) {
     showMatch(draft, sentence, result);
     showAlternatives(draft, sentence, result);
   }
+  markOptionInUse();
+}
+
+function markOptionInUse() {
+  for (const option of byId("details").querySelectorAll(".option")) {
+    option.ariaPressed = option.lastChild?.textContent === shown.text;
+  }
 }
 
 function showAssessment(result) {
@@ -75,6 +82,7 @@ async function showAlternatives(draft, sentence, result) {
     found = [note(error.message, "problem")];
   }
   if (shown.result === result) byId("alternatives").replaceChildren(...found);
+  markOptionInUse();
 }
 
 function showCorrection(draft, sentence, result) {

@@ -20,8 +20,10 @@ function typeOf(schema) {
 function rows(schema, prefix = "") {
   const [object] = variants(schema);
   if (object.items) return rows(object.items, prefix);
-  return Object.entries(object.properties ?? {}).flatMap(([name, field]) => {
-    const type = typeOf(field) + (object.required?.includes(name) ? "" : ", optional");
+  const isOptional = ([name]) => !object.required?.includes(name);
+  const fields = Object.entries(object.properties ?? {}).sort((a, b) => isOptional(a) - isOptional(b));
+  return fields.flatMap(([name, field]) => {
+    const type = typeOf(field) + (isOptional([name]) ? ", optional" : "");
     const term = [element("code", {}, prefix + name), " ", element("span", { className: "faint" }, type)];
     const row = [element("dt", {}, ...term), element("dd", {}, ...prose(field.description))];
     return [element("div", {}, ...row), ...rows(field, `${prefix}${name}.`)];

@@ -6,12 +6,12 @@ const RIGHT_TO_LEFT = ["Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "
 
 // The `lang` and `dir` of an element that holds one side's text.
 export function writingOf(pair, side) {
-  const { code } = pair[side];
+  const lang = pair[side].tag;
   try {
-    const { script } = new Intl.Locale(code === pair.model ? "" : code).maximize();
-    return { lang: code, dir: RIGHT_TO_LEFT.includes(script) ? "rtl" : "ltr" };
+    const { script } = new Intl.Locale(lang).maximize();
+    return { lang, dir: RIGHT_TO_LEFT.includes(script) ? "rtl" : "ltr" };
   } catch {
-    return { lang: "", dir: "ltr" }; // the model's name stands for a language that isn't known
+    return { lang, dir: "ltr" }; // the language is not known
   }
 }
 

@@ -90,7 +90,13 @@ function choose(index) {
   show();
   if (chosen === null) return last?.focus();
   byId("details").focus({ preventScroll: true });
-  byId("details").scrollIntoView({ block: "nearest" });
+  byId("details").scrollTop = 0;
+}
+
+function uncoverChosen() {
+  const bottom = target.children[chosen]?.getBoundingClientRect().bottom;
+  const covered = bottom + 16 - byId("details").getBoundingClientRect().top;
+  if (covered > 0) scrollBy(0, covered);
 }
 
 function follow() {
@@ -141,6 +147,7 @@ try {
   source.oninput = follow;
   document.addEventListener("keydown", onKey);
   byId("copy").onclick = copy;
+  new ResizeObserver(uncoverChosen).observe(byId("details"));
   byId("close-details").onclick = () => choose(null);
 } catch (error) {
   showProblem(error);

@@ -1,0 +1,183 @@
+"""Measures `seqloom serve`: its throughput, the latency that it adds, and its memory.
+
+    python benchmarks/serving.py MODEL SOURCES [--requests 100000]
+
+SOURCES has a sentence on each line. The server runs in a process of its own, on a loopback port,
+and each request has one sentence. The clients run on the same machine, and so they are kept light.
+With --stand-in the server copies each text, which leaves only the cost of HTTP and the queue.
+"""
+
+import argparse
+import json
+import multiprocessing
+import re
+import selectors
+import socket
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+import seqloom
+from seqloom.modeling.text.results import Translation
+from seqloom.workflows.plain_lines import stream_lines
+
+ROUNDS = 3
+LENGTH = re.compile(rb"content-length: (\d+)")
+
+
+def run_server(model: str, port: int, stand_in: bool, options: dict[str, Any]) -> None:
+    def copy(_: Any, texts: list[str], **__: Any) -> list[Translation]:
+        return [Translation(text, confidence=1.0) for text in texts]
+
+    if stand_in:
+        seqloom.Translator.translate = copy
+    seqloom.serve(model, port=port, api_key="benchmark", **options)
+
+
+@contextmanager
+def server(model: str, stand_in: bool, **options: Any) -> Iterator[tuple[int, psutil.Process]]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    arguments = model, port, stand_in, options
+    process = multiprocessing.get_context("spawn").Process(target=run_server, args=arguments)
+    process.start()
+    try:
+        while not psutil.Process(process.pid).net_connections():
+            assert process.is_alive()
+            time.sleep(0.2)
+        yield port, psutil.Process(process.pid)
+    finally:
+        process.terminate()
+        process.join()
+
+
+def request(text: str) -> bytes:
+    body = json.dumps({"q": text, "api_key": "benchmark"}).encode()
+    head = "POST /translate HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+    return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
+
+
+def read_reply(connection: socket.socket) -> bytes:
+    head, body = b"", b""
+    while not (length := LENGTH.search(head)) or len(body) < int(length[1]):
+        assert (more := connection.recv(2**16)), "The server closed the connection."
+        head, _, body = (head + b"\r\n\r\n" * bool(head) + body + more).partition(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 200"), body
+    return body
+
+
+def load(port: int, texts: Iterable[str], clients: int) -> dict[str, bytes]:
+    """Each client sends its next sentence when it has the last one's reply."""
+    waiting, replies = iter(texts), {}
+    with selectors.DefaultSelector() as selector, ExitStack() as stack:
+
+        def send_next(connection: socket.socket) -> None:
+            if (text := next(waiting, None)) is not None:
+                connection.sendall(request(text))
+                selector.register(connection, selectors.EVENT_READ, text)
+
+        for _ in range(clients):
+            send_next(stack.enter_context(socket.create_connection(("127.0.0.1", port))))
+        while selector.get_map():
+            for key, _ in selector.select():
+                replies[key.data] = read_reply(key.fileobj)
+                selector.unregister(key.fileobj)
+                send_next(key.fileobj)
+    return replies
+
+
+def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - start, result
+
+
+def throughput(translator: Any, port: int, texts: list[str], clients: int, beams: int) -> None:
+    """The file takes the way of `seqloom translate`, without the loading of the model."""
+    search = dict.fromkeys(("seed", "source_language", "target_language", "n_best"))
+    search |= {"beams": beams, "confidence": False}
+    of_file, of_server = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "sources.txt")).write_text("\n".join(texts), "utf-8")
+        for _ in range(ROUNDS):
+            seconds, lines = timed(
+                list, stream_lines(translator, None, file, None, None, None, search)
+            )
+            of_file.append(len(texts) / seconds)
+            seconds, replies = timed(load, port, texts, clients)
+            of_server.append(len(texts) / seconds)
+    served = (json.loads(replies[text])["translatedText"] for text in texts)
+    same = sum(text == line.text for text, line in zip(served, lines, strict=True))
+    ours, theirs = max(of_server), max(of_file)
+    print(f"| `translate` on a file | {theirs:,.0f} sentences a second |")
+    print(f"| {clients} clients | {ours:,.0f} sentences a second, or {ours / theirs:.0%} |")
+    print(f"| translations that are the same | {same:,} of {len(texts):,} |", flush=True)
+
+
+def latency(translator: Any, port: int, texts: list[str], beams: int) -> None:
+    """Each sentence counts with its best time, and the added time is the median difference."""
+
+    def ask(text: str) -> None:
+        connection.sendall(request(text))
+        read_reply(connection)
+
+    calls, requests = [], []
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        for _ in range(ROUNDS):
+            calls.append([timed(translator.translate, text, beams=beams)[0] for text in texts])
+            requests.append([timed(ask, text)[0] for text in texts])
+    direct, served = (
+        [1000 * min(each) for each in zip(*all, strict=True)] for all in (calls, requests)
+    )
+    added = statistics.median(b - a for a, b in zip(direct, served, strict=True))
+    print(f"| a call of `Translator` | {statistics.median(direct):.1f} ms |")
+    print(f"| what one client waits longer | {added:.1f} ms |", flush=True)
+
+
+def memory(process: psutil.Process, port: int, texts: list[str], clients: int, count: int) -> None:
+    """No text comes twice, so that anything that is kept for each would show."""
+    numbered = (f"{text} ({number})" for number, text in enumerate(cycle(texts)))
+    step, sizes, start = count // 5, [], sum(process.cpu_times()[:2])
+    for _ in range(5):
+        load(port, islice(numbered, step), clients)
+        sizes.append(f"{process.memory_info().rss / 1e6:,.1f}")
+    each = (sum(process.cpu_times()[:2]) - start) / (5 * step)
+    print(f"| resident memory after each {step:,} requests | {', '.join(sizes)} MB |")
+    print(f"| the server's CPU time for a request | {1000 * each:.2f} ms |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("model")
+    parser.add_argument("sources", type=Path)
+    parser.add_argument("--sentences", type=int, default=1000, help="for the throughput")
+    parser.add_argument("--requests", type=int, default=100_000, help="for the memory; 0 skips it")
+    parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--beams", type=int)
+    parser.add_argument("--engine", default="auto")
+    parser.add_argument(
+        "--stand-in", action="store_true", help="measure the server without a model"
+    )
+    options = parser.parse_args()
+    texts = options.sources.read_text("utf-8").splitlines()[: options.sentences]
+    engine, beams, clients = options.engine, options.beams, options.clients
+    with server(options.model, options.stand_in, engine=engine, beams=beams) as (port, process):
+        translator = None if options.stand_in else seqloom.Translator(options.model, engine=engine)
+        load(port, texts[: 2 * clients], clients)  # it answers once its model is loaded
+        print("| | |\n|---|---|")
+        if translator is not None:
+            throughput(translator, port, texts, clients, beams)
+            latency(translator, port, texts[: len(texts) // 20 + 1], beams)
+        if options.requests:
+            memory(process, port, texts, clients, options.requests)
+
+
+if __name__ == "__main__":
+    main()
