@@ -9,6 +9,7 @@ With --stand-in the server copies each text, which leaves only the cost of HTTP 
 
 import argparse
 import json
+import logging
 import multiprocessing
 import re
 import selectors
@@ -32,12 +33,14 @@ ROUNDS = 3
 LENGTH = re.compile(rb"content-length: (\d+)")
 
 
-def run_server(model: str, port: int, stand_in: bool, options: dict[str, Any]) -> None:
-    def copy(_: Any, texts: list[str], **__: Any) -> list[Translation]:
+class StandIn:
+    def translate(self, texts: list[str], **_: Any) -> list[Translation]:
         return [Translation(text, confidence=1.0) for text in texts]
 
+
+def run_server(model: str, port: int, stand_in: bool, options: dict[str, Any]) -> None:
     if stand_in:
-        seqloom.Translator.translate = copy
+        seqloom.Translator.translate = StandIn.translate
     seqloom.serve(model, port=port, api_key="benchmark", **options)
 
 
@@ -65,10 +68,12 @@ def request(text: str) -> bytes:
 
 
 def read_reply(connection: socket.socket) -> bytes:
-    head, body = b"", b""
+    received = head = body = b""
     while not (length := LENGTH.search(head)) or len(body) < int(length[1]):
-        assert (more := connection.recv(2**16)), "The server closed the connection."
-        head, _, body = (head + b"\r\n\r\n" * bool(head) + body + more).partition(b"\r\n\r\n")
+        more = connection.recv(2**16)
+        assert more, "The server closed the connection."
+        received += more
+        head, _, body = received.partition(b"\r\n\r\n")
     assert head.startswith(b"HTTP/1.1 200"), body
     return body
 
@@ -131,10 +136,10 @@ def latency(translator: Any, port: int, texts: list[str], beams: int) -> None:
     calls, requests = [], []
     with socket.create_connection(("127.0.0.1", port)) as connection:
         for _ in range(ROUNDS):
-            calls.append([timed(translator.translate, text, beams=beams)[0] for text in texts])
+            calls.append([timed(translator.translate, [text], beams=beams)[0] for text in texts])
             requests.append([timed(ask, text)[0] for text in texts])
     direct, served = (
-        [1000 * min(each) for each in zip(*all, strict=True)] for all in (calls, requests)
+        [1000 * min(each) for each in zip(*runs, strict=True)] for runs in (calls, requests)
     )
     added = statistics.median(b - a for a, b in zip(direct, served, strict=True))
     print(f"| a call of `Translator` | {statistics.median(direct):.1f} ms |")
@@ -166,15 +171,18 @@ def main() -> None:
         "--stand-in", action="store_true", help="measure the server without a model"
     )
     options = parser.parse_args()
+    logging.disable(logging.WARNING)  # the file's warnings would interrupt the table
     texts = options.sources.read_text("utf-8").splitlines()[: options.sentences]
     engine, beams, clients = options.engine, options.beams, options.clients
     with server(options.model, options.stand_in, engine=engine, beams=beams) as (port, process):
-        translator = None if options.stand_in else seqloom.Translator(options.model, engine=engine)
+        translator = (
+            StandIn() if options.stand_in else seqloom.Translator(options.model, engine=engine)
+        )
         load(port, texts[: 2 * clients], clients)  # it answers once its model is loaded
         print("| | |\n|---|---|")
-        if translator is not None:
+        if not options.stand_in:
             throughput(translator, port, texts, clients, beams)
-            latency(translator, port, texts[: len(texts) // 20 + 1], beams)
+        latency(translator, port, texts[: len(texts) // 20 + 1], beams)
         if options.requests:
             memory(process, port, texts, clients, options.requests)
 

@@ -73,3 +73,12 @@ def test_a_file_that_cannot_take_corrections_is_refused_at_the_start(start, tmp_
     for name, words in (("m.po", "Can't add to"), ("absent/m.jsonl", "folder doesn't exist")):
         with pytest.raises(seqloom.InputError, match=words):
             start(memory=tmp_path / name, allow_corrections=True)
+
+
+@pytest.mark.parametrize(
+    "languages", [("de", "en"), ("id", "en"), ("en", "pt-BR"), ("id", "nij"), (None, "de")], ids=str
+)
+def test_a_new_memory_is_read_the_same_way_after_a_restart(start, tmp_path, languages):
+    model, memory = fake_model(tmp_path / "m", *languages), tmp_path / "m.jsonl"
+    assert suggest(start(model, memory=memory, allow_corrections=True), "one", "two").ok
+    assert start(model, memory=memory).text(["one", "two"]) == ["two", "TWO"]

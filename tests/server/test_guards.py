@@ -101,7 +101,8 @@ def test_what_is_too_large_is_refused(start):
         (client.translate(["a", "overlong"]), "Text 2 has 999 tokens"),
         (client.post("/translate", data=iter([b"q=" + b"a" * 70_000])), "50 characters of text"),
         (client.upload("a.txt", "a" * 1_000_001), "1,000,001 bytes"),
-        (client.upload("a.txt", "a\n" * 1001), "1,001 characters"),
+        (client.upload("a.txt", "a" * 1001), "1,001 characters"),
+        (client.upload("a.txt", "\r\n" * 1001), "1,001 lines"),
     ):
         assert reply.status_code == 413
         assert words in reply.json()["error"]

@@ -14,6 +14,7 @@ from libretranslatepy import LibreTranslateAPI
 
 import seqloom
 from tests.support.serving import Client, serving
+from tests.support.stand_in_hub import Repo
 
 KEY = "sesame"
 
@@ -105,3 +106,20 @@ def test_a_t5_is_served_with_its_three_languages(stock_model, tmp_path):
     with serving(tmp_path / "t5") as client:
         assert client.get("/languages").json()[0]["targets"] == ["fr", "de", "ro"]
         assert client.translate("dog", source="en", target="ja").status_code == 400
+
+
+def test_a_model_of_many_languages_takes_pairs_that_are_not_listed(stock_model, tmp_path):
+    seqloom.convert(stock_model("nllb"), tmp_path / "m", source_language="en", target_language="de")
+    (expected,) = seqloom.translate(tmp_path / "m", "dog", target_language="fr", beams=1)
+    with serving(tmp_path / "m", beams=1) as client:
+        assert client.text("dog", source="auto", target="fr") == expected != client.text("dog")
+        assert client.translate("dog", source="en", target="qqq").status_code == 400
+
+
+def test_a_model_from_the_hub_is_served_under_its_id(model, hub):
+    hub.repos["user/toy"] = repo = Repo(private=False)
+    repo.add_commit({file.name: file.read_bytes() for file in model.iterdir() if file.is_file()})
+    with serving("user/toy") as client:
+        assert client.get("/languages").json()[0]["code"] == "en"
+        reply = client.post("/models/user/toy", json={"inputs": "big dog"})
+        assert reply.json()[0]["translation_text"] == "Hund groß"

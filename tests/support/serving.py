@@ -27,7 +27,7 @@ class Shouting:
     `calls` has the texts of every call. One with the word "wait" lasts until `gate` is set.
     """
 
-    calls, gate, has_many_languages = [], threading.Event(), False  # noqa: RUF012
+    calls, gate, has_many_languages = [], threading.Event(), False
 
     def __init__(self, model, glossary=None, **_):
         self.config = json.loads((Path(model) / "config.json").read_text())

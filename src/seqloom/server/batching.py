@@ -79,7 +79,7 @@ class Batcher:
                 continue
             if not batch or (room > 0 and job.search == batch[0].search):
                 batch.append(job)
-                room -= _size(job)
+                room -= size_of(job.texts)
             else:
                 left.append(job)
         self._waiting = left
@@ -93,7 +93,8 @@ class Batcher:
                 job.result.set_exception(outcome)
             else:
                 job.result.set_result(outcome)
-        seconds, characters = max(1e-6, time.monotonic() - start), sum(map(_size, batch))
+        seconds = max(1e-6, time.monotonic() - start)
+        characters = sum(size_of(job.texts) for job in batch)
         # The memory may have answered the whole batch, so one fast batch proves little.
         fitting = min(int(characters * self._seconds / seconds), 2 * self.batch_characters)
         self.batch_characters = max(_MIN_CHARACTERS, min(fitting, _MAX_CHARACTERS))
@@ -113,8 +114,9 @@ class Batcher:
         self._start_batches()
 
 
-def _size(job: _Job) -> int:
-    return sum(map(len, job.texts))
+def size_of(texts: list[str]) -> int:
+    """In characters. Each text counts one more, since even an empty one is some work."""
+    return sum(map(len, texts)) + len(texts)
 
 
 def _outcomes(batch: list[_Job]) -> list[Outcome]:

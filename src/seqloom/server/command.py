@@ -1,6 +1,5 @@
 """`seqloom serve`"""
 
-import gc
 import logging
 import os
 from collections.abc import Iterable
@@ -19,7 +18,7 @@ from .access import KEY_VARIABLE, Access
 from .app import create_app
 from .downloads import Downloads
 from .limits import Limits
-from .listening import http_server, listen, url_of
+from .listening import http_server, listen, short_pauses, url_of
 from .memory_file import MemoryFile
 from .models import Model, model_names
 from .pairs import Pairs
@@ -113,12 +112,9 @@ def serve(
         pairs = Pairs(loaded, approved)
         server = http_server(create_app(Service(pairs, access, limits, store, beams)))
         _log_pairs(pairs)
-        gc.freeze()  # a full collection would visit every object of the libraries, and stall all
         logger.info("Serving on %s", url_of(listener))
-        try:
+        with short_pauses():
             server.run([listener])
-        finally:
-            gc.unfreeze()
 
 
 def _log_pairs(pairs: Pairs) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 from seqloom.common.errors import InputError, Option
 from seqloom.common.languages import is_tag
 from seqloom.documents.base import Options
+from seqloom.documents.markup.docx import WordDocument
 from seqloom.documents.markup.html_page import HtmlPage
 from seqloom.documents.registry import Format, Reading
 from seqloom.documents.text_lines import TextLines
@@ -57,7 +58,7 @@ class Documents:
             content = await asked.file.read()
             try:
                 return await translator.loop.run_in_executor(
-                    self._threads, _translate_file, translator, asked, content
+                    self._threads, _translate_file, translator, asked, content, self._limits
                 )
             finally:
                 translator.cancel()  # the client may have left
@@ -98,7 +99,9 @@ class _QueuedTranslator:
         return self._call.result()
 
 
-def _translate_file(translator: Any, asked: FileRequest, content: bytes) -> TranslatedFile:
+def _translate_file(
+    translator: Any, asked: FileRequest, content: bytes, limits: Limits
+) -> TranslatedFile:
     """The file's name chooses the format and is quoted in messages, but is never part of a path."""
     given = PureWindowsPath(asked.file.filename or "").name  # this knows both kinds of slash
     name, pair = "".join(filter(str.isprintable, given))[-200:] or "document", translator.pair
@@ -110,7 +113,11 @@ def _translate_file(translator: Any, asked: FileRequest, content: bytes) -> Tran
         upload.write_bytes(content)
         try:
             reading = Reading(asked.format, asked.encoding, asked.join_lines)
-            document = reading.open(upload, _format(reading, name, upload), options)
+            format = _format(reading, name, upload)
+            if format is not WordDocument:
+                lines = max(content.count(b"\n"), content.count(b"\r"))
+                check_size("The document", lines, limits.document_lines, "lines")
+            document = reading.open(upload, format, options)
             results = DocumentTranslator(translator, memory, {}, None).translate(
                 document, name, output
             )

@@ -53,6 +53,11 @@ class Limits:
         """In a document, and in all the long requests that wait."""
         return _FULL_REQUESTS * self.max_characters
 
+    @property
+    def document_lines(self) -> int:
+        """Each line costs memory, even an empty one."""
+        return max(MAX_TEXTS, self.bulk_characters // 10)
+
     def check_texts(self, texts: Sequence[str]) -> None:
         check_size("The request", len(texts), MAX_TEXTS, "texts")
         check_size("The request", sum(map(len, texts)), self.max_characters, "characters")

@@ -1,6 +1,10 @@
 """Opens the port, and runs uvicorn on it."""
 
+import gc
 import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from fastapi import FastAPI
@@ -11,6 +15,7 @@ from seqloom.common.errors import InputError, Option
 from .limits import MAX_HEAD_BYTES
 
 _KEEP_ALIVE_SECONDS = 75  # longer than load balancers keep an idle connection
+_SWITCH_SECONDS = 0.001  # that a thread waits for the GIL, while another parses a document
 
 
 class _LimitedHttp(HttpToolsProtocol):
@@ -68,3 +73,16 @@ def http_server(app: FastAPI) -> uvicorn.Server:
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+@contextmanager
+def short_pauses() -> Iterator[None]:
+    """Sets the interpreter up so that neither a busy thread nor a collection stalls requests."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()  # a full collection would visit every object of the libraries
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(usual)

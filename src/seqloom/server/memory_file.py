@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import os
+import threading
 from pathlib import Path
 
 from seqloom.common.errors import InputError, Option
@@ -29,6 +29,7 @@ class MemoryFile:
         is_writable: bool = False,
     ) -> None:
         self.name, self.is_writable, self._columns = name, is_writable, (source, target)
+        self._path = Path(name)
         if is_writable:  # a file that can't take corrections is refused at the start
             with messages_as_notes():
                 append_entries(name, [], [], source, target)
@@ -37,6 +38,7 @@ class MemoryFile:
         self.direction = direction_of_titles(titles) if target_language(titles) else UNKNOWN
         self.entries = self._new_memory(self._read_entries)
         self._reading, self._writing = asyncio.Lock(), asyncio.Lock()
+        self._updating = threading.Lock()
         self._corrections = Capacity(MAX_CORRECTIONS, "corrections")
 
     async def refresh(self) -> None:
@@ -72,15 +74,15 @@ class MemoryFile:
             )
 
     def _update_entries(self) -> None:
-        with messages_as_notes():
-            entries, _ = self._read()
-        known = len(self._read_entries)
-        if entries[:known] == self._read_entries:  # so the index needn't be built again
-            for entry in entries[known:]:
-                self.entries.add(entry)
-        else:
-            self.entries = self._new_memory(entries)
-        self._read_entries = entries
+        # A request that is given up releases `_reading`, though its thread goes on.
+        with self._updating, messages_as_notes():
+            (entries, _), known = self._read(), len(self._read_entries)
+            if entries[:known] == self._read_entries:  # so the index needn't be built again
+                for entry in entries[known:]:
+                    self.entries.add(entry)
+            else:
+                self.entries = self._new_memory(entries)
+            self._read_entries = entries
 
     def _append(self, entry: Entry, titles: list[str]) -> None:
         try:
@@ -91,7 +93,7 @@ class MemoryFile:
             raise kind(describe(error).replace(str(self.name), "the memory")) from None
 
     def _read(self) -> tuple[list[Entry], list[str]]:
-        if self.is_writable and not Path(self.name).exists():
+        if self.is_writable and not self._path.exists():
             return [], []
         return read_memory_entries(self.name, *self._columns)
 
@@ -100,7 +102,7 @@ class MemoryFile:
 
     def _version_on_disk(self) -> tuple[int, int, int] | None:
         try:
-            found = os.stat(self.name)  # noqa: PTH116 (every request comes here)
+            found = self._path.stat()
         except OSError:  # it is a dataset on the Hub, or has no corrections yet
             return None
         return found.st_ino, found.st_size, found.st_mtime_ns

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from seqloom.common.errors import InputError
 from seqloom.common.languages import language_name
 from seqloom.corpus.direction import UNKNOWN, Direction, closest_language, given_direction
 from seqloom.translator import Translator
@@ -73,29 +74,12 @@ class Pairs:
         unknown_source = [pair for pair in found if target and pair.direction[0] == UNKNOWN.source]
         found = _with_language(found, "source", source) or unknown_source
         first_of_each = {pair.codes: pair for pair in reversed(found)}
-        return [*reversed(first_of_each.values())] or [self._unlisted(pairs, source, target)]
-
-    def _unlisted(self, pairs: list[Pair], source: str | None, target: str | None) -> Pair:
-        """A model of many languages may have the pair. So may the only model, if it names none."""
-        if target and len(pairs) == 1 and pairs[0].direction.target == UNKNOWN.target:
-            able = pairs
-        else:
-            able = [pair for pair in pairs if source and pair.model.has_unlisted_directions]
-        languages = {"source_language": source, "target_language": target}
-        given = {side: language for side, language in languages.items() if language}
-        for pair in able if target else ():
-            try:
-                pair.translator.validate([], **given)
-            except ValueError:
-                continue
-            if not pair.model.has_unlisted_directions:  # each result has a warning
-                return replace(pair, languages=given)
-            return Pair(
-                pair.model, given_direction(source, target), pair.model.without_glossary, given
-            )
-        asked = " ".join(
-            f"{word} {code!r}" for word, code in (("from", source), ("to", target)) if code
-        )
+        if found:
+            return [*reversed(first_of_each.values())]
+        if target and (unlisted := _unlisted(pairs, source, target)):
+            return [unlisted]
+        sides = (("from", source), ("to", target))
+        asked = " ".join(f"{word} {code!r}" for word, code in sides if code)
         raise Refusal(f"No model here translates {asked}. {self._choices()}")
 
     def _choices(self) -> str:
@@ -115,6 +99,28 @@ def _pairs_of(model: Model) -> list[Pair]:
         Pair(model, own, model.translator, own.as_languages() if needs_languages else {}),
         *(Pair(model, other, model.without_glossary, other.as_languages()) for other in others),
     ]
+
+
+def _unlisted(pairs: list[Pair], source: str | None, target: str) -> Pair | None:
+    """A model of many languages may have the pair. So may the only model, if it names no target."""
+    given = {"target_language": target} | ({"source_language": source} if source else {})
+    for pair in pairs:
+        model = pair.model
+        if model.has_unlisted_directions and _accepts(pair.translator, given):
+            direction = given_direction(source, target).completed_by(pair.direction)
+            return Pair(model, direction, model.without_glossary, given)
+        is_open = len(pairs) == 1 and pair.direction.target == UNKNOWN.target
+        if is_open and _accepts(pair.translator, given):
+            return replace(pair, languages=given)  # each result then has a warning
+    return None
+
+
+def _accepts(translator: Translator, languages: dict[str, str]) -> bool:
+    try:
+        translator.validate([], **languages)
+    except InputError:
+        return False
+    return True
 
 
 def _with_language(pairs: list[Pair], side: str, asked: str | None) -> list[Pair]:

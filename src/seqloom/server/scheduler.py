@@ -8,12 +8,13 @@ from itertools import islice
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import TextError
 
-from .batching import Batcher, Search
+from .batching import Batcher, Search, size_of
 from .limits import Capacity, Limits
 from .models import Model
 from .sentences import by_sentences, joined, sources_of, whole
 
 _SHORT_REQUEST = 1000  # characters
+# With two threads, the engine has a batch to search while the other is read or answered.
 _SHORT_THREADS, _SHORT_BATCH_SECONDS = 2, 2.0
 # The queues share the engine, so this is how long a short request may have to wait for it.
 _LONG_BATCH_SECONDS = 0.5
@@ -84,12 +85,12 @@ class Scheduler:
         batcher = self._long[search.pair.model]
         results: dict[int, Translation] = {}
         waiting = sorted(range(len(texts)), key=lambda row: len(texts[row]))
-        done, total = 0, sum(map(len, texts))
+        done, total = 0, size_of(texts)
         while waiting:
             rows, full = [], done + batcher.batch_characters
             while waiting and done < full:
                 rows.append(waiting.pop())
-                done += len(texts[rows[-1]])
+                done += size_of([texts[rows[-1]]])
             try:
                 found = await batcher.translate(
                     search, [texts[row] for row in rows], [contexts[row] for row in rows]
@@ -103,4 +104,4 @@ class Scheduler:
 
 
 def is_long(texts: list[str]) -> bool:
-    return sum(map(len, texts)) > _SHORT_REQUEST
+    return size_of(texts) > _SHORT_REQUEST
