@@ -1,10 +1,12 @@
 """Shared batches, turns for long requests, and the limits of the queue."""
 
 import asyncio
+import json
 import random
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
-import requests
 
 from seqloom.server.batching import Search
 from seqloom.server.errors import Busy
@@ -89,8 +91,9 @@ def test_a_long_text_has_the_warnings_and_alternatives_of_its_sentences(client):
 
 def test_a_request_whose_client_left_is_given_up(start):
     client = start(max_queue=1)
-    with pytest.raises(requests.Timeout):
-        client.post("/translate", json={"q": sentences(900, "wait")}, timeout=0.3)
+    with closing(HTTPConnection(client.url.removeprefix("http://"))) as connection:
+        connection.request("POST", "/translate", json.dumps({"q": sentences(900, "wait")}))
+        wait_until(lambda: Shouting.calls)
     wait_until(lambda: client.translate("next").ok)
     Shouting.gate.set()
     assert client.text(sentences(60, "go"))

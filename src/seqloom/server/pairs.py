@@ -73,8 +73,8 @@ class Pairs:
         found = _with_language(pairs, "target", target)
         unknown_source = [pair for pair in found if target and pair.direction[0] == UNKNOWN.source]
         found = _with_language(found, "source", source) or unknown_source
-        first_of_each = {pair.codes: pair for pair in reversed(found)}
         if found:
+            first_of_each = {pair.codes: pair for pair in reversed(found)}
             return [*reversed(first_of_each.values())]
         if target and (unlisted := _unlisted(pairs, source, target)):
             return [unlisted]
