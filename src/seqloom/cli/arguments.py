@@ -113,7 +113,8 @@ def _convert(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="SOURCE", help="a folder or Hub id: seqloom, Marian, BART, T5, NLLB, ...")
     add("output", metavar="OUTPUT", help="a new or empty folder")
-    add("--to", metavar="FORMAT", help="seqloom (the default), transformers or ctranslate2")
+    add("--to", metavar="FORMAT", help="seqloom (the default), transformers, ctranslate2 or onnx")
+    add("--web", action="store_true", help="with --to onnx: add a page that translates offline")
 
     add = parser.add_argument_group("for a model of many languages or tasks").add_argument
     flags.languages(add)

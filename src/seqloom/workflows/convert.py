@@ -25,7 +25,7 @@ from seqloom.hub.run_record import write_record
 
 logger = logging.getLogger(__name__)
 
-FORMATS = ("seqloom", "transformers", "ctranslate2")
+FORMATS = ("seqloom", "transformers", "ctranslate2", "onnx")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def convert(
     output: StrPath,
     *,
     to: str = "seqloom",
+    web: bool = False,
     source_language: str | None = None,
     target_language: str | None = None,
     source_prefix: str | None = None,
@@ -50,7 +51,8 @@ def convert(
         source: A folder or Hub id: of a seqloom model, or of Marian, BART, Pegasus, T5, Flan-T5,
             M2M100 or NLLB.
         output: A new or empty folder. Nothing is left in it if the conversion fails.
-        to: "seqloom", "transformers" for a stock class, or "ctranslate2".
+        to: "seqloom", "transformers" for a stock class, "ctranslate2" or "onnx".
+        web: With "onnx": also make the folder a static site that translates in the browser.
         source_language: For a multilingual model, the language to read: a code or a name.
         target_language: The language to write.
         source_prefix: Text to put before each source, such as "summarize: ".
@@ -59,6 +61,10 @@ def convert(
         raise InputError("%s must be one of %s, but is %r.", Option("to"), ", ".join(FORMATS), to)
     if to == "ctranslate2":
         require_extra("ctranslate2", Option("to", "ctranslate2"))
+    if to == "onnx":
+        require_extra("onnx", Option("to", "onnx"))
+    elif web:
+        raise InputError("%s needs %s.", Option("web", True), Option("to", "onnx"))
     about, output = CardMetadata.checked(None, source_language, target_language, None), Path(output)
 
     with whole_folder(output) as place:
@@ -70,7 +76,7 @@ def convert(
             logger.warning("%s knows many languages, and none is chosen. Give %s.", source, options)
         report_direction(model, tokenizer)
         try:
-            _save(model, tokenizer, place, to)
+            _save(model, tokenizer, place, to, web)
         except InputError as error:
             raise InputError("Can't convert %s to %s: %s.", source, to, error) from error
         for file in legal_files(origin):
@@ -87,11 +93,15 @@ def convert(
     return ConvertResult(output, to, model.num_parameters())
 
 
-def _save(model: Any, tokenizer: Any, place: Path, to: str) -> None:
+def _save(model: Any, tokenizer: Any, place: Path, to: str, web: bool) -> None:
+    tokenizer.save_pretrained(place)
     if to == "ctranslate2":
         from seqloom.hub.convert.to_ctranslate2 import save_ctranslate2  # which needs the extra
 
         save_ctranslate2(model, tokenizer, place)
+    elif to == "onnx":
+        from seqloom.hub.convert.onnx.save import save_onnx  # which needs the extra
+
+        save_onnx(model, tokenizer, place, web)
     else:
         (to_stock(model) if to == "transformers" else model).save_pretrained(place)
-    tokenizer.save_pretrained(place)
