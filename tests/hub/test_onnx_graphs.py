@@ -74,6 +74,13 @@ def test_int8_is_close(form, exported):
     assert 0 < (found - expected).std() < 0.05 * expected.std()
 
 
+def test_int8_does_not_depend_on_the_batch(exported):
+    graphs, inputs = sessions(exported("pre"), "_quantized"), batch(5)
+    alone = stepwise_logits(graphs, *(tensor[:1] for tensor in inputs), 1)
+    # The median, because a float's last bit may round one value to another integer.
+    assert (alone - stepwise_logits(graphs, *inputs, 1)[:1]).abs().median() < 1e-5
+
+
 def test_the_source_is_projected_at_the_first_step_only(exported):
     inputs = batch(3)
     found = stepwise_logits(sessions(exported("pre")), *inputs, 1, lambda memory: memory * np.nan)

@@ -58,7 +58,8 @@ class DecoderPass(nn.Module):
         model, width = self.model, self.model.config.d_model
         if model.pointer is not None:
             memory, keys, tokens = memory.split([width, width, 2], -1)
-            source = CopySource(keys, *tokens.long().unbind(-1), is_padding=padding == 0)
+            source_ids, preceding = tokens.long().unbind(-1)
+            source = CopySource(keys, source_ids, preceding, padding == 0)
         cache = self._cache(past, memory)
         x = model.decoder(ids, None, memory, padding, cache=cache, return_dict=True)[0]
         logits = model.lm_head(x)

@@ -22,10 +22,11 @@ def from_sentencepiece(tokenizer: Any) -> Tokenizer | None:
     """`None` for a tokenizer of any other kind."""
     if type(tokenizer).__name__ not in ("MarianTokenizer", "M2M100Tokenizer"):
         return None
-    from sentencepiece import sentencepiece_model_pb2  # an extra, which those two classes need
+    # From an extra, which those two classes need.
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     processor = getattr(tokenizer, "spm_source", None) or tokenizer.sp_model
-    proto = sentencepiece_model_pb2.ModelProto.FromString(processor.serialized_model_proto())
+    proto = ModelProto.FromString(processor.serialized_model_proto())
     languages = getattr(tokenizer, "lang_token_to_id", {})
     known = {index: token for token, index in (tokenizer.get_vocab() | languages).items()}
     tokens = [known.get(index, f"<unused_{index}>") for index in range(max(known) + 1)]

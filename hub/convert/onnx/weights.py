@@ -16,6 +16,14 @@ MAX_INLINE_BYTES = 2_000_000_000  # protobuf's limit is 2**31, and the nodes nee
 _SMALLEST_EXTERNAL = 1024  # bytes; ONNX Runtime reads small constants while it infers shapes
 _ALIGNMENT = 2**16  # so that every system can map a weight into memory
 _ZERO = 128  # the weights are unsigned, because x86 without VNNI saturates on signed ones
+_LEVELS, _LEAST_SCALE = 127, 1e-30
+_CONSTANTS: dict[str, NDArray[Any]] = {
+    "zero_point": np.array(_ZERO, np.uint8),
+    "levels": np.array(_LEVELS, np.float32),
+    "least_scale": np.array(_LEAST_SCALE, np.float32),
+    "one": np.array(1, np.float32),
+    "last_axis": np.array([-1], np.int64),
+}
 
 
 def without_transposes(graph: Graph) -> Graph:
@@ -47,7 +55,7 @@ def quantized(graph: Graph) -> Graph:
     A linear layer's input is quantised at run time. `graph` comes from `without_transposes`.
     """
     weights, nodes = dict(graph.weights), list[NodeProto]()
-    # A vocabulary's rows are tokens, and the other tables that Gather reads are small.
+    # Tables of positions are small, and stay in fp32.
     tables = {name for name in weights if name.endswith(("embed_tokens.weight", "lm_head.weight"))}
     for node in graph.proto.graph.node:
         if node.op_type == "MatMul" and (name := node.input[1]) in weights:
@@ -61,22 +69,26 @@ def quantized(graph: Graph) -> Graph:
         nodes += replacement
         if f"{name}.scale" not in weights:
             weights[name], weights[f"{name}.scale"] = _rounded(weights[name], axis)
-    constants = {"zero_point": np.array(_ZERO, np.uint8), "one": np.array(1, np.float32)}
-    return _rebuilt(graph, nodes, weights | constants | {"last_axis": np.array([-1], np.int64)})
+    return _rebuilt(graph, nodes, weights | _CONSTANTS)
 
 
 def _rounded(matrix: NDArray[Any], axis: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    scale = (np.abs(matrix).max(axis, keepdims=True) / 127).clip(min=1e-30)
+    scale = (np.abs(matrix).max(axis, keepdims=True) / _LEVELS).clip(min=_LEAST_SCALE)
     return (np.rint(matrix / scale) + _ZERO).astype(np.uint8), scale.ravel()
 
 
 def _integer_product(node: NodeProto) -> Iterator[NodeProto]:
-    """ONNX Runtime fuses this pattern into one kernel."""
+    """DynamicQuantizeLinear has one scale for a whole batch. One for each token is more exact."""
     (x, matrix), y = node.input, node.output[0]
-    yield helper.make_node("DynamicQuantizeLinear", [x], [f"{y}.x", f"{y}.x_scale", f"{y}.x_zero"])
-    yield _node("MatMulInteger", [f"{y}.x", matrix, f"{y}.x_zero", "zero_point"], f"{y}.integers")
-    yield _node("Cast", [f"{y}.integers"], f"{y}.unscaled", to=TensorProto.FLOAT)
-    yield _node("Mul", [f"{y}.x_scale", f"{matrix}.scale"], f"{y}.scale")
+    yield _node("Abs", [x], f"{y}.sizes")
+    yield _node("ReduceMax", [f"{y}.sizes"], f"{y}.largest", axes=[-1])
+    yield _node("Div", [f"{y}.largest", "levels"], f"{y}.step")
+    yield _node("Max", [f"{y}.step", "least_scale"], f"{y}.scale")
+    yield _node("Div", [x, f"{y}.scale"], f"{y}.steps")
+    yield _node("QuantizeLinear", [f"{y}.steps", "one", "zero_point"], f"{y}.input")
+    yield _node("MatMulInteger", [f"{y}.input", matrix, "zero_point", "zero_point"], f"{y}.sums")
+    yield _node("Cast", [f"{y}.sums"], f"{y}.floats", to=TensorProto.FLOAT)
+    yield _node("Mul", [f"{y}.floats", f"{matrix}.scale"], f"{y}.unscaled")
     yield _node("Mul", [f"{y}.unscaled", f"{y}.scale"], y)
 
 
