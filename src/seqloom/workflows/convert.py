@@ -25,7 +25,7 @@ from seqloom.hub.run_record import write_record
 
 logger = logging.getLogger(__name__)
 
-FORMATS = ("seqloom", "transformers", "ctranslate2")
+FORMATS = ("seqloom", "transformers", "ctranslate2", "onnx")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def convert(
     output: StrPath,
     *,
     to: str = "seqloom",
+    web: bool = False,
     source_language: str | None = None,
     target_language: str | None = None,
     source_prefix: str | None = None,
@@ -50,8 +51,9 @@ def convert(
         source: A folder or Hub id: of a seqloom model, or of Marian, BART, Pegasus, T5, Flan-T5,
             M2M100 or NLLB.
         output: A new or empty folder. Nothing is left in it if the conversion fails.
-        to: "seqloom", "transformers" for a stock class, or "ctranslate2" for a folder that
-            translates without torch.
+        to: "seqloom", "transformers" for a stock class, "ctranslate2" for a folder that
+            translates without torch, or "onnx".
+        web: With "onnx": also make the folder a static site that translates in the browser.
         source_language: For a multilingual model, the language to read: a code or a name.
         target_language: The language to write.
         source_prefix: Text to put before each source, such as "summarize: ".
@@ -60,6 +62,10 @@ def convert(
         raise InputError("%s must be one of %s, but is %r.", Option("to"), ", ".join(FORMATS), to)
     if to == "ctranslate2":
         require_extra("ctranslate2", Option("to", "ctranslate2"))
+    if to == "onnx":
+        require_extra("onnx", Option("to", "onnx"))
+    elif web:
+        raise InputError("%s needs %s.", Option("web", True), Option("to", "onnx"))
     about, output = CardMetadata.checked(None, source_language, target_language, None), Path(output)
 
     with whole_folder(output) as place:
@@ -71,7 +77,7 @@ def convert(
             logger.warning("%s knows many languages, and none is chosen. Give %s.", source, options)
         report_direction(model, tokenizer)
         try:
-            _save(model, tokenizer, place, to)
+            _save(model, tokenizer, place, to, web)
         except InputError as error:
             raise InputError("Can't convert %s to %s: %s.", source, to, error) from error
         for file in legal_files(origin):
@@ -88,11 +94,16 @@ def convert(
     return ConvertResult(output, to, model.num_parameters())
 
 
-def _save(model: Any, tokenizer: Any, place: Path, to: str) -> None:
+def _save(model: Any, tokenizer: Any, place: Path, to: str, web: bool) -> None:
     if to == "ctranslate2":
         from seqloom.engines.export import export_deployable  # which needs ctranslate2
 
         export_deployable(model, tokenizer, place)
+        return
+    tokenizer.save_pretrained(place)
+    if to == "onnx":
+        from seqloom.hub.convert.onnx.save import save_onnx  # which needs the extra
+
+        save_onnx(model, tokenizer, place, web)
     else:
         (to_stock(model) if to == "transformers" else model).save_pretrained(place)
-        tokenizer.save_pretrained(place)
