@@ -119,6 +119,7 @@ def test_no_flag_drops_a_value_when_it_is_repeated(capsys):
                 assert getattr(found, action.dest) == expected
                 gathered.add(flag if flag != "--target" else f"{name} {flag}")
     assert gathered == {
+        *("--allow-origin", "--allow-host"),
         *("check --target", "train --target", "evaluate --target", "--source"),
         *("--add", "--keep", "--report-to", "--word-list", "--config"),
     }

@@ -24,6 +24,8 @@ def test_the_wheel_holds_the_tree_and_runs_the_demo(tmp_path):
         f.relative_to(base).as_posix() for base, top in tree for f in (base / top).rglob("*.py")
     ]
     names += ["py.typed", *(f"attention_page/page.{kind}" for kind in ("css", "html", "js"))]
+    for base, folder in ((ROOT, "hub/convert/onnx/web"), (ROOT / "src" / "seqloom", "server/page")):
+        names += [f"{folder}/{file.name}" for file in (base / folder).iterdir()]
     assert packed == {"seqloom/" + name.removeprefix("seqloom/") for name in names}
 
     script = """if True:

@@ -145,7 +145,10 @@ def _attention(**options: Any) -> Iterable[str]:
 
 def _convert(**options: Any) -> Iterable[str]:
     result = seqloom.convert(**options)
-    return [f"A {result.format} model of {result.parameters:,} parameters is in {result.output}"]
+    article = "An" if result.format == "onnx" else "A"
+    return [
+        f"{article} {result.format} model of {result.parameters:,} parameters is in {result.output}"
+    ]
 
 
 def _push(**options: Any) -> Iterable[str]:
