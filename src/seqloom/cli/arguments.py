@@ -5,7 +5,7 @@ import os
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from . import flags, train_flags, translate_flags
+from . import flags, serve_flags, train_flags, translate_flags
 from .exit_message import print_once
 
 
@@ -56,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
         ),
         ("evaluate", "score a model with BLEU, chrF and exact match", _evaluate),
         ("remember", "add approved translations to a translation memory", _remember),
+        ("serve", "translate over HTTP, and on a page in the browser", serve_flags.add_flags),
         ("attention", "write a page that shows what a model attends to", _attention),
         ("convert", "bring a pretrained model in, or take one to another runtime", _convert),
         ("push", "upload a model to the Hub", _push),
@@ -113,7 +114,8 @@ def _convert(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="SOURCE", help="a folder or Hub id: seqloom, Marian, BART, T5, NLLB, ...")
     add("output", metavar="OUTPUT", help="a new or empty folder")
-    add("--to", metavar="FORMAT", help="seqloom (the default), transformers or ctranslate2")
+    add("--to", metavar="FORMAT", help="seqloom (the default), transformers, ctranslate2 or onnx")
+    add("--web", action="store_true", help="with --to onnx: add a page that translates offline")
 
     add = parser.add_argument_group("for a model of many languages or tasks").add_argument
     flags.languages(add)

@@ -27,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _translate,
         _evaluate,
         _remember,
+        _serve,
         _attention,
         _convert,
         _push,
@@ -133,13 +134,21 @@ def _remember(**options: Any) -> Iterable[str]:
     return [f"{result.memory}: {counts}"]
 
 
+def _serve(**options: Any) -> Iterable[str]:
+    seqloom.serve(*options.pop("models"), **options)
+    return []
+
+
 def _attention(**options: Any) -> Iterable[str]:
     return [seqloom.attention(**options).translation]
 
 
 def _convert(**options: Any) -> Iterable[str]:
     result = seqloom.convert(**options)
-    return [f"A {result.format} model of {result.parameters:,} parameters is in {result.output}"]
+    article = "An" if result.format == "onnx" else "A"
+    return [
+        f"{article} {result.format} model of {result.parameters:,} parameters is in {result.output}"
+    ]
 
 
 def _push(**options: Any) -> Iterable[str]:
