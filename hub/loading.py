@@ -22,18 +22,17 @@ from seqloom.common.errors import InputError, require_extra
 from seqloom.common.files import first_line
 from seqloom.modeling import SeqloomForConditionalGeneration
 
-from .convert.families import MODEL_TYPES
 from .convert.from_transformers import from_stock, is_sinusoid_table, retie_output_layer
 from .locating import (
     GENERATION,
-    OUR_TYPE,
     damaged_model,
     is_stock,
     locate,
+    locate_any,
     warn_of_missing_settings,
 )
 from .locating import hub_source as hub_source
-from .model_files import LEGAL_FILES, WEIGHT_FILES, needs_sentencepiece
+from .model_files import WEIGHT_FILES, needs_sentencepiece
 from .run_record import vocabulary_file
 from .tokenizer_check import check_tokenizer
 
@@ -60,7 +59,7 @@ def load_located(folder: Path, name: Name, **overrides: Any) -> Loaded:
 
 def load_any(name: Name, **overrides: Any) -> tuple[Loaded, Path]:
     """Load a seqloom model, or convert a stock transformers model. Also return its folder."""
-    folder = locate(name, [OUR_TYPE, *MODEL_TYPES], "README.md", *LEGAL_FILES)
+    folder = locate_any(name)
     load = _load_stock if is_stock(folder) else _load_ours
     with _loading():
         return load(folder, name, overrides), folder

@@ -10,7 +10,7 @@ from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath
 
 from .convert.families import MODEL_TYPES, TITLES
-from .model_files import NEEDED_TO_LOAD
+from .model_files import LEGAL_FILES, NEEDED_TO_LOAD
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +53,11 @@ def locate(name: StrPath, model_types: Collection[str] = (OUR_TYPE,), *also: str
         if is_stock(folder) and not any(folder.glob("model*.safetensors")):
             fetch("pytorch_model*.bin*")
         return folder
+
+
+def locate_any(name: StrPath) -> Path:
+    """The same for a seqloom model or a stock one that converts, with its card and its licence."""
+    return locate(name, [OUR_TYPE, *MODEL_TYPES], "README.md", *LEGAL_FILES)
 
 
 def is_stock(folder: Path) -> bool:

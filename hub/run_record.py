@@ -29,7 +29,10 @@ def weight_files(folder: Path) -> list[Path]:
 
 def write_record(folder: Path, record: RunRecord) -> None:
     """Write the record with hashes of the weights and the vocabulary, to notice later changes."""
-    hashes = {"weights_sha256": _digest(folder), "vocabulary_sha256": vocabulary_digest(folder)}
+    hashes = {
+        "weights_sha256": weights_digest(folder),
+        "vocabulary_sha256": vocabulary_digest(folder),
+    }
     text = json.dumps(record | hashes, indent=2)
     (folder / RECORD).write_text(text + "\n", "utf-8")
 
@@ -44,7 +47,7 @@ def read_record(folder: Path) -> RunRecord:
         digest, about, *_ = (record[key] for key in keys)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / RECORD} is damaged. Restore or remove it.") from error
-    if digest == _digest(folder):
+    if digest == weights_digest(folder):
         return record
     if "scores" in record:
         logger.warning(
@@ -71,7 +74,7 @@ def unchecked_record(folder: Path) -> RunRecord:
 
 
 def has_same_weights(folder: Path, record: RunRecord) -> bool:
-    return record.get("weights_sha256") == _digest(folder)
+    return record.get("weights_sha256") == weights_digest(folder)
 
 
 def vocabulary_file(folder: Path) -> Path | None:
@@ -91,7 +94,7 @@ def vocabulary_digest(folder: Path) -> str | None:
     return hashlib.sha256(json.dumps(tokens, sort_keys=True).encode()).hexdigest()
 
 
-def _digest(folder: Path) -> str:
+def weights_digest(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in weight_files(folder):
         with path.open("rb") as file:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -12,6 +12,13 @@ T = TypeVar("T")
 
 
 def with_progress(items: Iterable[T], name: str, total: int) -> Iterable[T]:
+    return tqdm(items, name, total, **_settings())
+
+
+def progress_bar(name: str, total: int, done: int) -> "tqdm[Any]":
+    return tqdm(desc=name, total=total, initial=done, **_settings())
+
+
+def _settings() -> dict[str, Any]:
     interval = 0.2 if sys.stderr.isatty() else 15  # a log file keeps every redraw
-    hidden = not is_main_process()
-    return tqdm(items, name, total, leave=False, mininterval=interval, delay=3, disable=hidden)
+    return {"leave": False, "mininterval": interval, "delay": 3, "disable": not is_main_process()}

@@ -165,13 +165,16 @@ def _scores(record: RunRecord) -> str:
     origin = f"of {_names(files)}" if files else "held out from the training data"
     origin = "that it was trained on" if record.get("validated_on_training") else origin
     origin += ", with the training pairs as a memory" * record.get("validated_with_memory", False)
+    if record.get("validated_on_teacher"):
+        origin += ", with the teacher's translations as references"
+    search = "greedy search" if record["beams"] == 1 else f"{record['beams']} beams"
     each_direction = scores.get("directions", [scores])
     pairs = _count(sum(each["pairs"] for each in each_direction), "pair")
     lines = [
         "## Scores",
         "",
-        f"By sacreBLEU, after {record['beams']} beams, on {pairs} "
-        f"{origin}. Expect less on text that is unlike the training data.",
+        f"By sacreBLEU, after {search}, on {pairs} {origin}. "
+        "Expect less on text that is unlike the training data.",
         "",
     ]
     for each in each_direction:
@@ -198,10 +201,11 @@ def _scores(record: RunRecord) -> str:
 
 
 def _model(folder: Path, config: dict[str, Any], about: CardMetadata, record: RunRecord) -> str:
-    converted = record.get("converted_from")
-    base = converted or record.get("base_model") or record.get("fine_tuned_from")
+    converted, teacher = record.get("converted_from"), record.get("distilled_from")
+    base = converted or teacher or record.get("base_model") or record.get("fine_tuned_from")
+    relation = "Converted from" if converted else "Distilled from" if teacher else "Fine-tuned from"
     facts = {
-        "Size": f"{_parameters(folder):,} parameters",
+        "Size": f"{parameter_count(folder):,} parameters",
         "Shape": "{encoder_layers} encoder and {decoder_layers} decoder layers, width {d_model}, "
         "{num_attention_heads} heads, feed-forward {ffn_dim}, {norm_placement}-norm".format_map(
             config
@@ -210,7 +214,7 @@ def _model(folder: Path, config: dict[str, Any], about: CardMetadata, record: Ru
         "Longest text": f"{config['max_position_embeddings']:,} tokens",
         "Paragraphs": _PARAGRAPHS.get(config.get("split_sentences")),
         "Source prefix": config.get("source_prefix") and code(config["source_prefix"]),
-        "Converted from" if converted else "Fine-tuned from": base and code(base),
+        relation: base and code(base),
         "Licence": about.license and plain(about.license),
     }
     return f"## Model\n\n{_bullets(facts)}"
@@ -228,7 +232,8 @@ def _training(record: RunRecord) -> str:
         for each in record.get("auxiliary", ())
     )
     facts = {
-        "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}",
+        "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}"
+        + ", translated by the teacher" * ("distilled_from" in record),
         "Auxiliary pairs": ", ".join(auxiliary),
         "Word list": words and f"{_count(words['entries'], 'pair')} from {_names(words['files'])}",
         "Back-translated": text and f"{_count(text['lines'], 'line')} of {_names(text['files'])}",
@@ -248,7 +253,7 @@ def _training(record: RunRecord) -> str:
     return f"## Training\n\n{_bullets(facts)}\n\n![Training and validation loss by step]({CURVE})"
 
 
-def _parameters(folder: Path) -> int:
+def parameter_count(folder: Path) -> int:
     count = 0
     for file in weight_files(folder):
         with safe_open(file, "pt") as weights:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .workflows.check import check as check
     from .workflows.convert import convert as convert
     from .workflows.demo import demo as demo
+    from .workflows.distill import distill as distill
     from .workflows.evaluate import evaluate as evaluate
     from .workflows.push import push as push
     from .workflows.remember import remember as remember
@@ -40,6 +41,7 @@ _HOMES = {
     "check": "workflows.check",
     "convert": "workflows.convert",
     "demo": "workflows.demo",
+    "distill": "workflows.distill",
     "evaluate": "workflows.evaluate",
     "push": "workflows.push",
     "read_pairs": "corpus.read",

@@ -23,6 +23,8 @@ Identity = dict[str, Any]
 _DIFFERENCES = {
     "pairs": Message("other training pairs"),
     "validation": Message("other validation pairs"),
+    "sources": Message("other sources or pairs"),
+    "teacher": Message("another teacher"),
     "base": Message("another %s", Option("from_")),
     "tokenizer": Message("another tokenizer"),
     "direction": Message("other languages or another prefix"),

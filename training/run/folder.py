@@ -31,6 +31,7 @@ class RunFolder:
         self.workspace = path / WORKSPACE
         self.scratch = self.workspace / "scratch"
         self.logs = path / "logs"
+        self.translations = self.workspace / "translations.jsonl"  # of a distillation's teacher
         self._final_model = self.workspace / "model"
 
     def checkpoints(self) -> list[Path]:
@@ -47,7 +48,7 @@ class RunFolder:
             raise InputError("%s is a file. Choose another %s.", self.path, _OUTPUT)
         if self._holds_progress():
             raise InputError(
-                "%s holds an unfinished run. To continue it, run seqloom train with %s. "
+                "%s holds an unfinished run. To continue it, run its command with %s. "
                 "Otherwise choose another %s.",
                 *(self.path, _RESUME, _OUTPUT),
             )
@@ -141,10 +142,11 @@ class RunFolder:
             ) from error
         for checkpoint in self.checkpoints():
             self.discard(checkpoint)
+        self.translations.unlink(missing_ok=True)
         self._final_model.rmdir()
 
     def _holds_progress(self) -> bool:
-        return self._final_model.exists() or bool(self.checkpoints())
+        return self._final_model.exists() or self.translations.exists() or bool(self.checkpoints())
 
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)

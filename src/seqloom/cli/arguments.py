@@ -5,7 +5,7 @@ import os
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from . import flags, serve_flags, train_flags, translate_flags
+from . import distill_flags, flags, serve_flags, train_flags, translate_flags
 from .exit_message import print_once
 
 
@@ -59,6 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("serve", "translate over HTTP, and on a page in the browser", serve_flags.add_flags),
         ("attention", "write a page that shows what a model attends to", _attention),
         ("convert", "bring a pretrained model in, or take one to another runtime", _convert),
+        ("distill", "train a small, fast model on what another writes", distill_flags.add_flags),
         ("push", "upload a model to the Hub", _push),
         ("demo", "train on a synthetic task, and translate unseen inputs", _demo),
     ):

@@ -12,6 +12,7 @@ import seqloom
 from seqloom.common.errors import Stopped
 
 from .arguments import build_parser
+from .distill_report import distill_report
 from .exit_message import print_once
 from .messages import FlagFormatter, with_flags
 from .printing import json_line, printable
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _serve,
         _attention,
         _convert,
+        _distill,
         _push,
         _demo,
     )
@@ -90,16 +92,31 @@ def _train(**options: Any) -> Iterable[str]:
     _refuse_surplus(options)
     if silent := os.environ.get("RANK", "0") != "0":  # under a launcher, one speaks for all
         logging.getLogger("seqloom").setLevel(logging.ERROR)
-    if "config" in options:
-        from seqloom.training.run.config_fields import parse_fields
-
-        options["config"] = parse_fields(options["config"])
-    result = seqloom.train(**options)
+    result = seqloom.train(**_with_parsed_config(options))
     if silent:
         return
     yield f"A model of {result.parameters:,} parameters is in {result.output}"
     yield from validation_report(result.scores, result.scores_before)
-    for sample in result.samples:
+    yield from _samples(result.samples)
+
+
+def _distill(**options: Any) -> Iterable[str]:
+    result = seqloom.distill(**_with_parsed_config(options))
+    yield f"The student is in {result.output}"
+    yield from _samples(result.samples)
+    yield from distill_report(result)
+
+
+def _with_parsed_config(options: dict[str, Any]) -> dict[str, Any]:
+    if "config" not in options:
+        return options
+    from seqloom.training.run.config_fields import parse_fields
+
+    return options | {"config": parse_fields(options["config"])}
+
+
+def _samples(samples: Iterable[Any]) -> Iterable[str]:
+    for sample in samples:
         yield ""
         yield f"  source     {sample.source}"
         yield f"  reference  {sample.reference}"

@@ -37,7 +37,17 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         add, "record that paragraphs go in sentence by sentence; default: by the corpus"
     )
     flags.normalize(add, "record and train for all text rules, or none; default: by the corpus")
+    add_budget(parser)
+    add_tuning(parser)
 
+    add = parser.add_argument_group("the model card").add_argument
+    add("--task", metavar="TEXT", help="what the model is for, if not translation")
+    flags.languages(add)
+    add("--license", metavar="NAME", help="such as apache-2.0 or cc-by-4.0")
+    add("--card-examples", metavar="N", type=int, help="show N validation pairs; default: none")
+
+
+def add_budget(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "how long: one of these, or while validation improves"
     ).add_argument
@@ -49,13 +59,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="go on with the run in DIR, if there is one")
     add("--checkpoint-seconds", metavar="N", type=float, help="between saves; default: 120")
 
+
+def add_tuning(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tuning").add_argument
     add("--batch-tokens", metavar="N", type=int, help="default: by the job")
     add("--learning-rate", metavar="X", type=float, help="default: by the job")
     add("--dropout", metavar="X", type=float, help="default: rising; the model's with --from")
-
-    add = parser.add_argument_group("the model card").add_argument
-    add("--task", metavar="TEXT", help="what the model is for, if not translation")
-    flags.languages(add)
-    add("--license", metavar="NAME", help="such as apache-2.0 or cc-by-4.0")
-    add("--card-examples", metavar="N", type=int, help="show N validation pairs; default: none")

@@ -23,12 +23,20 @@ logger = logging.getLogger(__name__)
 _SCHEMA = pa.schema({"line": pa.int64(), "target": pa.string()})
 
 
+def is_plain_text(file: StrPath) -> bool:
+    return _other_kind(file) is None
+
+
+def _other_kind(file: StrPath) -> str | None:
+    if suffix_of(file) in {*NOT_PLAIN_TEXT, *TABLE_SUFFIXES} or catalogue_reader(file):
+        return f"a {suffix_of(file)} file"
+    return "a folder" if Path(file).is_dir() else None
+
+
 def read_monolingual(file: StrPath, encoding: str | None) -> Dataset:
     """Return the columns `line` and `target`, without blank or repeated lines."""
-    if suffix_of(file) in {*NOT_PLAIN_TEXT, *TABLE_SUFFIXES} or catalogue_reader(file):
-        raise _not_plain(file, f"is a {suffix_of(file)} file")
-    if Path(file).is_dir():
-        raise _not_plain(file, "is a folder")
+    if kind := _other_kind(file):
+        raise _not_plain(file, f"is {kind}")
     batches, count, with_tab = [], 0, 0
     for window in read_windows(file, encoding):
         texts = [line.strip() for line in window]

@@ -3,6 +3,7 @@ import signal
 import pytest
 
 import seqloom
+from seqloom.engines.portable.search import CTranslate2Engine
 from seqloom.modeling.engine_seqloom import TorchEngine
 from seqloom.modeling.text.engine import Hypothesis
 from tests.support.helpers import small_model_folder, word_pairs, write_pairs
@@ -73,5 +74,6 @@ def searched(monkeypatch):
         found.extend((ids, options.first_token) for ids in sources)
         return [(n, [Hypothesis([0, 2], True, 0.0)] * options.count) for n in range(len(sources))]
 
-    monkeypatch.setattr(TorchEngine, "search", search)
+    for engine in (TorchEngine, CTranslate2Engine):
+        monkeypatch.setattr(engine, "search", search)
     return found

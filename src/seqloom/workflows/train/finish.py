@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -21,6 +21,7 @@ from seqloom.training.augment.corrections import IS_CORRECTION
 from seqloom.training.batching import column_lengths
 from seqloom.training.dropout_schedule import dropout_after
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
+from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.options import TrainOptions
 
 from ..samples import Sample
@@ -39,7 +40,19 @@ from .weights import load_unmapped
 logger = logging.getLogger(__name__)
 
 
-def finish(
+@dataclass
+class FinalModel:
+    model: SeqloomForConditionalGeneration
+    tokenizer: PreTrainedTokenizerBase
+    record: RunRecord
+    samples: list[Sample]  # all validation pairs of the first direction
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+
+def validated_model(
     options: TrainOptions,
     metadata: CardMetadata,
     base_folder: Path | None,
@@ -47,9 +60,9 @@ def finish(
     tokenizer: PreTrainedTokenizerBase,
     data: RunData,
     device: torch.device,
-) -> TrainResult:
-    """Score the final model, and save it in the output folder with its record and its card."""
-    last, output = checkpoints.latest(), options.output
+) -> FinalModel:
+    """Load the checkpoint that becomes the model, score it, and describe the run."""
+    last = checkpoints.latest()
     assert last is not None
     kept = checkpoints.final(last)
     if last.recipe.is_open_ended:
@@ -83,14 +96,18 @@ def finish(
         "beams": model.config.search_beams,
         "examples": [asdict(sample) for sample in _evenly_spaced(samples, options.card_examples)],
     }
-    with checkpoints.folder.publishing() as draft:
-        model.save_pretrained(draft)
-        tokenizer.save_pretrained(draft)
+    return FinalModel(model, tokenizer, record, samples)
+
+
+def publish(final: FinalModel, folder: RunFolder, base_folder: Path | None) -> TrainResult:
+    """Save the model in the output folder, with its record and its card."""
+    with folder.publishing() as draft:
+        final.save(draft)
         for file in legal_files(base_folder) if base_folder else ():
             shutil.copyfile(file, draft / file.name)
-        write_record(draft, record)
-        write_card(draft, record, output.resolve().name)
-    return result_from_record(output, record, _evenly_spaced(samples, 4))
+        write_record(draft, final.record)
+        write_card(draft, final.record, folder.path.resolve().name)
+    return result_from_record(folder.path, final.record, _evenly_spaced(final.samples, 4))
 
 
 def _describe_data(options: TrainOptions, data: RunData) -> RunRecord:

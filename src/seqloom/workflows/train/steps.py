@@ -6,6 +6,7 @@ from dataclasses import replace
 import torch
 from transformers import PreTrainedTokenizerBase, set_seed
 
+from seqloom.common.errors import InputError
 from seqloom.common.languages import is_tag, language_code
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.modeling import SeqloomForConditionalGeneration
@@ -22,7 +23,7 @@ from .base_model import score_base
 from .corrections import count_corrections, split_corrections, with_default_budget
 from .data import Inputs, RunData, read_inputs, split_inputs
 from .examples import encode_data, mixed_examples
-from .finish import finish
+from .finish import publish, validated_model
 from .matches import suggest_matches
 from .model import Pretrained, load_pretrained, prepare_model
 from .result import TrainResult
@@ -39,6 +40,10 @@ def run_training(options: TrainOptions) -> TrainResult:
     limit_kernel_caches(device)  # must come before any model runs
     folder = RunFolder(options.output)
     with explaining_lost_processes(), folder.claimed(options.resume):
+        if folder.translations.exists():
+            raise InputError(
+                "%s holds a distillation. Resume it with seqloom distill.", folder.path
+            )
         inputs = read_inputs(options, folder)
         metadata = _with_languages(metadata, options, inputs)
         pretrained = load_pretrained(options, metadata, folder)
@@ -46,7 +51,7 @@ def run_training(options: TrainOptions) -> TrainResult:
         if options.resume and folder.is_finished():
             return finished_result(folder.path, identity)
 
-        start = _starting_checkpoint(options, folder, identity)
+        start = starting_checkpoint(options, folder, identity)
         data, options = _split(options, inputs, start)
         identity["corrections"] = len(data.corrections or ())
         set_seed(options.seed)
@@ -57,11 +62,10 @@ def run_training(options: TrainOptions) -> TrainResult:
         data = encode_data(data, options, model, tokenizer)
         if not (options.from_ or options.with_memory or start or len(data.splits) > 1):
             on_main_process(lambda: suggest_matches(data.main.train, data.main.validation))
-        checkpoints = _fit(options, model, tokenizer, data, folder, identity, start, device)
-        del model  # `finish` loads the final model from its checkpoint
-        return on_main_process(
-            lambda: finish(options, metadata, base_folder, checkpoints, tokenizer, data, device)
-        )
+        checkpoints = fit_model(options, model, tokenizer, data, folder, identity, start, device)
+        del model  # the final model is loaded from its checkpoint
+        run = options, metadata, base_folder, checkpoints, tokenizer, data, device
+        return on_main_process(lambda: publish(validated_model(*run), folder, base_folder))
 
 
 def _card_metadata(options: TrainOptions) -> CardMetadata:
@@ -90,14 +94,14 @@ def _identity(options: TrainOptions, inputs: Inputs, pretrained: Pretrained) -> 
     )
 
 
-def _starting_checkpoint(
+def starting_checkpoint(
     options: TrainOptions, folder: RunFolder, identity: Identity
 ) -> Checkpoint | None:
     """Return the checkpoint to resume from, if any. It must belong to the same run."""
     if start := latest_checkpoint(folder):
         check_same_run(folder.path, start.identity, identity)
         logger.info(f"Resuming from step {start.progress.steps:,}.")
-    elif options.resume:
+    elif options.resume and not folder.translations.exists():
         logger.info(f"{folder.path} has no checkpoint, so the run starts from the beginning.")
     return start
 
@@ -119,7 +123,7 @@ def _split(
     return data, with_default_budget(options, count, is_mixed=count < len(pairs))
 
 
-def _fit(
+def fit_model(
     options: TrainOptions,
     model: SeqloomForConditionalGeneration,
     tokenizer: PreTrainedTokenizerBase,

@@ -1,0 +1,146 @@
+"""The steps of a distillation, in order: read, translate, train, compare, save."""
+
+import logging
+import signal
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+from datasets import Dataset
+from transformers import set_seed
+
+from seqloom.common.errors import InputError, Message, Option, Stopped
+from seqloom.corpus.direction import UNKNOWN
+from seqloom.hub.card.metadata import CardMetadata
+from seqloom.hub.locating import hub_source
+from seqloom.hub.run_record import RunRecord, read_record
+from seqloom.training.allocator import limit_kernel_caches
+from seqloom.training.distributed import join_processes, process_count
+from seqloom.training.run.checkpoints import Checkpoint
+from seqloom.training.run.fingerprint import Identity, pairs_digest
+from seqloom.training.run.folder import RunFolder
+from seqloom.training.run.options import TrainOptions
+from seqloom.translator import Translator
+
+from ..samples import Sample
+from ..train.data import RunData, split_pairs
+from ..train.examples import encode_data
+from ..train.finish import FinalModel, publish, validated_model
+from ..train.model import Pretrained, prepare_model
+from ..train.resume import finished_result
+from ..train.steps import fit_model, starting_checkpoint
+from .comparison import DistillResult, Measurement, compared_pairs, measure
+from .inputs import Inputs, read_inputs
+from .journal import Journal
+from .student import inherited_student, student_options
+from .teacher import Teacher, TeacherOptions, opened_teacher
+from .translating import report_outcomes, translate_texts
+
+logger = logging.getLogger(__name__)
+
+TEACHER_SHARE = 0.5  # of a time limit, at most
+
+
+def run_distillation(teacher_options: TeacherOptions, options: TrainOptions) -> DistillResult:
+    """Start or resume the run, and take it to its end. `options` are the student's."""
+    options = options.with_fields_as_options()
+    CardMetadata.checked(None, None, None, options.license)
+    device = join_processes(options.device)
+    if process_count() > 1:
+        raise InputError("A distillation runs in one process. Start it without a launcher.")
+    limit_kernel_caches(device)  # must come before any model runs
+    folder = RunFolder(options.output)
+    with folder.claimed(options.resume):
+        inputs = read_inputs(options)
+        with opened_teacher(teacher_options) as teacher:
+            identity = _identity(options, inputs, teacher)
+            if options.resume and folder.is_finished():
+                finished_result(folder.path, identity)
+                return _result(folder.path, read_record(folder.path), [])
+
+            start = starting_checkpoint(options, folder, identity)
+            journal = Journal(folder, identity)
+            metadata = _translate(teacher, inputs.texts, journal, options)
+            if options.minutes:
+                left = max(options.minutes - journal.seconds / 60, TEACHER_SHARE * options.minutes)
+                options = replace(options, minutes=left)
+            data = RunData({UNKNOWN: split_pairs(journal.pairs(), inputs.validation, options)})
+            final = _train(options, metadata, teacher, data, folder, identity, start, device)
+            final.record |= _describe_teacher(teacher, journal, inputs)
+            final.record["comparison"] = _compare(teacher, final, data.main.validation, folder)
+            result = publish(final, folder, teacher.folder)
+            return _result(folder.path, final.record, result.samples)
+
+
+def _identity(options: TrainOptions, inputs: Inputs, teacher: Teacher) -> Identity:
+    validation = None if inputs.validation is None else pairs_digest(inputs.validation)
+    texts = {"sources": pairs_digest(inputs.texts), "validation": validation}
+    return options.fixed_on_resume() | texts | teacher.identity()
+
+
+def _translate(
+    teacher: Teacher, texts: Dataset, journal: Journal, options: TrainOptions
+) -> CardMetadata:
+    """Fill the journal. The teacher is loaded only here, so that training has its memory."""
+    translator = teacher.load()
+    metadata = CardMetadata.checked(None, *teacher.direction(translator), options.license)
+    seconds = options.minutes and 60 * TEACHER_SHARE * options.minutes
+    try:
+        translate_texts(teacher, translator, texts, journal, seconds, options.seed)
+    except KeyboardInterrupt as stop:
+        message = "saved the translations of %s texts. To continue, run the same command with %s."
+        saved = Message(message, f"{journal.texts:,}", Option("resume", True))
+        raise Stopped(saved, getattr(stop, "signal", signal.SIGINT)) from None
+    report_outcomes(journal, len(texts))
+    return metadata
+
+
+def _train(
+    options: TrainOptions,
+    metadata: CardMetadata,
+    teacher: Teacher,
+    data: RunData,
+    folder: RunFolder,
+    identity: Identity,
+    start: Checkpoint | None,
+    device: torch.device,
+) -> FinalModel:
+    options = student_options(options, teacher.config, data.main.train, device)
+    set_seed(options.seed)
+    initial = Pretrained() if start else inherited_student(options, teacher)
+    model, tokenizer = prepare_model(options, metadata, initial, data, start, device)
+    data = encode_data(data, options, model, tokenizer)
+    checkpoints = fit_model(options, model, tokenizer, data, folder, identity, start, device)
+    return validated_model(options, metadata, teacher.folder, checkpoints, tokenizer, data, device)
+
+
+def _describe_teacher(teacher: Teacher, journal: Journal, inputs: Inputs) -> RunRecord:
+    remote = hub_source(teacher.options.name)
+    return {
+        "base_model": remote and remote[0],
+        "distilled_from": remote[0] if remote else Path(teacher.options.name).resolve().name,
+        "teacher_translations": dict(journal.outcomes) | {"seconds": journal.seconds},
+        "validated_on_teacher": inputs.validation is None,
+    }
+
+
+def _compare(
+    teacher: Teacher, final: FinalModel, validation: Dataset, folder: RunFolder
+) -> RunRecord:
+    """Each model is loaded from its folder, and runs as it will in the commands."""
+    logger.info("Comparing the student with the teacher.")
+    pairs, saved = compared_pairs(validation), folder.scratch / "student"
+    with folder.saving():
+        final.save(saved)
+    theirs = measure(teacher.load(), teacher.folder, pairs, **teacher.search)
+    # A form that the teacher's engine can't run must not end the run here.
+    engine = "torch" if teacher.options.engine == "torch" else "auto"
+    ours = measure(Translator(saved, engine=engine, device=teacher.options.device), saved, pairs)
+    return {"pairs": len(pairs), "teacher": asdict(theirs), "student": asdict(ours)}
+
+
+def _result(output: Path, record: RunRecord, samples: list[Sample]) -> DistillResult:
+    found = record["comparison"]
+    teacher, student = (Measurement(**found[name]) for name in ("teacher", "student"))
+    has_references = not record["validated_on_teacher"]
+    return DistillResult(output, teacher, student, found["pairs"], has_references, samples)

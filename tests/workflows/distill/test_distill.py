@@ -1,0 +1,149 @@
+import json
+import shutil
+import signal
+
+import pytest
+
+import seqloom
+from seqloom.training.run.folder import RunFolder
+from seqloom.workflows.distill.journal import Journal
+from tests.support.helpers import ROOT, word_pairs, write_pairs
+from tests.support.runs import weights
+
+QUICK = {"steps": 4, "batch_tokens": 100, "engine": "torch"}
+SPECIMEN = ROOT / "tests" / "checkpoints" / "unfinished-distillation-1"
+
+
+def write_lines(file, lines):
+    file.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return file
+
+
+def record_of(folder):
+    return json.loads((folder / "training_record.json").read_bytes())
+
+
+@pytest.fixture
+def sources(tmp_path):
+    return write_lines(tmp_path / "sources.txt", [source for source, _ in word_pairs(40)])
+
+
+@pytest.fixture
+def stop_after_a_batch(monkeypatch):
+    """Ctrl-C comes once, after the teacher's first batch."""
+    append = Journal.append
+
+    def append_and_stop(self, batch):
+        append(self, batch)
+        monkeypatch.setattr(Journal, "append", append)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Journal, "append", append_and_stop)
+
+
+def test_the_command_makes_a_greedy_student_that_translates_as_its_teacher(
+    trained, unseen, cli, tmp_path
+):
+    text = write_lines(tmp_path / "text.txt", [source for source, _ in word_pairs(500)])
+    valid, student = write_pairs(tmp_path / "valid.tsv", unseen), tmp_path / "student"
+    budget = "--steps", 80, "--batch-tokens", 300
+    status, out, _ = cli(
+        "distill", trained.output, text, "--output", student, "--valid", valid, *budget
+    )
+    assert status == 0
+    rows = {line[:18].strip(): line[18:].split() for line in out.splitlines()}
+    assert rows["beams"] == ["5", "1"]
+    assert rows["parameters"][0] == f"{trained.parameters:,}"
+    for model, shown in zip((trained.output, student), rows["chrF"], strict=True):
+        assert shown == f"{seqloom.evaluate(model, valid)['chrf']:.1f}"
+    assert float(rows["chrF"][1]) > 0.9 * float(rows["chrF"][0])
+    assert json.loads((student / "config.json").read_bytes())["decoder_layers"] == 1
+    assert seqloom.Translator(student).default_beams == 1
+    assert not RunFolder(student).workspace.exists()
+    card = (student / "README.md").read_text("utf-8")
+    assert "Distilled from: `model`" in card
+    assert "after greedy search" in card
+
+
+def test_a_stock_teacher_gets_a_new_student_with_its_languages(stock_model, tmp_path):
+    pairs = write_pairs(tmp_path / "pairs.tsv", word_pairs(12))
+    languages = {"source_language": "en", "target_language": "de"}
+    job = QUICK | languages | {"beams": 1, "config": {"encoder_layers": 1}, "valid": pairs}
+    more = write_pairs(tmp_path / "more.tsv", word_pairs(30))
+    result = seqloom.distill(stock_model("t5"), more, output=tmp_path / "s", **job)
+    config = json.loads((result.output / "config.json").read_bytes())
+    assert config.items() >= (languages | {"d_model": 128, "source_prefix": ""}).items()
+    # A random teacher is doubtful, so the user's targets stand in. Validation's sources don't.
+    assert record_of(result.output)["pairs"] == len(dict(word_pairs(30))) - len(
+        dict(word_pairs(12))
+    )
+
+
+def test_a_run_that_is_stopped_twice_ends_as_an_uninterrupted_one(
+    trained, sources, tmp_path, stop_after_a_batch, after_step
+):
+    def run(name, **more):
+        return seqloom.distill(trained.output, sources, output=tmp_path / name, **QUICK | more)
+
+    with pytest.raises(KeyboardInterrupt, match="saved the translations of 16 texts"):
+        run("a")
+    with pytest.raises(seqloom.InputError, match="holds an unfinished run"):
+        run("a")
+    with pytest.raises(seqloom.InputError, match="no `beams`"):
+        run("a", resume=True, beams=2)
+    with pytest.raises(seqloom.InputError, match="holds a distillation"):
+        seqloom.train(sources, sources, output=tmp_path / "a", resume=True)
+    with RunFolder(tmp_path / "a").translations.open("a") as file:
+        file.write('{"texts": 24, "pairs": [[1, "as a kill leaves i')
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    after_step(2, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt, match="saved at step 2"):
+        run("a", resume=True)
+    signal.signal(signal.SIGINT, before)
+
+    result = run("a", resume=True)
+    assert weights(result.output) == weights(run("b").output)
+    assert not result.has_references
+    assert result.teacher.chrf == 100
+    assert run("a", resume=True).student == result.student
+
+
+def test_the_teacher_stops_at_half_of_the_time_and_says_so(trained, sources, tmp_path, caplog):
+    job = {"minutes": 1e-5, "engine": "torch", "batch_tokens": 100}
+    result = seqloom.distill(trained.output, sources, output=tmp_path / "s", **job)
+    assert "the teacher translated 16 of the" in caplog.text
+    assert record_of(result.output)["pairs"] + result.pairs <= 16
+
+
+def test_the_stored_translations_of_format_1_are_trained_on(tmp_path, monkeypatch):
+    """The specimen holds 16 texts, with targets in capitals that the teacher would not write."""
+    made, read = [], Journal.pairs
+    monkeypatch.setattr(Journal, "pairs", lambda self: made.append(read(self)) or made[-1])
+    output = shutil.copytree(SPECIMEN / "run", tmp_path / "run")
+    teacher = ROOT / "tests" / "checkpoints" / "unfinished-1" / "base"
+    job = QUICK | {"beams": 1, "config": {"encoder_layers": 1}, "resume": True}
+    result = seqloom.distill(teacher, SPECIMEN / "pairs.tsv", output=output, **job)
+    sources = {pair["source"] for pair in seqloom.read_pairs(SPECIMEN / "pairs.tsv")}
+    (pairs,) = made
+    assert sorted(pairs["source"]) == sorted(sources)
+    assert [target.isupper() for target in pairs["target"]] == [n < 16 for n in range(len(sources))]
+    assert record_of(output)["pairs"] + result.pairs == len(sources)
+
+
+@pytest.mark.parametrize(
+    ("job", "message"),
+    [
+        ({"sources": "missing.txt"}, "missing.txt"),
+        ({"teacher": "/no/such/folder"}, "is not a folder"),
+        ({"pairs": ["a", "b", "c"]}, "one file or two"),
+        ({"beams": 0}, "`beams` must be"),
+        ({"minutes": 1, "steps": 1}, "don't go together"),
+        ({"source_prefix": "x: "}, "has its prefix"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing(job, message, trained, sources, tmp_path):
+    with pytest.raises(seqloom.InputError, match=message):
+        seqloom.distill(
+            **{"teacher": trained.output, "sources": sources, "output": tmp_path / "s"} | job
+        )
+    assert not (tmp_path / "s").exists()
