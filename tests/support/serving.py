@@ -75,7 +75,12 @@ class Shouting:
 def fake_model(folder, source="en", target="de", mark="", knows="", **config):
     """Its translations start with `mark`, and it is sure of the texts that contain `knows`."""
     folder.mkdir(parents=True)
-    config = {"split_sentences": True, "mark": mark, "knows": knows} | config
+    config = {
+        "model_type": "seqloom",
+        "split_sentences": True,
+        "mark": mark,
+        "knows": knows,
+    } | config
     languages = {"source_language": source, "target_language": target}
     (folder / "config.json").write_text(json.dumps(languages | config))
     return folder

@@ -7,13 +7,11 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-
 from seqloom.common.errors import InputError
 from seqloom.common.files import StrPath
-from seqloom.common.hub_access import fetching, parse_hub_id
 from seqloom.common.languages import language_code
 from seqloom.corpus.direction import UNKNOWN, Direction
+from seqloom.hub.locating import hub_source, locate
 from seqloom.hub.run_record import recorded_languages
 from seqloom.modeling.text.directions import T5_NAMES, T5_PREFIX
 from seqloom.modeling.text.glossary import Glossary, compile_patterns
@@ -33,7 +31,8 @@ class Model:
     def __init__(self, path: StrPath, name: str, **options: Any) -> None:
         self.path, self.name, self._options = path, name, options
         self.translator = Translator(path, **options)
-        self._config = config = SimpleNamespace(**_DEFAULTS | _read_config(path))
+        saved = json.loads((locate(path) / "config.json").read_bytes())
+        self._config = config = SimpleNamespace(**_DEFAULTS | saved)
         settings, terms = TextSettings.of(config, options.get("split_sentences"), None), self.terms
         self.segmenter = Segmenter(
             settings.split_sentences,
@@ -83,21 +82,9 @@ class Model:
 
 def model_names(paths: Sequence[StrPath]) -> list[str]:
     """Each one's folder or Hub id. Folders of the same name get their parent's too."""
-    parts = [(str(path),) if _hub_id(path) else Path(path).absolute().parts for path in paths]
+    parts = [(str(path),) if hub_source(path) else Path(path).absolute().parts for path in paths]
     last = [each[-1] for each in parts]
     names = ["/".join(each[-1 if last.count(each[-1]) == 1 else -2 :]) for each in parts]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two of the models are named {twice[0]}. Rename one, or leave it out.")
     return names
-
-
-def _hub_id(path: StrPath) -> tuple[str, str | None] | None:
-    return parse_hub_id(path) if isinstance(path, str) and not Path(path).exists() else None
-
-
-def _read_config(path: StrPath) -> dict[str, Any]:
-    file = Path(path) / "config.json"
-    if remote := _hub_id(path):
-        with fetching(path, "not a folder"):
-            file = Path(hf_hub_download(remote[0], file.name, revision=remote[1]))
-    return json.loads(file.read_bytes())

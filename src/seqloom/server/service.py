@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from seqloom.common.imports import IMPORTING
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import TextError
 
@@ -71,7 +72,8 @@ class Service:
 
     @cached_property
     def _view(self) -> "AttentionView":
-        from .attention_view import AttentionView
+        with IMPORTING:
+            from .attention_view import AttentionView
 
         return AttentionView()
 
