@@ -25,7 +25,9 @@ def test_a_correction_survives_a_kill_and_sigterm_finishes_what_was_accepted(
     monkeypatch.setenv("TMPDIR", str(temporary))
     with server_process(*arguments) as (process, client):
         assert client.post("/translate", params={"q": "big dog"}).json()["origin"] == "memory"
-        assert client.upload("a.txt", "cat dog").ok
+        # The process imports this format only now, and its warning must not reach the log.
+        warnings = client.upload("a.md", "# big dog\n\n[cat](#big-dog)").json()["warnings"]
+        assert any("#big-dog" in warning for warning in warnings)
         address = "127.0.0.1", urlsplit(client.url).port
         with socket.create_connection(address, 60) as connection:
             head = "POST /translate HTTP/1.1\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"

@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 
 from seqloom.common.errors import InputError
 
@@ -18,9 +20,7 @@ _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 @contextmanager
 def messages_as_notes() -> Iterator[list[str]]:
     """Collect what this thread would log. Warnings quote the text, so they are for its sender."""
-    for name in list(logging.root.manager.loggerDict):
-        if name.startswith("seqloom."):
-            logging.getLogger(name).addFilter(_divert)  # a second time changes nothing
+    _filter_loggers()
     notes: list[str] = []
     token = _notes.set(notes)
     try:
@@ -34,6 +34,15 @@ def logged_failure(error: Exception) -> Failure:
     frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
     logger.error("A request failed with %s:\n%s", type(error).__name__, frames)
     return Failure("The server failed. Its log says where.")
+
+
+@cache
+def _filter_loggers() -> None:
+    """Those of all modules, because a format's is imported only when its first document comes."""
+    package = Path(__file__).parents[1]
+    for file in package.rglob("*.py"):
+        module = ".".join(("seqloom", *file.relative_to(package).with_suffix("").parts))
+        logging.getLogger(module.removesuffix(".__init__")).addFilter(_divert)
 
 
 def _divert(record: logging.LogRecord) -> bool:
