@@ -15,9 +15,21 @@ def test_parameters_come_in_any_of_the_forms(client):
     for form in ({"json": fields}, {"data": fields}, {"params": fields}, {"files": multipart}):
         assert client.post("/translate", **form).json()["translatedText"] == TEXT.upper()
     as_form = {"Content-Type": "application/x-www-form-urlencoded"}
-    for as_curl_sends_it in ("q=Grüße", '{"q": "Grüße"}'):
+    for as_curl_sends_it in ("q=Grüße", "q=Grüße&", '{"q": "Grüße"}', '\ufeff{"q": "Grüße"}'):
         reply = client.post("/translate", data=as_curl_sends_it.encode(), headers=as_form)
         assert reply.json()["translatedText"] == "GRÜSSE"
+
+
+@pytest.mark.parametrize("unset", [None, ""])
+def test_an_option_that_is_null_or_empty_counts_as_left_out(client, unset):
+    options = dict.fromkeys(("source", "target", "model", "format", "alternatives"), unset)
+    assert [client.text(q, **options) for q in ("a", "")] == ["A", ""]
+    assert client.upload("a.txt", "a", format="", encoding="", join_lines="").ok
+
+
+def test_languages_may_be_in_any_case(client):
+    assert client.text("a", source="EN-us", target="DE") == "A"
+    assert client.translate("a", source="AUTO").json()["detectedLanguage"]["language"] == "en"
 
 
 def test_a_reply_adds_confidence_and_warnings(client):
@@ -63,6 +75,9 @@ def test_html_keeps_its_markup(client):
         (b'["a"]', "must be a JSON object"),
         (b"q=Gr%FC%DFe", "UTF-8"),
         (b"q=a&q=b", "given twice"),
+        (b"q=a cat & a dog", "written as %26"),
+        (b"a bare text", "Send JSON, or a form"),
+        (b'{"q": null}', "`q` is invalid"),
     ],
 )
 def test_a_bad_request_is_told_why(client, body, words):
@@ -74,6 +89,10 @@ def test_a_bad_request_is_told_why(client, body, words):
 def test_a_setting_that_would_be_ignored_is_refused(client):
     asked = {"inputs": "a", "parameters": {"generate_parameters": {"do_sample": True}}}
     assert "do_sample` is not supported" in client.post("/", json=asked).json()["error"]
+    asked["parameters"] = {"max_length": 5}
+    assert "max_length` is not supported" in client.post("/", json=asked).json()["error"]
+    asked["parameters"] = {"truncation": "longest_first", "clean_up_tokenization_spaces": True}
+    assert client.post("/", json=asked).ok
 
 
 def test_requests_go_to_the_model_with_their_languages(start, tmp_path):

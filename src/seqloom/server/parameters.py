@@ -1,5 +1,6 @@
 """Reads a request's parameters from its JSON, form or query string, and checks its key."""
 
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
@@ -27,7 +28,7 @@ async def read(request: Request, schema: type[Schema]) -> Schema:
         limit = service_of(request).limits.body_bytes
         async with request.form(max_files=0, max_fields=_MAX_FIELDS, max_part_size=limit) as form:
             return _checked(request, schema, _once_each(form.multi_items()))
-    body = await request.body()
+    body = (await request.body()).removeprefix(BOM_UTF8)
     # curl calls any body a form, unless it is told otherwise.
     is_json = body.lstrip()[:1] in (b"{", b"[") or (body and kind.startswith(_JSON))
     return _checked(request, schema, _json_fields(body) if is_json else _form_fields(body))
@@ -65,6 +66,10 @@ def _checked(request: Request, schema: type[Schema], fields: dict[str, Any]) -> 
         fields = _form_fields(query) | fields
     bearer = request.headers.get("authorization", "").rpartition(" ")[2]
     service_of(request).access.check_key(fields.get("api_key"), bearer)
+    # Forms and typed clients send an option that isn't set as empty, or as null.
+    for name in [name for name, value in fields.items() if value in (None, "")]:
+        if name in schema.model_fields and not schema.model_fields[name].is_required():
+            del fields[name]
     try:
         return schema.model_validate(fields)
     except ValidationError as error:
@@ -99,6 +104,8 @@ def _form_fields(encoded: bytes) -> dict[str, Any]:
         items = parse_qsl(encoded.decode(), True, errors="strict", max_num_fields=_MAX_FIELDS)
     except ValueError:
         raise Refusal(f"Send at most {_MAX_FIELDS} parameters, URL-encoded as UTF-8.") from None
+    if any(item and b"=" not in item for item in encoded.split(b"&")):  # the rest of a text
+        raise Refusal("Send JSON, or a form of name=value, with each & in a text written as %26.")
     return _once_each(items)
 
 

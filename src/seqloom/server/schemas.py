@@ -3,14 +3,16 @@
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from seqloom.modeling.text.memory_lookup import Match
 from seqloom.modeling.text.results import Translation, TranslationWarning
 
 from .limits import MAX_ALTERNATIVES, MAX_BEAMS
+from .pairs import AUTO
 
 Name = Annotated[str, Field(max_length=200)]
+Source = Annotated[Name, AfterValidator(lambda name: AUTO if name.lower() == AUTO else name)]
 Text = Annotated[str, Field(pattern=r"\S")]
 
 
@@ -19,7 +21,7 @@ class KeyedRequest(BaseModel):
 
 
 class PairRequest(KeyedRequest):
-    source: Name | None = Field(None, description="A language's code, or `auto`.")
+    source: Source | None = Field(None, description="A language's code, or `auto`.")
     target: Name | None = Field(None, description="A language's code, as `/languages` lists it.")
     model: Name | None = Field(None, description="A model's name, to choose among several.")
 
@@ -63,9 +65,12 @@ class GenerateParameters(BaseModel):
 
 
 class InferenceParameters(BaseModel):
-    src_lang: Name | None = Field(default=None, description="The source language.")
+    model_config = ConfigDict(extra="forbid")
+    src_lang: Source | None = Field(default=None, description="The source language.")
     tgt_lang: Name | None = Field(default=None, description="The target language.")
     generate_parameters: GenerateParameters | None = None
+    truncation: str | bool | None = Field(default=None, description="No effect: no text is cut.")
+    clean_up_tokenization_spaces: bool | None = Field(default=None, description="No effect.")
 
 
 class InferenceRequest(KeyedRequest):
