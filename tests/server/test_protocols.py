@@ -147,7 +147,7 @@ def test_split_gives_the_sentences_and_all_between_them(client):
 
 
 def test_a_model_that_reads_whole_texts_gets_them_whole(start, tmp_path):
-    client, text = start(fake_model(tmp_path / "m", split_sentences=False)), "A cat. A dog. " * 200
+    client, text = start(fake_model(tmp_path / "m", split_sentences=False)), "A cat. A dog.\n" * 400
     assert client.text(text) == text.upper()
     assert Shouting.calls == [[text]]
 

@@ -81,9 +81,13 @@ def test_concurrent_requests_get_what_each_would_get_alone(client, translator, u
 
 
 def test_a_long_text_is_the_same_though_it_is_cut(client, translator, unseen):
-    forms = ["{}\n", "  {}\r\n\n", "- {}! ", "<b>{}</b>\t", "{}? 12\n"]
-    text = "".join(forms[n % 5].format(source) for n, (source, _) in enumerate(unseen))
-    assert len(text) > 1000
+    forms = ["{}\n", "  {}\r\n\n", "- {}! ", "- {}! ", "<b>{}</b>\t", "{}? 12\n"]
+    text = "".join(forms[n % 6].format(source) for n, (source, _) in enumerate(unseen))
+    assert 1000 < len(text) < 5000
+    reply, (whole,) = client.translate(text).json(), translator.translate(text)
+    assert (reply["translatedText"], reply["doubtful"]) == (whole.text, whole.doubtful)
+    assert reply["confidence"] == pytest.approx(whole.confidence, abs=1e-3)
+    text *= 5000 // len(text) + 1
     assert client.text(text) == translator.translate(text)[0].text
 
 

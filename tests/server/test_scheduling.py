@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 from contextlib import closing
 from http.client import HTTPConnection
 
@@ -64,7 +65,7 @@ def test_no_request_changes_anothers_result(together):
 
 
 def test_long_requests_take_turns(together):
-    together([([" ".join(sentences(3000, "drag"))], None), (sentences(60, "hurry"), None)])
+    together([(["\n".join(sentences(3000, "drag"))], None), (sentences(60, "hurry"), None)])
     last = {word: n for n, call in enumerate(Shouting.calls) for word in " ".join(call).split()}
     assert last["hurry"] < last["drag"]
 
@@ -80,13 +81,15 @@ def test_short_requests_pass_a_document(start, background):
     assert document.result().status_code == 200
 
 
-def test_a_long_text_has_the_warnings_and_alternatives_of_its_sentences(client):
-    text = " ".join(sentences(60, "go")) + "\n\nIt is odd."
+def test_a_long_text_has_the_warnings_and_alternatives_of_its_lines(client):
+    text = "\n".join(sentences(300, "go")) + "\n\nIt is odd."
     reply = client.translate(text, alternatives=1).json()
     assert reply["translatedText"] == text.upper()
-    assert reply["alternatives"] == [text.upper().replace(".", ".2")]
+    assert reply["alternatives"] == [re.sub(r"(\.\n*)", r"\g<1>2", text.upper())]
     assert (reply["confidence"], reply["doubtful"]) == (0.9, True)
     assert [warning["items"] for warning in reply["warnings"]] == [["It is odd."]]
+    error = client.translate(["a", f"{text}\r\noverlong"]).json()["error"]
+    assert error.startswith("Text 2 in line 303 has 999 tokens")
 
 
 def test_a_request_whose_client_left_is_given_up(start):

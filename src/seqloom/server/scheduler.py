@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 
 from seqloom.modeling.text.results import Translation
+from seqloom.modeling.text.tokens import BadText
 from seqloom.translator import TextError
 
 from .batching import Batcher, Search, size_of
 from .limits import Capacity, Limits
 from .models import Model
-from .sentences import by_sentences, joined, sources_of, whole
+from .sentences import by_lines, joined
 
 _SHORT_REQUEST = 1000  # characters
+_LONG_TEXT = 5000  # characters, above which a text's lines take turns with other requests
 # With two threads, the engine has a batch to search while the other is read or answered.
 _SHORT_THREADS, _SHORT_BATCH_SECONDS = 2, 2.0
 # The queues share the engine, so this is how long a short request may have to wait for it.
@@ -49,23 +51,19 @@ class Scheduler:
             await pair.memory.refresh()
         if not is_long(texts):
             return await self._short[pair.model].translate(search, texts, contexts)
-        layouts = await asyncio.to_thread(
-            lambda: [by_sentences(pair, t) if len(t) > _SHORT_REQUEST else whole(t) for t in texts]
+        cut = await asyncio.to_thread(
+            lambda: [by_lines(pair, text) if len(text) > _LONG_TEXT else [text] for text in texts]
         )
-        sources = await asyncio.to_thread(lambda: list(map(sources_of, layouts)))
-        owners = [index for index, sentences in enumerate(sources) for _ in sentences]
-        sentences = [sentence for each in sources for sentence in each]
+        places = [(index, row) for index, lines in enumerate(cut) for row in range(len(lines))]
         try:
             found = await self._in_turns(
-                search, sentences, [contexts[index] for index in owners], on_progress
+                search, [*chain(*cut)], [contexts[index] for index, _ in places], on_progress
             )
         except TextError as error:
-            raise TextError(owners[error.index], error.cause) from None
+            index, row = places[error.index]
+            raise TextError(index, _placed(error.cause, cut[index], row)) from None
         remaining = iter(found)
-        return [
-            joined(layout, list(islice(remaining, len(each))))
-            for layout, each in zip(layouts, sources, strict=True)
-        ]
+        return [joined(list(islice(remaining, len(lines)))) for lines in cut]
 
     def close(self) -> None:
         for batcher in (*self._short.values(), *self._long.values()):
@@ -105,3 +103,11 @@ class Scheduler:
 
 def is_long(texts: list[str]) -> bool:
     return size_of(texts) > _SHORT_REQUEST
+
+
+def _placed(cause: BadText, lines: list[str], row: int) -> BadText:
+    """The error of one of `lines`, as that of the text that they are cut from."""
+    if len(lines) == 1:
+        return cause
+    number = 1 + "".join(lines[:row]).count("\n")
+    return BadText(cause.describe(f"in line {number}"))

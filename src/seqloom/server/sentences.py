@@ -1,28 +1,21 @@
-"""Cuts a text into the sentences that a model would see, and joins their results."""
+"""Cuts a text into lines or sentences, and joins their results."""
 
 import re
 from collections.abc import Sequence
 
 from seqloom.modeling.text.results import Translation, merge_warnings
-from seqloom.modeling.text.segments import Layout, Segment, assemble
-from seqloom.modeling.text.spans import source_of
+from seqloom.modeling.text.segments import Layout, Segment
 from seqloom.modeling.text.tokens import TAG
 
 from .pairs import Pair
 
 _LINE_BREAKS = re.compile(r"([\r\n]+)")
+_LINE_START = re.compile(r"(?<=\n)(?=[ \t]*+\S)")  # blank lines stay with the one before
 
 
-def whole(text: str) -> Layout:
-    return [Segment([text])]
-
-
-def by_sentences(pair: Pair, text: str) -> Layout:
-    """A text stays whole if the model reads it so, if it is approved, or if it names its target."""
-    segmenter = pair.model.segmenter
-    if not segmenter.split_sentences or pair.is_approved(text) or TAG.match(text):
-        return whole(text)
-    return segmenter.layout(text)
+def by_lines(pair: Pair, text: str) -> list[str]:
+    """Each keeps its line break. A sentence alone may be read otherwise than within its line."""
+    return [text] if _stays_whole(pair, text) else _LINE_START.split(text)
 
 
 def by_lines_and_sentences(pair: Pair, text: str) -> Layout:
@@ -30,21 +23,27 @@ def by_lines_and_sentences(pair: Pair, text: str) -> Layout:
     layout: Layout = []
     for line in [text] if pair.is_approved(text) else _LINE_BREAKS.split(text):
         before, words, after = line.partition(line.strip()) if line.strip() else (line, "", "")
-        layout += [before, *(by_sentences(pair, words) if words else []), after]
+        layout += [before, *(_sentences(pair, words) if words else []), after]
     return layout
 
 
-def sources_of(layout: Layout) -> list[str]:
-    return [source_of(item.parts) for item in layout if isinstance(item, Segment)]
+def _sentences(pair: Pair, text: str) -> Layout:
+    return [Segment([text])] if _stays_whole(pair, text) else pair.model.segmenter.layout(text)
 
 
-def joined(layout: Layout, parts: Sequence[Translation]) -> Translation:
-    """The result of a text, from those of its sentences."""
-    if len(layout) == len(parts) == 1:
-        return parts[0]
-    ranks = zip(*(part.alternatives for part in parts), strict=False)
-    alternatives = tuple(Translation(assemble(layout, (p.text for p in rank))) for rank in ranks)
-    return combined(assemble(layout, (part.text for part in parts)), parts, alternatives)
+def _stays_whole(pair: Pair, text: str) -> bool:
+    """If the model reads it so, if it is approved, or if it may name its target."""
+    is_split = pair.model.segmenter.split_sentences
+    return not is_split or pair.is_approved(text) or bool(TAG.search(text))
+
+
+def joined(lines: Sequence[Translation]) -> Translation:
+    """The result of a text, from those of its lines."""
+    if len(lines) == 1:
+        return lines[0]
+    ranks = zip(*(line.alternatives for line in lines), strict=False)
+    alternatives = tuple(Translation("".join(line.text for line in rank)) for rank in ranks)
+    return combined("".join(line.text for line in lines), lines, alternatives)
 
 
 def combined(
