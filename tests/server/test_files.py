@@ -10,7 +10,7 @@ import polib
 import pytest
 
 from seqloom.server.limits import MAX_DOCUMENTS
-from tests.support.serving import Client, Shouting, wait_until
+from tests.support.serving import Client, Shouting, fake_model, wait_until
 
 
 def download(client, reply):
@@ -23,6 +23,8 @@ def download(client, reply):
     [
         ("a.txt", "\ufeffa dog\r\n\r\na cat", "\ufeffA DOG\r\n\r\nA CAT"),
         ("README", "a dog\n", "A DOG\n"),
+        ("corpus.en", "a dog\n", "A DOG\n"),
+        ("a.aspx", "<!doctype html><p class=x>a dog", None),
         ("a.MD", "# a dog\n\n```\ncode\n```\n", "# A DOG\n\n```\ncode\n```\n"),
         ("a.json", '{"key": "a dog"}', '{"key": "A DOG"}'),
         ("a.xml", '<resources><string name="k">a dog</string></resources>', None),
@@ -52,7 +54,9 @@ def test_word_and_gettext(client):
     ("name", "content", "words"),
     [
         ("a.pdf", b"%PDF-1.4", "a.pdf is a PDF"),
-        ("a.png", b"\x89PNG", "a.png doesn't tell its format"),
+        ("a.png", b"\x89PNG", "a.png, line 1 is not UTF-8"),
+        ("a.txt.gz", b"\x1f\x8b", "a.txt.gz is compressed"),
+        ("drawing", b'<?xml version="1.0"?><svg/>', "drawing is XML with the root <svg>"),
         ("a.xml", b"<svg/>", "a.xml is XML with the root <svg>"),
         ("a.docx", b"no archive", "a.docx"),
         ("100%s.txt", "Grüße".encode("cp1252"), "100%s.txt, line 1 is not UTF-8"),
@@ -63,6 +67,17 @@ def test_a_bad_document_is_told_why(client, name, content, words):
     reply = client.upload(name, content)
     assert reply.status_code == 400
     assert words in reply.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("own", "asked", "recorded"),
+    [("de", "de-AT", "de-AT"), ("pt-BR", "pt", "pt-BR"), (None, "pl", "pl"), (None, "abc", "en")],
+)
+def test_a_document_records_the_most_exact_language(start, tmp_path, own, asked, recorded):
+    client, page = start(fake_model(tmp_path / "abc", None, own)), '<html lang="en">a'
+    expected = f'<html lang="{recorded}">A'
+    assert download(client, client.upload("a.html", page, target=asked)).text == expected
+    assert client.text(page, format="html", target=asked) == expected
 
 
 def test_the_remedies_that_errors_name_are_parameters(client):

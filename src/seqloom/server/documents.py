@@ -3,20 +3,19 @@
 import asyncio
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from seqloom.common.errors import InputError, Option
-from seqloom.common.languages import is_tag
+from seqloom.common.errors import InputError
 from seqloom.documents.base import Options
 from seqloom.documents.markup.docx import WordDocument
 from seqloom.documents.markup.html_page import HtmlPage
-from seqloom.documents.registry import Format, Reading
+from seqloom.documents.registry import Reading
 from seqloom.documents.text_lines import TextLines
-from seqloom.documents.unhandled import UNHANDLED, refusal
+from seqloom.documents.unhandled import UNHANDLED
 from seqloom.memory.memory import Memory
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import TextError
@@ -56,6 +55,8 @@ class Documents:
         translator = _QueuedTranslator(self._scheduler, search, self._limits, on_progress)
         with self._capacity.reserve():
             content = await asked.file.read()
+            if search.pair.memory is not None:
+                await search.pair.memory.refresh()
             try:
                 return await translator.loop.run_in_executor(
                     self._threads, _translate_file, translator, asked, content, self._limits
@@ -105,15 +106,15 @@ def _translate_file(
     """The file's name chooses the format and is quoted in messages, but is never part of a path."""
     given = PureWindowsPath(asked.file.filename or "").name  # this knows both kinds of slash
     name, pair = "".join(filter(str.isprintable, given))[-200:] or "document", translator.pair
-    language = pair.direction.target if is_tag(pair.direction.target) else None
+    language = pair.language_to_record(asked.target)
     options = Options(language, asked.mark_all, asked.retranslate_fuzzy)
     memory = Memory() if pair.memory is None else pair.memory.entries
     with TemporaryDirectory() as folder, messages_as_notes() as notes:
-        upload, output = Path(folder, "upload.xml"), Path(folder, "output")
+        upload, output = Path(folder, f"upload{_known_suffix(name)}"), Path(folder, "output")
         upload.write_bytes(content)
         try:
             reading = Reading(asked.format, asked.encoding, asked.join_lines)
-            format = _format(reading, name, upload)
+            format = reading.format_of(upload) or TextLines
             if format is not WordDocument:
                 lines = max(content.count(b"\n"), content.count(b"\r"))
                 check_size("The document", lines, limits.document_lines, "lines")
@@ -134,20 +135,17 @@ def _translate_file(
         )
 
 
-def _format(reading: Reading, name: str, upload: Path) -> Format:
-    """`upload` ends in .xml, so without a format its root element decides."""
+def _known_suffix(name: str) -> str:
+    """The name's extension, if seqloom knows it. Otherwise the content tells the format."""
     extension = PureWindowsPath(name).suffix.lower()[1:]
-    if reading.format is None and extension != "xml":
-        if extension in UNHANDLED:
-            raise refusal(name, *UNHANDLED[extension][:2])
+    if extension == "gz":
+        raise Refusal(f"{name} is compressed. Unpack it, and send the file that it holds.")
+    if extension not in ("txt", "xml", *UNHANDLED):
         try:
-            reading = replace(reading, format="text" if extension in ("", "txt") else extension)
+            Reading(extension)
         except InputError:
-            raise InputError(
-                "The name of %s doesn't tell its format. End it in one of .%s, or give %s.",
-                *(name, ", .".join(EXTENSIONS), Option("format")),
-            ) from None
-    return reading.format_of(upload) or TextLines
+            return ""
+    return f".{extension}"
 
 
 def _translated_name(name: str, language: str) -> str:
@@ -156,11 +154,10 @@ def _translated_name(name: str, language: str) -> str:
 
 
 async def translate_html(
-    scheduler: Scheduler, search: Search, texts: list[str]
+    scheduler: Scheduler, search: Search, texts: list[str], options: Options
 ) -> list[Translation]:
     """The passages of all the texts are translated together."""
-    target = search.pair.direction.target
-    pages = await asyncio.to_thread(_parse_html, texts, Options(target if is_tag(target) else None))
+    pages = await asyncio.to_thread(_parse_html, texts, options)
     owners = [index for index, page in enumerate(pages) for _ in page.texts]
     try:
         found = await scheduler.translate(search, [t.source for page in pages for t in page.texts])

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 
 from seqloom.common.languages import is_tag
+from seqloom.documents.base import Options
 from seqloom.memory.memory import Entry
 from seqloom.modeling.text.results import Translation
 
@@ -38,7 +39,8 @@ async def translate(request: Request) -> Response:
     service.limits.check_texts(texts)
     pair, detection = await _pair_for(service, asked, texts)
     search = service.search(pair, alternatives=asked.alternatives)
-    results = await service.translate(request, search, texts, asked.format == "html")
+    html = Options(pair.language_to_record(asked.target)) if asked.format == "html" else None
+    results = await service.translate(request, search, texts, html)
     replies = [_reply(asked, pair, detection, result) for result in results]
     if isinstance(asked.q, str):
         return json_reply(replies[0])

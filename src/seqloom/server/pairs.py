@@ -5,8 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from seqloom.common.errors import InputError
-from seqloom.common.languages import language_name
-from seqloom.corpus.direction import UNKNOWN, Direction, closest_language, given_direction
+from seqloom.common.languages import is_tag, language_name
+from seqloom.corpus.direction import (
+    UNKNOWN,
+    Direction,
+    closest_language,
+    given_direction,
+    language_or_name,
+)
 from seqloom.translator import Translator
 
 from .errors import NotFound, Refusal
@@ -40,6 +46,13 @@ class Pair:
     @property
     def takes_corrections(self) -> bool:
         return self.memory is not None and self.memory.is_writable
+
+    def language_to_record(self, asked: str | None) -> str | None:
+        """In a document. The request's target may add a region, or be all that is known."""
+        own = self.direction.target
+        if asked and "-" not in own and asked.lower() != self.model.name.lower():
+            own = given if is_tag(given := language_or_name(asked)) else own
+        return own if is_tag(own) else None
 
     def is_approved(self, text: str) -> bool:
         return self.memory is not None and self.memory.entries.approved(text) is not None

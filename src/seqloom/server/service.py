@@ -10,6 +10,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from seqloom.common.imports import IMPORTING
+from seqloom.documents.base import Options
 from seqloom.modeling.text.results import Translation
 from seqloom.translator import TextError
 
@@ -46,11 +47,12 @@ class Service:
         return Search(pair, beams and max(beams, alternatives + 1), alternatives + 1)
 
     async def translate(
-        self, request: Request, search: Search, texts: list[str], are_html: bool = False
+        self, request: Request, search: Search, texts: list[str], html: Options | None = None
     ) -> list[Translation]:
+        """With `html`, each text is a page or a part of one."""
         with self.scheduler.admit(texts):
-            if are_html:
-                work = translate_html(self.scheduler, search, texts)
+            if html is not None:
+                work = translate_html(self.scheduler, search, texts, html)
             else:
                 work = self.scheduler.translate(search, texts)
             try:
