@@ -1,10 +1,16 @@
 """The memory behind a server, and `/suggest`."""
 
+import asyncio
 import json
+import random
 
 import pytest
 
 import seqloom
+from seqloom.memory.append import append_entries
+from seqloom.memory.memory import Entry
+from seqloom.memory.read import read_entries
+from seqloom.server.memory_file import MemoryFile
 from tests.support.helpers import write_pairs
 from tests.support.serving import Client, fake_model
 
@@ -82,3 +88,58 @@ def test_a_new_memory_is_read_the_same_way_after_a_restart(start, tmp_path, lang
     model, memory = fake_model(tmp_path / "m", *languages), tmp_path / "m.jsonl"
     assert suggest(start(model, memory=memory, allow_corrections=True), "one", "two").ok
     assert start(model, memory=memory).text(["one", "two"]) == ["two", "TWO"]
+
+
+def test_a_new_memory_belongs_to_the_first_direction_that_writes_it(start, tmp_path):
+    options = {"memory": tmp_path / "m.jsonl", "allow_corrections": True}
+    forth, back = start(**options), start(fake_model(tmp_path / "back", "de", "en"), **options)
+    assert suggest(forth, "gift", "Geschenk").ok
+    assert back.text("gift") == "GIFT"
+    assert suggest(back, "Gift", "poison").status_code == 500
+
+
+@pytest.mark.parametrize(
+    ("content", "is_plain"),
+    [
+        ('{"en": "a", "de": "b"}\n{"en": "c", "de": "d"}\n', True),
+        ('\ufeff{"en": "a", "de": "b"}', True),
+        ('{"source": "a", "target": "b", "context": "c"}\r\n\r\n', True),
+        ('{"id": 1, "en": "a", "de": "b"}\n{"de": "d", "en": "c", "id": 2}\n', True),
+        ('{"en": "a", "de": "b"}\n{"en": "c", "de": ""}\n', False),
+        ('{"en": "a", "de": "b"}\n{\n"en": "c",\n"de": "d"\n}\n', False),
+    ],
+)
+def test_additions_to_json_lines_are_read_without_the_rest(
+    tmp_path, monkeypatch, content, is_plain
+):
+    (file := tmp_path / "m.jsonl").write_bytes(content.encode())
+    file.chmod(0o640)
+    servers, rng = [MemoryFile(file, is_writable=True) for _ in range(2)], random.Random(0)
+    if is_plain:
+        for name in ("read_memory_entries", "append_entries"):
+            monkeypatch.delattr(f"seqloom.server.memory_file.{name}")
+    expected = read_entries(file)[0]
+    for number in range(12):
+        entry = Entry(rng.choice(["a", 'x "y"', "ü\r\n\u2028z"]), f"text {number}")
+        if number % 4 == 3:
+            append_entries(file, [entry], ["en", "de"])
+        else:
+            asyncio.run(rng.choice(servers).add(entry))
+        expected.append(entry)
+        assert read_entries(file)[0] == expected
+        for server in servers:
+            asyncio.run(server.refresh())
+            assert len(server.entries) == len(expected)
+            assert server.entries.approved(entry.source)[0] == entry.target
+    assert file.read_bytes().startswith(content.encode())
+    assert file.stat().st_mode & 0o777 == 0o640
+
+
+def test_corrections_and_remember_wait_for_each_other(tmp_path, background):
+    (file := tmp_path / "m.jsonl").write_text('{"en": "a", "de": "b"}\n')
+    server, entries = MemoryFile(file, is_writable=True), [Entry(f"a{n}", "b") for n in range(20)]
+    others = background(lambda: [append_entries(file, [e], ["en", "de"]) for e in entries[10:]])
+    for entry in entries[:10]:
+        asyncio.run(server.add(entry))
+    others.result()
+    assert sorted(read_entries(file)[0][1:]) == sorted(entries)

@@ -105,7 +105,7 @@ async def suggest(request: Request) -> Response:
     pair = service.pairs.only(asked.source, asked.target, asked.model)
     if pair.memory is None or not pair.takes_corrections:
         raise Forbidden("This server takes no corrections for these languages.")
-    await pair.memory.add(Entry(asked.q, asked.s), pair.direction)
+    await pair.memory.add(Entry(asked.q, asked.s))
     return json_reply({"success": True})
 
 

@@ -154,4 +154,5 @@ def _with_memory(pairs: list[Pair], memory: MemoryFile) -> list[Pair]:
         raise memory.wrong_direction()
     named = (pair for pair in fitting if held != UNKNOWN and pair.direction != UNKNOWN)
     first = next(named, fitting[0])
+    memory.served = first.direction
     return [replace(pair, memory=memory) if pair.codes == first.codes else pair for pair in pairs]
