@@ -1,6 +1,9 @@
 """The exported site in Chromium, under a sub-path of a plain file server."""
 
+import re
 import shutil
+import socket
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 import pytest
@@ -8,8 +11,45 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import seqloom
 from benchmarks.onnx_export import CHROMIUM, browser_on
+from seqloom.hub.convert.onnx.libraries import add_libraries
 
 MARKUP = "<img src=x> </s> " + "dog " * 40
+# Not among them are E404 and ETARGET, which a wrong name or version of ours would give.
+NO_REGISTRY = re.compile(
+    r"code (ENOTCACHED|ENOTFOUND|EAI_AGAIN|EAI_FAIL|ECONNREFUSED|ECONNRESET|ENETUNREACH"
+    r"|EHOSTUNREACH|ETIMEDOUT|ECONNECTIONTIMEOUT)\b"
+)
+
+
+@contextmanager
+def skipped_without_a_registry():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("npm_config_fetch_retries", "0")  # they would take 70 s
+        try:
+            yield
+        except seqloom.InputError as error:
+            if found := NO_REGISTRY.search(str(error)):
+                pytest.skip(f"npm reaches no registry, and its cache lacks a package ({found[1]})")
+            raise
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+def test_only_a_registry_that_is_out_of_reach_skips_the_test(tmp_path, monkeypatch):
+    def outcome(name):
+        (tmp_path / name).mkdir()
+        with pytest.raises((pytest.skip.Exception, seqloom.InputError)) as caught:
+            with skipped_without_a_registry():
+                add_libraries(tmp_path / name)
+        return caught.type
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("npm_config_registry", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("npm_config_noproxy", "127.0.0.1")
+        monkeypatch.setenv("npm_config_cache", str(tmp_path / "cache"))
+        assert outcome("unreachable") is pytest.skip.Exception
+        monkeypatch.setattr("seqloom.hub.convert.onnx.libraries.PACKAGES", {("a", "no such"): {}})
+        assert outcome("misspelt") is seqloom.InputError
 
 
 @pytest.mark.skipif(
@@ -29,7 +69,9 @@ def test_the_page_translates_and_contacts_no_other_host(trained, tmp_path):
     model.generation_config.max_length = 1 + len(tokenizer("Hund rot groß").input_ids)
     for part in (model, tokenizer):
         part.save_pretrained(tmp_path / "model")
-    folder = seqloom.convert(tmp_path / "model", tmp_path / "a b/site", to="onnx", web=True).output
+    folder = tmp_path / "a b/site"
+    with skipped_without_a_registry():
+        seqloom.convert(tmp_path / "model", folder, to="onnx", web=True)
     assert "Apache License" in (folder / "lib/transformers.LICENSE.txt").read_text("utf-8")
 
     with browser_on(tmp_path) as (tab, url, paths):
