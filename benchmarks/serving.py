@@ -1,9 +1,10 @@
 """Measures `seqloom serve`: its throughput, the latency that it adds, and its memory.
 
-    python benchmarks/serving.py MODEL SOURCES [--requests 100000]
+    python benchmarks/serving.py MODEL SOURCES [--sentences 1000] [--rounds 2] [--requests 0]
 
 SOURCES has a sentence on each line. The server runs in a process of its own, on a loopback port,
 and each request has one sentence. The clients run on the same machine, and so they are kept light.
+The two sides of each comparison take turns, so that a drift in the machine's speed cancels.
 With --stand-in the server copies each text, which leaves only the cost of HTTP and the queue.
 """
 
@@ -19,6 +20,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -26,10 +28,10 @@ from typing import Any
 import psutil
 
 import seqloom
+from seqloom.common.text_files import read_lines
 from seqloom.modeling.text.results import Translation
 from seqloom.workflows.plain_lines import stream_lines
 
-ROUNDS = 3
 LENGTH = re.compile(rb"content-length: (\d+)")
 
 
@@ -98,52 +100,64 @@ def load(port: int, texts: Iterable[str], clients: int) -> dict[str, bytes]:
     return replies
 
 
-def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - start, result
+def seconds_in_turns(turn: int, *sides: Callable[[], object]) -> list[float]:
+    """Each side's time. They run in the opposite order at every other turn."""
+    seconds = {}
+    for side in sides[:: -1 if turn % 2 else 1]:
+        start = time.perf_counter()
+        side()
+        seconds[side] = time.perf_counter() - start
+    return [seconds[side] for side in sides]
 
 
-def throughput(translator: Any, port: int, texts: list[str], clients: int, beams: int) -> None:
+def throughput(translator: Any, port: int, texts: list[str], options: argparse.Namespace) -> None:
     """The file takes the way of `seqloom translate`, without the loading of the model."""
     search = dict.fromkeys(("seed", "source_language", "target_language", "n_best"))
-    search |= {"beams": beams, "confidence": False}
-    of_file, of_server = [], []
+    search |= {"beams": options.beams, "confidence": False}
+    replies, rounds = {}, []
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "sources.txt")).write_text("\n".join(texts), "utf-8")
-        for _ in range(ROUNDS):
-            seconds, lines = timed(
-                list, stream_lines(translator, None, file, None, None, None, search)
-            )
-            of_file.append(len(texts) / seconds)
-            seconds, replies = timed(load, port, texts, clients)
-            of_server.append(len(texts) / seconds)
+        sources, output = Path(folder, "sources.txt"), Path(folder, "output.txt")
+        sources.write_text("\n".join(texts) + "\n", "utf-8")
+
+        def from_file() -> None:
+            list(stream_lines(translator, None, sources, None, output, None, search))
+
+        def from_server() -> None:
+            replies.update(load(port, texts, options.clients))
+
+        for turn in range(options.rounds):
+            output.unlink(missing_ok=True)
+            rounds.append(seconds_in_turns(turn, from_file, from_server))
+        lines = read_lines(output)
     served = (json.loads(replies[text])["translatedText"] for text in texts)
-    same = sum(text == line.text for text, line in zip(served, lines, strict=True))
-    ours, theirs = max(of_server), max(of_file)
-    print(f"| `translate` on a file | {theirs:,.0f} sentences a second |")
-    print(f"| {clients} clients | {ours:,.0f} sentences a second, or {ours / theirs:.0%} |")
+    same = sum(text == line for text, line in zip(served, lines, strict=True))
+    of_file, of_server = (len(texts) / statistics.mean(side) for side in zip(*rounds, strict=True))
+    shares = ", ".join(f"{file / server:.0%}" for file, server in rounds)
+    print(f"| `translate` on a file | {of_file:,.0f} sentences a second |")
+    print(f"| {options.clients} clients | {of_server:,.0f} sentences a second |")
+    print(f"| their share of it | {of_server / of_file:.0%} (by rounds: {shares}) |")
     print(f"| translations that are the same | {same:,} of {len(texts):,} |", flush=True)
 
 
-def latency(translator: Any, port: int, texts: list[str], beams: int) -> None:
-    """Each sentence counts with its best time, and the added time is the median difference."""
+def latency(translator: Any, port: int, texts: list[str], beams: int | None) -> None:
+    """The added time is the median of the sentences' differences."""
+
+    def call(text: str) -> None:
+        translator.translate([text], beams=beams)
 
     def ask(text: str) -> None:
         connection.sendall(request(text))
         read_reply(connection)
 
-    calls, requests = [], []
     with socket.create_connection(("127.0.0.1", port)) as connection:
-        for _ in range(ROUNDS):
-            calls.append([timed(translator.translate, [text], beams=beams)[0] for text in texts])
-            requests.append([timed(ask, text)[0] for text in texts])
-    direct, served = (
-        [1000 * min(each) for each in zip(*runs, strict=True)] for runs in (calls, requests)
-    )
-    added = statistics.median(b - a for a, b in zip(direct, served, strict=True))
-    print(f"| a call of `Translator` | {statistics.median(direct):.1f} ms |")
-    print(f"| what one client waits longer | {added:.1f} ms |", flush=True)
+        times = [
+            seconds_in_turns(turn, partial(call, text), partial(ask, text))
+            for turn, text in enumerate(texts)
+        ]
+    alone = statistics.median(direct for direct, _ in times)
+    added = statistics.median(served - direct for direct, served in times)
+    print(f"| a call of `Translator` | {1000 * alone:.1f} ms |")
+    print(f"| what one client waits longer | {1000 * added:.1f} ms |", flush=True)
 
 
 def memory(process: psutil.Process, port: int, texts: list[str], clients: int, count: int) -> None:
@@ -163,6 +177,8 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("sources", type=Path)
     parser.add_argument("--sentences", type=int, default=1000, help="for the throughput")
+    parser.add_argument("--rounds", type=int, default=2, help="of those sentences; 0 skips them")
+    parser.add_argument("--single", type=int, default=100, help="sentences for the latency")
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory; 0 skips it")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--beams", type=int)
@@ -172,17 +188,20 @@ def main() -> None:
     )
     options = parser.parse_args()
     logging.disable(logging.WARNING)  # the file's warnings would interrupt the table
-    texts = options.sources.read_text("utf-8").splitlines()[: options.sentences]
+    texts = read_lines(options.sources)[: options.sentences]
     engine, beams, clients = options.engine, options.beams, options.clients
     with server(options.model, options.stand_in, engine=engine, beams=beams) as (port, process):
         translator = (
             StandIn() if options.stand_in else seqloom.Translator(options.model, engine=engine)
         )
+        # All of them, since the first that needs the engine's fallback imports torch.
+        translator.translate(texts, beams=beams)
         load(port, texts[: 2 * clients], clients)  # it answers once its model is loaded
         print("| | |\n|---|---|")
-        if not options.stand_in:
-            throughput(translator, port, texts, clients, beams)
-        latency(translator, port, texts[: len(texts) // 20 + 1], beams)
+        if options.rounds and not options.stand_in:
+            throughput(translator, port, texts, options)
+        if options.single:
+            latency(translator, port, texts[: options.single], beams)
         if options.requests:
             memory(process, port, texts, clients, options.requests)
 
