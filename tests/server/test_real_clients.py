@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import shutil
+from unittest import mock
 from urllib.error import HTTPError
 
 import numpy as np
@@ -13,6 +14,7 @@ from huggingface_hub import InferenceClient, constants
 from libretranslatepy import LibreTranslateAPI
 
 import seqloom
+from seqloom.engines import on_torch
 from tests.support.serving import Client, serving
 from tests.support.stand_in_hub import Repo
 
@@ -89,6 +91,19 @@ def test_a_long_text_is_the_same_though_it_is_cut(client, translator, unseen):
     assert reply["confidence"] == pytest.approx(whole.confidence, abs=1e-3)
     text *= 5000 // len(text) + 1
     assert client.text(text) == translator.translate(text)[0].text
+
+
+@pytest.mark.parametrize(("placeholders", "loads"), [("taught", 1), ("checked", 0)])
+def test_torch_is_loaded_at_the_start_if_a_request_may_need_it(
+    model, tmp_path, placeholders, loads
+):
+    config = shutil.copytree(model, tmp_path / "m") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"placeholders": placeholders}))
+    with (
+        mock.patch.object(on_torch, "load_on_torch", wraps=on_torch.load_on_torch) as load,
+        serving(config.parent, engine="ctranslate2"),
+    ):
+        assert load.call_count == loads
 
 
 def test_the_attention_view_has_the_commands_weights(client, model):
