@@ -57,6 +57,9 @@ def test_a_visit_on_a_phone(client, page, trained, tmp_path):
     # The translation follows, with its doubts, and markup stays text.
     target = page.locator("#target")
     expect(target).to_have_attribute("dir", "rtl")
+    page.fill("#source", "A cat. An overlong one. A bird.")
+    expect(target).to_have_text("A CAT. An overlong one. A BIRD.")
+    expect(page.locator("#doubts")).to_contain_text("not translated. It has 999 tokens")
     page.fill("#source", f"A big dog runs.\n{MARKUP}")
     expect(target).to_have_text(f"A BIG DOG RUNS.\n{MARKUP.upper()}")
     expect(target.locator(".doubtful")).to_have_text(MARKUP.upper())

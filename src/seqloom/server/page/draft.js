@@ -4,6 +4,7 @@ import { ask } from "./api.js";
 
 const SENTENCES_AT_ONCE = 8; // few enough that a long text fills in as one watches
 const KEPT_RESULTS = 2000; // beyond those of the text, for sentences that come back
+const TOO_LARGE = 413;
 const ENDS_WITHOUT_SPACE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3001-\u303f\uff01-\uff65][.!?”’"]{0,3}$/u;
 
 export class Draft {
@@ -81,7 +82,16 @@ export class Draft {
   }
 
   async #request(q) {
-    const reply = await ask("translate", this.pair, { q });
+    let reply;
+    try {
+      reply = await ask("translate", this.pair, { q });
+    } catch (error) {
+      if (error.status !== TOO_LARGE) throw error;
+      // An overlong sentence stays as it is, and the others are translated without it.
+      if (q.length === 1) this.#results.set(q[0], refused(q[0], error));
+      else for (const sentence of q) await this.#request([sentence]);
+      return;
+    }
     q.forEach((sentence, index) => {
       const fields = Object.entries(reply).map(([name, values]) => [name, values[index]]);
       const { translatedText: text, ...assessment } = Object.fromEntries(fields);
@@ -96,6 +106,11 @@ export class Draft {
       if (!current.has(sentence)) this.#results.delete(sentence);
     }
   }
+}
+
+function refused(text, error) {
+  const message = error.message.replace(/^Text 1/, "This is not translated. It");
+  return { text, served: text, confidence: 0, doubtful: true, warnings: [{ message }] };
 }
 
 export const isDoubtful = (result) => Boolean(result?.doubtful && !result.isEdited);
