@@ -24,7 +24,7 @@ def download(client, reply):
         ("a.txt", "\ufeffa dog\r\n\r\na cat", "\ufeffA DOG\r\n\r\nA CAT"),
         ("README", "a dog\n", "A DOG\n"),
         ("corpus.en", "a dog\n", "A DOG\n"),
-        ("a.aspx", "<!doctype html><html><p>a dog", None),
+        ("a.aspx", "<!doctype html><html lang=de><p>a dog", None),
         ("a.MD", "# a dog\n\n```\ncode\n```\n", "# A DOG\n\n```\ncode\n```\n"),
         ("a.json", '{"key": "a dog"}', '{"key": "A DOG"}'),
         ("a.xml", '<resources><string name="k">a dog</string></resources>', None),
