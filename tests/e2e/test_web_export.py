@@ -37,9 +37,9 @@ def skipped_without_a_registry():
 def test_only_a_registry_that_is_out_of_reach_skips_the_test(tmp_path, monkeypatch):
     def outcome(name):
         (tmp_path / name).mkdir()
-        with pytest.raises((pytest.skip.Exception, seqloom.InputError)) as caught:
-            with skipped_without_a_registry():
-                add_libraries(tmp_path / name)
+        errors = pytest.skip.Exception, seqloom.InputError
+        with pytest.raises(errors) as caught, skipped_without_a_registry():
+            add_libraries(tmp_path / name)
         return caught.type
 
     with socket.socket() as closed:
