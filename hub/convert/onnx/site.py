@@ -31,8 +31,8 @@ _README = """\
 {front_matter}---
 
 This site runs a model in the visitor's browser, and sends the text nowhere. It was written by
-`seqloom convert --to onnx --web`. Put the folder on any static host, or try it with
-`python -m http.server --bind 127.0.0.1`.
+`seqloom convert`. Put the folder on any static host, or try it with
+`python -m http.server -b 127.0.0.1`.
 
 `lib/` has code from these packages, and their licences:
 
