@@ -82,7 +82,8 @@ def loaded_name(card: str) -> str | None:
 def _metadata(
     title: str, about: CardMetadata, record: RunRecord, directions: Directions
 ) -> ModelCardData:
-    first = record.get("scores", {})
+    # The Hub would show agreement with a teacher as if it were a score on people's translations.
+    first = {} if record.get("validated_on_teacher") else record.get("scores", {})
     results = [
         EvalResult(
             task_type="translation",

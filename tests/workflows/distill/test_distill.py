@@ -6,17 +6,14 @@ import pytest
 
 import seqloom
 from seqloom.training.run.folder import RunFolder
+from seqloom.workflows.distill import steps, translating
 from seqloom.workflows.distill.journal import Journal
+from tests.support.corpora import write_lines
 from tests.support.helpers import ROOT, word_pairs, write_pairs
 from tests.support.runs import weights
 
 QUICK = {"steps": 4, "batch_tokens": 100, "engine": "torch"}
 SPECIMEN = ROOT / "tests" / "checkpoints" / "unfinished-distillation-1"
-
-
-def write_lines(file, lines):
-    file.write_text("".join(f"{line}\n" for line in lines), "utf-8")
-    return file
 
 
 def record_of(folder):
@@ -39,6 +36,24 @@ def stop_after_a_batch(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Journal, "append", append_and_stop)
+
+
+@pytest.fixture
+def translations(trained, tmp_path, monkeypatch):
+    """Runs a job until the student is to be trained. Gives its languages and its sources."""
+    reached = []
+
+    def stop(options, metadata, teacher, data, *_):
+        reached[:] = (metadata.source_language, metadata.target_language), data.main.train["source"]
+        raise KeyboardInterrupt
+
+    def run(sources, teacher=trained.output, **job):
+        with pytest.raises(KeyboardInterrupt, match=r"saved the translations .* `resume"):
+            seqloom.distill(teacher, sources, output=tmp_path / "s", **QUICK | job)
+        return reached
+
+    monkeypatch.setattr(steps, "_train", stop)
+    return run
 
 
 def test_the_command_makes_a_greedy_student_that_translates_as_its_teacher(
@@ -105,6 +120,7 @@ def test_a_run_that_is_stopped_twice_ends_as_an_uninterrupted_one(
     assert weights(result.output) == weights(run("b").output)
     assert not result.has_references
     assert result.teacher.chrf == 100
+    assert "model-index" not in (result.output / "README.md").read_text("utf-8")
     assert run("a", resume=True).student == result.student
 
 
@@ -113,6 +129,55 @@ def test_the_teacher_stops_at_half_of_the_time_and_says_so(trained, sources, tmp
     result = seqloom.distill(trained.output, sources, output=tmp_path / "s", **job)
     assert "the teacher translated 16 of the" in caplog.text
     assert record_of(result.output)["pairs"] + result.pairs <= 16
+
+
+def test_a_teacher_that_records_no_languages_can_be_given_some(translations, sources):
+    languages, learnt = translations(sources, source_language="English", target_language="de")
+    assert languages == ("en", "de")
+    assert len(learnt) > 20
+
+
+def test_the_students_options_may_change_until_it_has_a_checkpoint(translations, sources):
+    _, learnt = translations(sources)
+    other = {"batch_tokens": 50, "preset": "tiny", "resume": True}
+    assert translations(sources, **other)[1][:] == learnt[:]
+    with pytest.raises(seqloom.InputError, match="seed"):
+        translations(sources, seed=1, resume=True)
+
+
+def test_a_paragraphs_sentence_that_validation_has_is_not_learnt(translations, tmp_path):
+    pairs = list(dict(word_pairs(30)).items())
+    lines = [f"{source}\u2028{pairs[0][0]}" for source, _ in pairs[1:]]
+    valid = write_pairs(tmp_path / "valid.tsv", pairs[:1])
+    _, learnt = translations(write_lines(tmp_path / "text.txt", lines), valid=valid)
+    assert learnt
+    assert set(learnt) <= {source for source, _ in pairs[1:]}
+
+
+def test_a_stock_teacher_of_many_languages_needs_a_choice(translations, stock_model, sources):
+    with pytest.raises(seqloom.InputError, match="Choose with `source_language` and"):
+        translations(sources, stock_model("nllb"))
+
+
+def test_a_t5_teacher_reads_english_and_writes_only_what_it_knows(
+    translations, stock_model, tmp_path
+):
+    teacher = seqloom.convert(stock_model("t5"), tmp_path / "t5", target_language="de").output
+    pairs = write_pairs(tmp_path / "pairs.tsv", word_pairs(3))
+    with pytest.raises(seqloom.InputError, match="Nothing shows that"):
+        translations(pairs, teacher, target_language="es")
+    assert translations(pairs, teacher, beams=1)[0] == ("en", "de")
+
+
+def test_text_in_another_language_gets_an_early_warning_and_leaves_nothing(
+    translations, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(translating, "_TEXTS_JUDGED", 16)
+    text = write_lines(tmp_path / "text.txt", [f"собака бежит {n}" for n in range(20)])
+    with pytest.raises(seqloom.InputError, match=r"Too few .* teacher's language"):
+        translations(text)
+    assert "So far, most translations are doubtful" in caplog.text
+    assert not (tmp_path / "s").exists()
 
 
 def test_the_stored_translations_of_format_1_are_trained_on(tmp_path, monkeypatch):
@@ -139,6 +204,7 @@ def test_the_stored_translations_of_format_1_are_trained_on(tmp_path, monkeypatc
         ({"beams": 0}, "`beams` must be"),
         ({"minutes": 1, "steps": 1}, "don't go together"),
         ({"source_prefix": "x: "}, "has its prefix"),
+        ({"source": 2}, "choose the columns of one file"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_nothing(job, message, trained, sources, tmp_path):

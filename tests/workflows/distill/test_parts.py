@@ -1,14 +1,18 @@
 import random
+from contextlib import nullcontext
 
 import pytest
 import torch
 
 import seqloom
+from seqloom.corpus.direction import Direction
 from seqloom.modeling.text.results import Translation
+from seqloom.modeling.text.settings import TextSettings
 from seqloom.training.run.options import TrainOptions
 from seqloom.workflows.distill.inputs import read_inputs
 from seqloom.workflows.distill.student import with_fewer_layers
-from seqloom.workflows.distill.translating import choose_target, translate_or_none
+from seqloom.workflows.distill.translating import choose_target, split_text, translate_or_none
+from tests.support.corpora import write_lines
 from tests.support.helpers import random_model, write_pairs
 
 DOUBTFUL = Translation("ein Hund rennt", doubtful=True)
@@ -50,6 +54,49 @@ def test_a_source_is_taken_once_with_its_target_and_never_from_validation(tmp_pa
         ("a dog", "ein Hund"),
         ("a cow", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "valid", "refused"),
+    [
+        ("en-de.tsv", "de-en.tsv", None),  # the reader swaps the validation pairs
+        ("a.en a.de", "en-de_AT.tsv", None),
+        ("en-reviewed.tsv", "", None),
+        ("de-en.tsv", "", "de-en.tsv"),
+        ("en-fr.tsv", "", "en-fr.tsv"),
+        ("a.de a.en", "", "a.de"),
+        ("", "de-en.tsv", "de-en.tsv"),
+        ("", "b.de b.en", "b.de"),
+        ("a.en a.de", "de-en.tsv", "de-en.tsv"),
+        ("en-de.tsv", "b.de b.en", "b.de"),
+    ],
+)
+def test_pairs_in_another_direction_than_the_teachers_are_refused(pairs, valid, refused, tmp_path):
+    def written(name):
+        file = tmp_path / name
+        if file.suffix == ".tsv":
+            return write_pairs(file, [file.stem.split("-"), (f"one {name}", f"two {name}")])
+        return write_lines(file, [f"a line of {name}"])
+
+    pairs, valid = ([*map(written, names.split())] for names in (pairs, valid))
+    files = {"files": [written("text.txt")], "add": [pairs] if pairs else [], "valid": valid}
+    inputs = read_inputs(TrainOptions(**files, output=tmp_path))
+    inputs.check_direction(Direction())
+    with pytest.raises(seqloom.InputError, match=refused) if refused else nullcontext():
+        inputs.check_direction(Direction("en", "de"))
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("1. A man runs. A dog sits.", ["A man runs.", "A dog sits."]),
+        ("<b>A man runs. A dog sits.</b>", ["A man runs.", "A dog sits."]),
+        ('See <a title="One. Two">this</a> dog.', ['See <a title="One. Two">this</a> dog.']),
+    ],
+)
+def test_a_paragraph_is_split_as_the_teacher_splits_it(text, sentences):
+    settings = TextSettings(True, "taught", "letters", frozenset(), monitors=False)
+    assert split_text(text, settings) == sentences
 
 
 @pytest.mark.parametrize(("layers", "kept"), [(1, [5]), (2, [2, 5]), (6, range(6))])

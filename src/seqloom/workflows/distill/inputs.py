@@ -4,20 +4,26 @@ import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset
 
 from seqloom.common.errors import InputError, Option
+from seqloom.common.languages import language_code, without_subtags
 from seqloom.corpus.arrow_ops import as_dataset, as_table, repeated, take
 from seqloom.corpus.audit.read import read_audited
 from seqloom.corpus.audit.report import corpus_name, report_audit
 from seqloom.corpus.digests import digests, first_rows, iter_texts
-from seqloom.corpus.formats.registry import Corpus
+from seqloom.corpus.direction import (
+    Direction,
+    direction_of_files,
+    direction_of_titles,
+    is_same_language,
+)
+from seqloom.corpus.formats.registry import Corpus, is_delimited
 from seqloom.corpus.monolingual import is_plain_text, read_monolingual
-from seqloom.corpus.read import read_pairs
+from seqloom.corpus.read import are_opposite, check_column_choice, read_pairs
 from seqloom.corpus.split import hold_out
 from seqloom.training.run.options import TrainOptions
 
@@ -31,16 +37,31 @@ _FEWEST_TO_HOLD_OUT = 400  # of fewer pairs, under 20 would be held out
 class Inputs:
     texts: Dataset  # each source once; its target is empty unless the user gave one
     validation: Dataset | None
+    directions: list[tuple[str, Direction]]  # each corpus's name, and what its titles or names show
+
+    def check_direction(self, teacher: Direction) -> None:
+        for name, shown in self.directions:
+            is_reversed = shown != teacher == shown.reversed()
+            if is_reversed or any(map(_are_other_languages, shown, teacher)):
+                raise InputError(
+                    "%s: the pairs are %s, but the teacher translates %s. Name the source file "
+                    "first, choose a table's columns with %s and %s, or the teacher's languages "
+                    "with %s and %s.",
+                    *(name, shown, teacher),
+                    *map(Option, ("source", "target", "source_language", "target_language")),
+                )
 
 
 def read_inputs(options: TrainOptions) -> Inputs:
-    (sources,), reading = options.files, options.reading()
-    corpora, text = options.add, None
+    (sources,), corpora, text = options.files, options.add, None
     if isinstance(sources, str | os.PathLike) and _is_text(sources):
+        check_column_choice(options.columns()[0], options.valid, *corpora)
         text = _as_sources(read_monolingual(sources, options.encoding))
     else:
+        if is_delimited(sources):
+            logger.info("%s is read as pairs. Text alone goes in a .txt file.", sources)
         corpora = [[sources], *corpora]
-    pairs, validation = _read_pairs(corpora, options.valid, reading)
+    pairs, validation, directions = _read_pairs(corpora, options)
     if validation is None and pairs is not None and len(pairs) >= _FEWEST_TO_HOLD_OUT:
         pairs, validation = hold_out(pairs, options.seed)
         logger.warning(
@@ -50,7 +71,13 @@ def read_inputs(options: TrainOptions) -> Inputs:
         )
     # Pairs come first, so that a source that the text has too keeps its target.
     tables = [as_table(each).select(_COLUMNS) for each in (pairs, text) if each is not None]
-    return Inputs(_distinct_sources(pa.concat_tables(tables), validation), validation)
+    return Inputs(_distinct_sources(pa.concat_tables(tables), validation), validation, directions)
+
+
+def _are_other_languages(first: str, second: str) -> bool:
+    """Only known languages count, since a column's title may be any word."""
+    are_known = language_code(first) and language_code(second)
+    return bool(are_known) and not is_same_language(*map(without_subtags, (first, second)))
 
 
 def _is_text(file: str | os.PathLike[str]) -> bool:
@@ -64,16 +91,30 @@ def _as_sources(text: Dataset) -> Dataset:
 
 
 def _read_pairs(
-    corpora: list[list[Corpus]], valid: list[Corpus], reading: dict[str, Any]
-) -> tuple[Dataset | None, Dataset | None]:
-    if not corpora:
-        return None, read_pairs(*valid, **reading, role="validation") if valid else None
-    found = read_audited(corpora[0], valid, corpora[1:], **reading)
-    if len(found.pairs) > 1:
-        name, directions = corpus_name(corpora[0], corpora[1:]), " and ".join(map(str, found.pairs))
-        raise InputError(f"{name} hold {directions}, but a student learns one. Give one of them.")
-    report_audit(found.audit)
-    return next(iter(found.pairs.values())), next(iter(found.validation.values()), None)
+    corpora: list[list[Corpus]], options: TrainOptions
+) -> tuple[Dataset | None, Dataset | None, list[tuple[str, Direction]]]:
+    valid, reading = options.valid, options.reading()
+    pairs, validation, directions = None, None, []
+    titles: list[str] = []  # of the validation pairs
+    if corpora:
+        found = read_audited(corpora[0], valid, corpora[1:], **reading)
+        name = " and ".join(map(corpus_name, corpora))
+        if len(found.pairs) > 1:
+            listed = " and ".join(map(str, found.pairs))
+            raise InputError(f"{name} hold {listed}, but a student learns one. Give one of them.")
+        report_audit(found.audit)
+        ((direction, pairs),) = found.pairs.items()
+        directions.append((name, direction))
+        if valid:
+            validation = found.validation[direction]
+            titles = found.validation_readings[direction].titles
+            is_opposite = are_opposite(found.training_readings[direction].titles, titles)
+            if is_opposite and options.columns() == [(None, None)]:
+                titles = titles[::-1]  # the reader has swapped these columns
+    elif valid:
+        validation = read_pairs(*valid, **reading, role="validation", titles=titles)
+    shown = direction_of_files(valid) if valid[1:] else direction_of_titles(titles)
+    return pairs, validation, [*directions, (corpus_name(valid), shown)]
 
 
 def _distinct_sources(table: pa.Table, validation: Dataset | None) -> Dataset:

@@ -51,6 +51,9 @@ class Journal:
             os.fsync(file.fileno())
         self._count(batch)
 
+    def discard(self) -> None:
+        self._file.unlink(missing_ok=True)
+
     def pairs(self) -> Dataset:
         return as_dataset(pa.Table.from_batches(self._pairs, _SCHEMA))
 

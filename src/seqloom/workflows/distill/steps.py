@@ -2,6 +2,8 @@
 
 import logging
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,13 +12,14 @@ from datasets import Dataset
 from transformers import set_seed
 
 from seqloom.common.errors import InputError, Message, Option, Stopped
+from seqloom.common.languages import is_tag
 from seqloom.corpus.direction import UNKNOWN
 from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.locating import hub_source
 from seqloom.hub.run_record import RunRecord, read_record
 from seqloom.training.allocator import limit_kernel_caches
 from seqloom.training.distributed import join_processes, process_count
-from seqloom.training.run.checkpoints import Checkpoint
+from seqloom.training.run.checkpoints import Checkpoint, latest_checkpoint
 from seqloom.training.run.fingerprint import Identity, pairs_digest
 from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.options import TrainOptions
@@ -53,46 +56,71 @@ def run_distillation(teacher_options: TeacherOptions, options: TrainOptions) -> 
     with folder.claimed(options.resume):
         inputs = read_inputs(options)
         with opened_teacher(teacher_options) as teacher:
-            identity = _identity(options, inputs, teacher)
+            translation_identity = _translation_identity(options, inputs, teacher)
+            identity = options.fixed_on_resume() | translation_identity
             if options.resume and folder.is_finished():
                 finished_result(folder.path, identity)
                 return _result(folder.path, read_record(folder.path), [])
 
             start = starting_checkpoint(options, folder, identity)
-            journal = Journal(folder, identity)
-            metadata = _translate(teacher, inputs.texts, journal, options)
-            if options.minutes:
-                left = max(options.minutes - journal.seconds / 60, TEACHER_SHARE * options.minutes)
-                options = replace(options, minutes=left)
-            data = RunData({UNKNOWN: split_pairs(journal.pairs(), inputs.validation, options)})
-            final = _train(options, metadata, teacher, data, folder, identity, start, device)
-            final.record |= _describe_teacher(teacher, journal, inputs)
-            final.record["comparison"] = _compare(teacher, final, data.main.validation, folder)
-            result = publish(final, folder, teacher.folder)
+            journal = Journal(folder, translation_identity)
+            with _explaining_a_stop(folder, journal):
+                metadata = _translate(teacher, inputs, journal, options)
+                options = _with_time_left(options, journal)
+                data = RunData({UNKNOWN: split_pairs(journal.pairs(), inputs.validation, options)})
+                final = _train(options, metadata, teacher, data, folder, identity, start, device)
+                final.record |= _describe_teacher(teacher, journal, inputs)
+                final.record["files"] = list(dict.fromkeys(final.record["files"]))
+                final.record["comparison"] = _compare(teacher, final, data.main.validation, folder)
+                result = publish(final, folder, teacher.folder)
             return _result(folder.path, final.record, result.samples)
 
 
-def _identity(options: TrainOptions, inputs: Inputs, teacher: Teacher) -> Identity:
+def _translation_identity(options: TrainOptions, inputs: Inputs, teacher: Teacher) -> Identity:
+    """It has none of the student's options, so a student that fails can be given others."""
     validation = None if inputs.validation is None else pairs_digest(inputs.validation)
     texts = {"sources": pairs_digest(inputs.texts), "validation": validation}
-    return options.fixed_on_resume() | texts | teacher.identity()
+    return {"seed": options.seed} | texts | teacher.identity()
+
+
+@contextmanager
+def _explaining_a_stop(folder: RunFolder, journal: Journal) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        if not journal.texts:
+            raise
+        saved = f"the translations of {journal.texts:,} texts"
+        if last := latest_checkpoint(folder):
+            saved = f"at step {last.progress.steps}"
+        message = "saved %s. To continue, run the same command with %s."
+        number = getattr(stop, "signal", signal.SIGINT)
+        raise Stopped(Message(message, saved, Option("resume", True)), number) from None
 
 
 def _translate(
-    teacher: Teacher, texts: Dataset, journal: Journal, options: TrainOptions
+    teacher: Teacher, inputs: Inputs, journal: Journal, options: TrainOptions
 ) -> CardMetadata:
     """Fill the journal. The teacher is loaded only here, so that training has its memory."""
     translator = teacher.load()
-    metadata = CardMetadata.checked(None, *teacher.direction(translator), options.license)
+    teacher.check_languages(translator)
+    direction = teacher.direction(translator)
+    inputs.check_direction(direction)
+    if translator.has_many_languages and direction.target != UNKNOWN.target:
+        logger.info(f"The student will translate {direction}.")
+    source, target = (language if is_tag(language) else None for language in direction)
+    metadata = CardMetadata.checked(None, source, target, options.license)
     seconds = options.minutes and 60 * TEACHER_SHARE * options.minutes
-    try:
-        translate_texts(teacher, translator, texts, journal, seconds, options.seed)
-    except KeyboardInterrupt as stop:
-        message = "saved the translations of %s texts. To continue, run the same command with %s."
-        saved = Message(message, f"{journal.texts:,}", Option("resume", True))
-        raise Stopped(saved, getattr(stop, "signal", signal.SIGINT)) from None
-    report_outcomes(journal, len(texts))
+    translate_texts(teacher, translator, inputs, journal, seconds, options.seed)
+    report_outcomes(journal, len(inputs.texts))
     return metadata
+
+
+def _with_time_left(options: TrainOptions, journal: Journal) -> TrainOptions:
+    if not options.minutes:
+        return options
+    left = max(options.minutes - journal.seconds / 60, (1 - TEACHER_SHARE) * options.minutes)
+    return replace(options, minutes=left)
 
 
 def _train(
@@ -132,7 +160,8 @@ def _compare(
     pairs, saved = compared_pairs(validation), folder.scratch / "student"
     with folder.saving():
         final.save(saved)
-    theirs = measure(teacher.load(), teacher.folder, pairs, **teacher.search)
+    translator = teacher.load()
+    theirs = measure(translator, teacher.folder, pairs, **teacher.search(translator))
     # A form that the teacher's engine can't run must not end the run here.
     engine = "torch" if teacher.options.engine == "torch" else "auto"
     ours = measure(Translator(saved, engine=engine, device=teacher.options.device), saved, pairs)

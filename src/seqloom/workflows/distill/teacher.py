@@ -9,10 +9,13 @@ from typing import Any
 
 from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath
-from seqloom.common.languages import is_tag
 from seqloom.configuration import SeqloomConfig
+from seqloom.corpus.direction import Direction, given_direction
+from seqloom.hub.convert.language_pair import open_choice
+from seqloom.hub.loading import load_checkpoint
 from seqloom.hub.locating import is_stock, locate_any
-from seqloom.hub.run_record import weights_digest
+from seqloom.hub.run_record import recorded_languages, weights_digest
+from seqloom.modeling.text.directions import T5_PREFIX
 from seqloom.translator import Translator
 
 from ..convert import convert
@@ -38,31 +41,47 @@ class Teacher:
     config: SeqloomConfig
 
     @property
-    def search(self) -> dict[str, Any]:
-        """The arguments of `Translator.translate`."""
-        return self.languages | {"beams": self.options.beams or self.config.search_beams}
-
-    @property
     def languages(self) -> dict[str, Any]:
         return {key: getattr(self.options, key) for key in ("source_language", "target_language")}
 
     def load(self) -> Translator:
-        translator = Translator(self.folder, engine=self.options.engine, device=self.options.device)
+        return Translator(self.folder, engine=self.options.engine, device=self.options.device)
+
+    def search(self, translator: Translator) -> dict[str, Any]:
+        """The arguments of `translator.translate`."""
+        # A model of one direction may not record its languages, and would then doubt every text.
+        languages = self.languages if translator.has_many_languages else {}
+        return languages | {"beams": self.options.beams or translator.default_beams}
+
+    def check_languages(self, translator: Translator) -> None:
+        """Refuse languages that it lacks, and a choice among its languages that is left open."""
         translator.validate([], **self.languages)
-        return translator
+        if not translator.has_many_languages:
+            return
+        if translator.translate("", **self.languages)[0].has_warning("unchecked_language"):
+            raise InputError(
+                "Nothing shows that %s knows these languages. Change or leave out %s and %s.",
+                *(self.options.name, Option("source_language"), Option("target_language")),
+            )
+        if translator.output_language(**self.languages) is None and (
+            missing := open_choice(*load_checkpoint(self.folder), self.options.source_prefix)
+        ):
+            raise InputError("%s knows many languages. Choose with %s.", self.options.name, missing)
 
     def identity(self) -> dict[str, Any]:
         """What may not change when a run is resumed."""
         given = {"beams": self.options.beams, "source_prefix": self.options.source_prefix}
         return {"teacher": weights_digest(self.folder)} | self.languages | given
 
-    def direction(self, translator: Translator) -> tuple[str | None, str | None]:
-        """The languages that it reads and writes, as far as they have codes."""
+    def direction(self, translator: Translator) -> Direction:
+        """The languages that it reads and writes, as far as they are known."""
         target = translator.output_language(**self.languages)
-        listed = (each.source for each in translator.directions if each.target == target)
-        source = next(listed, self.config.source_language)
-        source, target = (name if name and is_tag(name) else None for name in (source, target))
-        return self.options.source_language or source, target
+        asked = given_direction(self.options.source_language, target)
+        if listed := asked.among([each for each in translator.directions if each.target == target]):
+            return listed
+        task = T5_PREFIX.fullmatch(self.config.source_prefix)
+        own = self.config.source_language or recorded_languages(self.folder)[0]
+        return asked.completed_by(given_direction(own or (task[1] if task else None), None))
 
 
 @contextmanager

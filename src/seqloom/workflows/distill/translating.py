@@ -3,25 +3,24 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets import Dataset
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
 from seqloom.common.errors import InputError, Option
 from seqloom.corpus.arrow_ops import as_table
 from seqloom.modeling.text.results import Translation
-from seqloom.modeling.text.sentences import sentence_gaps
+from seqloom.modeling.text.segments import Segment, Segmenter
 from seqloom.modeling.text.settings import TextSettings
+from seqloom.modeling.text.spans import source_of
 from seqloom.training.progress import progress_bar
 from seqloom.translator import TextError, Translator
 
+from .inputs import Inputs
 from .journal import Batch, Journal
 from .teacher import Teacher
 
@@ -30,12 +29,16 @@ logger = logging.getLogger(__name__)
 _FIRST_BATCH, _LARGEST_BATCH = 16, 4096
 _BLOCK = 128
 _BATCH_SECONDS = 15  # about the most that a stopped run loses
+_TEXTS_JUDGED = 1024  # after which a run warns if most translations are doubtful
+_SCHEMA = pa.schema({"line": pa.int64(), "source": pa.large_string(), "target": pa.large_string()})
 _OUTCOMES = {
     "kept": "kept",
     "replaced": "doubtful, and replaced by the given target",
     "doubtful": "doubtful, and dropped",
     "refused": "too long or not valid text, and dropped",
+    "held_out": "not made, as validation has the sentence",
 }
+_QUESTION = "Are the sources in the teacher's language, and like the text that it knows?"
 
 
 class Sentence(NamedTuple):
@@ -47,20 +50,29 @@ class Sentence(NamedTuple):
 def translate_texts(
     teacher: Teacher,
     translator: Translator,
-    texts: Dataset,
+    inputs: Inputs,
     journal: Journal,
     seconds: float | None,
     seed: int,
 ) -> None:
     """Go on where the journal ends, until the texts or the `seconds` are used up."""
-    table, size = as_table(texts), _FIRST_BATCH
-    order = _order(table["source"], seed)
-    splits = TextSettings.of(teacher.config, None, None).split_sentences
+    # `take` would otherwise join all the chunks for every batch.
+    texts, size = as_table(inputs.texts).cast(_SCHEMA).combine_chunks(), _FIRST_BATCH
+    order, search = _order(texts["source"], seed), teacher.search(translator)
+    settings, has_warned = TextSettings.of(teacher.config, None, None), False
+    validation = inputs.validation["source"][:] if inputs.validation else ()
+    held_out = {each.strip() for text in validation for each in split_text(text, settings)}
     with progress_bar("Translating", len(texts), journal.texts) as bar:
         while journal.texts < len(texts) and journal.seconds < (seconds or np.inf):
+            if not has_warned and journal.texts >= _TEXTS_JUDGED and _are_most_doubtful(journal):
+                logger.warning("So far, most translations are doubtful. %s", _QUESTION)
+                has_warned = True
             started, rows = time.monotonic(), order[journal.texts : journal.texts + size]
-            sentences = [s for row in table.take(rows).to_pylist() for s in _sentences(row, splits)]
-            batch = _translated(translator, sentences, teacher.search, Batch(len(rows)))
+            found = [s for row in texts.take(rows).to_pylist() for s in _sentences(row, settings)]
+            sentences = [each for each in found if each.source.strip() not in held_out]
+            batch = _translated(translator, sentences, search, Batch(len(rows)))
+            if len(sentences) < len(found):
+                batch.outcomes["held_out"] = len(found) - len(sentences)
             batch.seconds = time.monotonic() - started
             journal.append(batch)
             bar.update(len(rows))
@@ -70,6 +82,7 @@ def translate_texts(
 
 
 def report_outcomes(journal: Journal, texts: int) -> None:
+    """A run with nothing to train on is refused, and leaves its folder free for another."""
     if journal.texts < texts:
         logger.warning(
             "In its half of the time, the teacher translated %s of the %s texts. For all, give "
@@ -80,11 +93,18 @@ def report_outcomes(journal: Journal, texts: int) -> None:
     counts = journal.outcomes
     listed = "; ".join(f"{counts[key]:,} {text}" for key, text in _OUTCOMES.items() if counts[key])
     logger.info(f"The teacher's translations: {listed}.")
-    question = "Are the sources in the teacher's language, and like the text that it knows?"
     if counts["kept"] + counts["replaced"] < 2:
-        raise InputError(f"Too few of the teacher's translations are left to train on. {question}")
-    if 2 * counts["kept"] < counts.total():
-        logger.warning("Most of the teacher's translations are doubtful. %s", question)
+        journal.discard()
+        raise InputError(
+            "Too few of the teacher's translations are left to train on. %s",
+            _QUESTION if _are_most_doubtful(journal) else "Give more text.",
+        )
+    if _are_most_doubtful(journal):
+        logger.warning("Most of the teacher's translations are doubtful. %s", _QUESTION)
+
+
+def _are_most_doubtful(journal: Journal) -> bool:
+    return journal.outcomes["doubtful"] + journal.outcomes["replaced"] > journal.outcomes["kept"]
 
 
 def _order(sources: pa.ChunkedArray, seed: int) -> NDArray[np.intp]:
@@ -98,12 +118,18 @@ def _order(sources: pa.ChunkedArray, seed: int) -> NDArray[np.intp]:
     return np.concatenate([blocks[n] for n in random.permutation(len(blocks))])
 
 
-def _sentences(row: dict[str, Any], splits: bool) -> Iterator[Sentence]:
-    """Split a text as the teacher would, unless it has a target, whose parts are not known."""
-    source, reference = row["source"], row["target"]
-    gaps = sentence_gaps(source) if splits and not reference else ()
-    for (_, start), (end, _) in pairwise([(0, 0), *gaps, (len(source), 0)]):
-        yield Sentence(row["line"], source[start:end], reference)
+def _sentences(row: dict[str, Any], settings: TextSettings) -> list[Sentence]:
+    """A text with a target stays whole, since it isn't known which parts belong together."""
+    sources = [row["source"]] if row["target"] else split_text(row["source"], settings)
+    return [Sentence(row["line"], source, row["target"]) for source in sources]
+
+
+def split_text(text: str, settings: TextSettings) -> list[str]:
+    """Split a text as the teacher would: without its bullets, and never within a placeholder."""
+    if not settings.split_sentences:
+        return [text]
+    layout = Segmenter(True, settings.placeholders != "off", settings.translatable).layout(text)
+    return [source_of(item.parts) for item in layout if isinstance(item, Segment)] or [text]
 
 
 def _translated(
