@@ -21,6 +21,7 @@ def distill_report(result: Any) -> Iterator[str]:
         yield f"{label:<18}" + "".join(f"{cell:>15}" for cell in cells)
     yield ""
     speed = result.student.sentences_a_second / result.teacher.sentences_a_second
-    yield f"On {result.pairs:,} validation texts, the student is {speed:.1f} times as fast."
+    texts = "text" if result.pairs == 1 else "texts"
+    yield f"On {result.pairs:,} validation {texts}, the student is {speed:.1f} times as fast."
     if not result.has_references:
         yield "The teacher's translations are the references. For real scores, give --valid."

@@ -80,7 +80,7 @@ def test_the_command_makes_a_greedy_student_that_translates_as_its_teacher(
     assert "after greedy search" in card
 
 
-def test_a_stock_teacher_gets_a_new_student_with_its_languages(stock_model, tmp_path):
+def test_a_stock_teacher_gets_a_new_student_with_its_languages(stock_model, tmp_path, caplog):
     pairs = write_pairs(tmp_path / "pairs.tsv", word_pairs(12))
     languages = {"source_language": "en", "target_language": "de"}
     job = QUICK | languages | {"beams": 1, "config": {"encoder_layers": 1}, "valid": pairs}
@@ -88,6 +88,7 @@ def test_a_stock_teacher_gets_a_new_student_with_its_languages(stock_model, tmp_
     result = seqloom.distill(stock_model("t5"), more, output=tmp_path / "s", **job)
     config = json.loads((result.output / "config.json").read_bytes())
     assert config.items() >= (languages | {"d_model": 128, "source_prefix": ""}).items()
+    assert "Train longer, or on more pairs." in caplog.text  # and not with `from_`
     # A random teacher is doubtful, so the user's targets stand in. Validation's sources don't.
     assert record_of(result.output)["pairs"] == len(dict(word_pairs(30))) - len(
         dict(word_pairs(12))
@@ -143,6 +144,12 @@ def test_the_students_options_may_change_until_it_has_a_checkpoint(translations,
     assert translations(sources, **other)[1][:] == learnt[:]
     with pytest.raises(seqloom.InputError, match="seed"):
         translations(sources, seed=1, resume=True)
+
+
+def test_a_resumed_teacher_goes_on_only_if_it_is_given_more_time(translations, sources):
+    job = {"steps": None, "resume": True}
+    counts = [len(translations(sources, minutes=m, **job)[1]) for m in (1e-5, 1e-5, 10)]
+    assert counts[0] == counts[1] < 16 < counts[2]
 
 
 def test_a_paragraphs_sentence_that_validation_has_is_not_learnt(translations, tmp_path):
@@ -204,7 +211,6 @@ def test_the_stored_translations_of_format_1_are_trained_on(tmp_path, monkeypatc
         ({"beams": 0}, "`beams` must be"),
         ({"minutes": 1, "steps": 1}, "don't go together"),
         ({"source_prefix": "x: "}, "has its prefix"),
-        ({"source": 2}, "choose the columns of one file"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_nothing(job, message, trained, sources, tmp_path):

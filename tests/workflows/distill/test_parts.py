@@ -86,6 +86,12 @@ def test_pairs_in_another_direction_than_the_teachers_are_refused(pairs, valid, 
         inputs.check_direction(Direction("en", "de"))
 
 
+def test_columns_that_no_table_has_are_refused(tmp_path):
+    text = write_lines(tmp_path / "text.txt", ["a dog"])
+    with pytest.raises(seqloom.InputError, match="choose the columns of one file"):
+        read_inputs(TrainOptions(files=[text], valid=[], source=2, output=tmp_path))
+
+
 @pytest.mark.parametrize(
     ("text", "sentences"),
     [

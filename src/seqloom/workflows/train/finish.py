@@ -76,7 +76,7 @@ def validated_model(
     samples, scores = by_direction[data.served[0]], validation_scores(by_direction)
     for direction, each in zip(by_direction, scores.get("directions", [scores]), strict=True):
         subject = "The model" + f", from {direction}," * (len(by_direction) > 1)
-        report_below_copying(each, options.from_ is not None, subject)
+        report_below_copying(each, bool(options.from_ or base_folder), subject)
     if last.scores_before:
         report_below_base(samples, last.scores_before)
     if data.corrections:

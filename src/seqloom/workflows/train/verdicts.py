@@ -36,15 +36,16 @@ def without_counts(scores: dict[str, Any] | None) -> dict[str, Any] | None:
 
 
 def report_below_copying(
-    scores: dict[str, Any], fine_tuned: bool, subject: str = "The model"
+    scores: dict[str, Any], has_base: bool, subject: str = "The model"
 ) -> None:
+    """`has_base` says that the model was fine-tuned or distilled from another."""
     ours, copying, pairs = scores["chrf"], scores["copying"]["chrf"], scores["pairs"]
     if ours >= copying:
         return
     problem = f"{subject} scores below copying the source: chrF {ours:.1f} against {copying:.1f}"
     if pairs < MIN_PAIRS:
         problem += f", though on only {_counted(pairs)}"
-    if fine_tuned:
+    if has_base:
         logger.warning("%s. Train longer, or on more pairs.", problem)
     else:
         remedy = "Train longer or on more pairs, or fine-tune a pretrained model with"
