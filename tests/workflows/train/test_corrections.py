@@ -8,7 +8,7 @@ import pytest
 import seqloom
 from seqloom.training.run.options import TrainOptions
 from seqloom.workflows.train.corrections import with_default_budget
-from tests.support.helpers import word_pairs, write_pairs
+from tests.support.helpers import small_model_folder, word_pairs, write_pairs
 from tests.support.runs import weights
 
 CORRECTIONS = [("big dog", "groß Katze"), ("red cat sees", "Vogel rot")]
@@ -24,6 +24,14 @@ def test_a_single_correction_is_learnt_and_the_settings_stay(trained, cli, tmp_p
     )
     assert before == after
     assert "that it was trained on" in (model / "README.md").read_text("utf-8")
+
+
+def test_a_corrected_model_keeps_its_languages(tokenizer, tmp_path):
+    base = small_model_folder(tmp_path / "a", tokenizer, source_language="en", target_language="de")
+    file = write_pairs(tmp_path / "a.tsv", CORRECTIONS)
+    model = seqloom.train(file, from_=base, output=tmp_path / "m", steps=1).output
+    config = json.loads((model / "config.json").read_bytes())
+    assert (config["source_language"], config["target_language"]) == ("en", "de")
 
 
 def test_the_old_corpus_keeps_the_other_translations(trained, unseen, cli, tmp_path):

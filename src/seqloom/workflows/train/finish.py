@@ -69,6 +69,12 @@ def validated_model(
         logger.info(f"Validation was best at step {kept.progress.steps:,}, so that model is kept.")
     model, _ = load_unmapped(kept.folder)
     cast(torch.nn.Module, model).to(device)
+    if data.corrections:  # they are in the languages of the model that they correct
+        metadata = replace(
+            metadata,
+            source_language=metadata.source_language or model.config.source_language,
+            target_language=metadata.target_language or model.config.target_language,
+        )
     origin = describe_base(options.from_, base_folder, metadata)
     record_languages(model.config, metadata)
     _cap_output_length(model, data, fine_tuned=bool(origin["fine_tuned_from"]))
