@@ -234,7 +234,7 @@ def _training(record: RunRecord) -> str:
     )
     facts = {
         "Data": f"{_count(record['pairs'], 'pair')} from {_names(record['files'])}"
-        + ", translated by the teacher" * ("distilled_from" in record),
+        + ", with the teacher's translations" * ("distilled_from" in record),
         "Auxiliary pairs": ", ".join(auxiliary),
         "Word list": words and f"{_count(words['entries'], 'pair')} from {_names(words['files'])}",
         "Back-translated": text and f"{_count(text['lines'], 'line')} of {_names(text['files'])}",

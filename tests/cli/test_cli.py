@@ -105,7 +105,9 @@ def test_no_flag_drops_a_value_when_it_is_repeated(capsys):
     required = {"train": "a", "evaluate": "a b", "attention": "a b", "convert": "a b", "demo": ""}
     gathered = set()
     for name, parser in build_parser()._subparsers._group_actions[0].choices.items():
-        start = (required | {"push": "a b", "remember": "a b", "distill": "a b"}).get(name, "a").split()
+        start = (
+            (required | {"push": "a b", "remember": "a b", "distill": "a b"}).get(name, "a").split()
+        )
         start += ["--output", "1"] * (name in ("train", "attention", "distill"))
         for action in (a for a in parser._actions if a.option_strings and a.nargs != 0):
             flag = action.option_strings[0]

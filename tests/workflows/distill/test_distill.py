@@ -199,7 +199,9 @@ def test_the_stored_translations_of_format_1_are_trained_on(tmp_path, monkeypatc
     (pairs,) = made
     assert sorted(pairs["source"]) == sorted(sources)
     assert [target.isupper() for target in pairs["target"]] == [n < 16 for n in range(len(sources))]
-    assert record_of(output)["pairs"] + result.pairs == len(sources)
+    # A new student learns the user's targets too, where the stored ones differ.
+    stored = 16 - sum(sample.reference.isupper() for sample in result.samples)
+    assert record_of(output)["pairs"] + result.pairs == len(sources) + stored
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,17 @@ from contextlib import nullcontext
 
 import pytest
 import torch
+from datasets import Dataset
 
 import seqloom
 from seqloom.corpus.direction import Direction
 from seqloom.modeling.text.results import Translation
 from seqloom.modeling.text.settings import TextSettings
 from seqloom.training.run.options import TrainOptions
-from seqloom.workflows.distill.inputs import read_inputs
+from seqloom.workflows.distill.inputs import read_inputs, with_own_pairs
 from seqloom.workflows.distill.student import with_fewer_layers
 from seqloom.workflows.distill.translating import choose_target, split_text, translate_or_none
+from seqloom.workflows.train.data import Splits
 from tests.support.corpora import write_lines
 from tests.support.helpers import random_model, write_pairs
 
@@ -84,6 +86,16 @@ def test_pairs_in_another_direction_than_the_teachers_are_refused(pairs, valid, 
     inputs.check_direction(Direction())
     with pytest.raises(seqloom.InputError, match=refused) if refused else nullcontext():
         inputs.check_direction(Direction("en", "de"))
+
+
+def test_own_pairs_are_added_unless_they_are_there_or_held_out():
+    def pairs(*rows):
+        return Dataset.from_list([{"line": 1, "source": s, "target": t} for s, t in rows])
+
+    splits = Splits(pairs(("a", "A"), ("b", "B"), ("d", "D")), pairs(("c", "C")))
+    texts = pairs(("a", "A"), ("b", "x"), ("c", "y"), ("d", ""), ("e", "z"))
+    train = with_own_pairs(splits, texts).train
+    assert [row["source"] + row["target"] for row in train] == ["aA", "bB", "dD", "bx", "ez"]
 
 
 def test_columns_that_no_table_has_are_refused(tmp_path):

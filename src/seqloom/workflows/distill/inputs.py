@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from datasets import Dataset
 
 from seqloom.common.errors import InputError, Option
@@ -14,7 +15,7 @@ from seqloom.common.languages import language_code, without_subtags
 from seqloom.corpus.arrow_ops import as_dataset, as_table, repeated, take
 from seqloom.corpus.audit.read import read_audited
 from seqloom.corpus.audit.report import corpus_name, report_audit
-from seqloom.corpus.digests import digests, first_rows, iter_texts
+from seqloom.corpus.digests import Digests, digests, first_rows, iter_texts
 from seqloom.corpus.direction import (
     Direction,
     direction_of_files,
@@ -26,6 +27,8 @@ from seqloom.corpus.monolingual import is_plain_text, read_monolingual
 from seqloom.corpus.read import are_opposite, check_column_choice, read_pairs
 from seqloom.corpus.split import hold_out
 from seqloom.training.run.options import TrainOptions
+
+from ..train.data import Splits
 
 logger = logging.getLogger(__name__)
 
@@ -115,6 +118,25 @@ def _read_pairs(
         validation = read_pairs(*valid, **reading, role="validation", titles=titles)
     shown = direction_of_files(valid) if valid[1:] else direction_of_titles(titles)
     return pairs, validation, [*directions, (corpus_name(valid), shown)]
+
+
+def with_own_pairs(splits: Splits, texts: Dataset) -> Splits:
+    """Add the user's pairs to the training pairs, except those that either split has already."""
+
+    def keys(pairs: Dataset) -> Digests:
+        sides = (iter_texts(pairs[side]) for side in ("source", "target"))
+        return digests(map("\t".join, zip(*sides, strict=True)))
+
+    has_target = pc.utf8_length(as_table(texts)["target"]).to_numpy() > 0
+    own = as_dataset(take(as_table(texts), np.flatnonzero(has_target)))
+    if not own:
+        return splits
+    sources, held_out = (digests(iter_texts(each["source"])) for each in (own, splits.validation))
+    is_new = ~np.isin(keys(own), keys(splits.train)) & ~np.isin(sources, held_out)
+    logger.info(f"Your own pairs that are learnt beside the teacher's: {is_new.sum():,}.")
+    train = as_table(splits.train)
+    added = take(as_table(own), np.flatnonzero(is_new)).cast(train.schema)
+    return Splits(as_dataset(pa.concat_tables([train, added])), splits.validation)
 
 
 def _distinct_sources(table: pa.Table, validation: Dataset | None) -> Dataset:

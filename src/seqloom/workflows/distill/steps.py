@@ -33,9 +33,9 @@ from ..train.model import Pretrained, prepare_model
 from ..train.resume import finished_result
 from ..train.steps import fit_model, starting_checkpoint
 from .comparison import DistillResult, Measurement, compared_pairs, measure
-from .inputs import Inputs, read_inputs
+from .inputs import Inputs, read_inputs, with_own_pairs
 from .journal import Journal
-from .student import inherited_student, student_options
+from .student import can_inherit, inherited_student, student_options
 from .teacher import Teacher, TeacherOptions, opened_teacher
 from .translating import report_outcomes, translate_texts
 
@@ -67,7 +67,11 @@ def run_distillation(teacher_options: TeacherOptions, options: TrainOptions) -> 
             with _explaining_a_stop(folder, journal):
                 metadata = _translate(teacher, inputs, journal, options)
                 options = _with_time_left(options, journal)
-                data = RunData({UNKNOWN: split_pairs(journal.pairs(), inputs.validation, options)})
+                splits = split_pairs(journal.pairs(), inputs.validation, options)
+                options = student_options(options, teacher.config, splits.train, device)
+                if not can_inherit(options, teacher.config):  # it has yet to learn what they hold
+                    splits = with_own_pairs(splits, inputs.texts)
+                data = RunData({UNKNOWN: splits})
                 final = _train(options, metadata, teacher, data, folder, identity, start, device)
                 final.record |= _describe_teacher(teacher, journal, inputs)
                 final.record["files"] = list(dict.fromkeys(final.record["files"]))
@@ -133,9 +137,9 @@ def _train(
     start: Checkpoint | None,
     device: torch.device,
 ) -> FinalModel:
-    options = student_options(options, teacher.config, data.main.train, device)
     set_seed(options.seed)
-    initial = Pretrained() if start else inherited_student(options, teacher)
+    inherits = can_inherit(options, teacher.config) and not start
+    initial = inherited_student(options, teacher) if inherits else Pretrained()
     model, tokenizer = prepare_model(options, metadata, initial, data, start, device)
     data = encode_data(data, options, model, tokenizer)
     checkpoints = fit_model(options, model, tokenizer, data, folder, identity, start, device)

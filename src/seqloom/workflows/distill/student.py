@@ -21,8 +21,7 @@ from .teacher import Teacher
 logger = logging.getLogger(__name__)
 
 # A search runs the decoder once for each token, and the encoder once in all (Kasai et al. 2021).
-_DECODER_LAYERS = {"mini": 1, "tiny": 1}
-_USUAL_DECODER_LAYERS = 2
+_DECODER_LAYERS, _INHERITED_DECODER_LAYERS = 2, 1
 _WIDTHS = ("d_model", "num_attention_heads", "ffn_dim")
 _INHERITABLE = {"encoder_layers", "decoder_layers", "search_beams", "dropout"}
 _LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)")
@@ -32,34 +31,32 @@ def student_options(
     options: TrainOptions, teacher: SeqloomConfig, pairs: Dataset, device: torch.device
 ) -> TrainOptions:
     """Fill in the preset and the fields that the user didn't give."""
-    has_enough = choose_preset(corpus_bytes(pairs), options.minutes, device.type) in (
-        "small",
-        "base",
-    )
-    is_wide = teacher.d_model > PRESETS["small"]["d_model"]
-    preset = options.preset or ("small" if has_enough and is_wide else "mini")
-    layers = min(teacher.decoder_layers, _DECODER_LAYERS.get(preset, _USUAL_DECODER_LAYERS))
-    fields = {"decoder_layers": layers, "search_beams": 1}
-    return replace(options, preset=preset, config=fields | dict(options.config or {}))
+    affordable = choose_preset(corpus_bytes(pairs), options.minutes, device.type)
+    is_large = affordable in ("small", "base") and teacher.d_model > PRESETS["small"]["d_model"]
+    preset = options.preset or ("small" if is_large else "mini")
+    options = replace(options, preset=preset)
+    fields = {"decoder_layers": min(teacher.decoder_layers, _DECODER_LAYERS), "search_beams": 1}
+    if can_inherit(options, teacher):
+        fields["decoder_layers"] = _INHERITED_DECODER_LAYERS
+        fields["encoder_layers"] = min(teacher.encoder_layers, PRESETS[preset]["encoder_layers"])
+    return replace(options, config=fields | dict(options.config or {}))
+
+
+def can_inherit(options: TrainOptions, teacher: SeqloomConfig) -> bool:
+    """Whether the student can be the teacher with fewer layers."""
+    assert options.preset is not None
+    has_same_width = all(getattr(teacher, n) == PRESETS[options.preset][n] for n in _WIDTHS)
+    is_plain = not (teacher.converted_from or teacher.directions or teacher.source_prefix)
+    is_exportable = not teacher.pointer and teacher.positions != "rotary"
+    asks_for_another = options.vocab_size or set(options.config or ()) - _INHERITABLE
+    return has_same_width and is_plain and is_exportable and not asks_for_another
 
 
 def inherited_student(options: TrainOptions, teacher: Teacher) -> Pretrained:
-    """The teacher with fewer layers, if it is as wide as the student. Otherwise nothing."""
-    assert options.preset is not None
-    assert options.config is not None
-    preset, config = PRESETS[options.preset], teacher.config
-    has_same_width = all(getattr(config, name) == preset[name] for name in _WIDTHS)
-    is_plain = not (config.converted_from or config.directions or config.source_prefix)
-    is_exportable = not config.pointer and config.positions != "rotary"
-    asks_for_another = options.vocab_size or options.config.keys() - _INHERITABLE
-    if asks_for_another or not (has_same_width and is_plain and is_exportable):
-        return Pretrained()
     logger.info("The student starts from the teacher's weights.")
     model, tokenizer = load_checkpoint(teacher.folder)
-    fields = {"encoder_layers": min(preset["encoder_layers"], config.encoder_layers)}
-    if options.dropout is not None:
-        fields["dropout"] = options.dropout
-    return Pretrained(with_fewer_layers(model, fields | dict(options.config)), tokenizer)
+    dropout = {} if options.dropout is None else {"dropout": options.dropout}
+    return Pretrained(with_fewer_layers(model, dropout | dict(options.config or {})), tokenizer)
 
 
 def with_fewer_layers(
