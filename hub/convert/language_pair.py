@@ -14,7 +14,7 @@ from seqloom.modeling.text.directions import (
     language_ids,
     listed_pairs,
 )
-from seqloom.modeling.text.tokens import TAG, LanguagePair
+from seqloom.modeling.text.tokens import LanguagePair
 
 from ..card.metadata import CardMetadata
 
@@ -31,6 +31,7 @@ class Languages:
         self, model: Any, tokenizer: Any, recorded: tuple[str | None, str | None] = (None, None)
     ) -> None:
         self._config = config = model.config
+        self.tokenizer = tokenizer
         self.directions = [Direction(d["source"], d["target"]) for d in config.directions or []]
         self._ids = language_ids(config, tokenizer)
         self._marian_targets = _marian_targets(config, tokenizer)
@@ -67,11 +68,6 @@ class Languages:
             Message.joined(" with ", (Option(*side) for side in sides if side[1])),
             ", ".join(f"{each.source} to {each.target}" for each in self.directions),
         )
-
-    def tagged(self, text: str) -> str | None:
-        """The target language that a tag such as ">>de<<" at the start of `text` asks for."""
-        name = (tag := TAG.match(text)) and tag[0].strip("<> ")
-        return name if any(name == direction.target for direction in self.directions) else None
 
     def target(self, source: str | None, target: str | None) -> str | None:
         """The language that a call with these arguments writes, if that is known."""

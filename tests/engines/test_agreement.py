@@ -14,8 +14,7 @@ from seqloom import Translator
 from seqloom.engines.choice import load_model
 from seqloom.engines.portable.search import CTranslate2Engine
 from seqloom.engines.portable.tokenizer import PlainTokenizer
-from seqloom.modeling.engine_seqloom import TorchEngine
-from seqloom.modeling.text.engine import PlaceholderConstraint, SearchOptions
+from seqloom.modeling.text.engine import SearchOptions
 from tests.support.fake_translations import random_syntax, random_words
 from tests.support.helpers import END, FORMS, random_rows, word_pairs
 
@@ -63,7 +62,7 @@ def test_a_generation_setting_has_the_same_effect(setting, saved):
 
 def test_whole_texts_come_out_alike(trained, unseen):
     texts = [source for source, _ in unseen[:20]] + ["big <b>dog</b> sees %s", "", "red bird"]
-    settings = {"glossary": {"bird": "Amsel"}, "device": "cpu"}
+    settings = {"glossary": {"bird": "Amsel"}, "device": "cpu", "precision": "fp32"}
     ours, theirs = (Translator(trained.output, engine=e, **settings) for e in ENGINES)
     for options in ({"beams": 1, "n_best": 1}, {"n_best": 2}):
         found = ours.translate(texts, **options), theirs.translate(texts, **options)
@@ -93,6 +92,7 @@ def test_a_stock_family_keeps_its_tokens_and_its_languages(family, stock_model, 
     settings = json.loads((file := folder / "generation_config.json").read_text())
     file.write_text(json.dumps(settings | {"suppress_tokens": [own.pad_token_id]}))
     options = {"beams": 1, "target_language": "fr" if languages else None, "device": "cpu"}
+    options["precision"] = "fp32"
     options["normalize"] = False  # the rules would search again, with beams
     ours, theirs = (seqloom.translate(folder, SOURCES, engine=e, **options) for e in ENGINES)
     assert ours == theirs
@@ -112,11 +112,11 @@ def test_int8_tolerates_a_final_norm_with_a_huge_gain(saved):
 
 
 @pytest.mark.parametrize("beams", [1, 4])
-def test_no_result_depends_on_the_others_in_its_call(saved, beams):
+def test_without_padding_no_result_depends_on_the_others_in_its_call(saved, beams):
     folder, sources = saved(d_model=64), random_rows(1, 60, longest=25)
     options = SearchOptions(beams, scored=True)
     for precision in ("int8", "fp32"):
-        engine = load_model(folder, "ctranslate2", precision, None).engine
+        engine = load_model(folder, "ctranslate2", precision, None, padding=False).engine
         for row, (found,) in engine.search(sources, options):
             ((_, (alone,)),) = engine.search([sources[row]], options)
             score = alone.score if precision == "int8" else pytest.approx(alone.score, abs=1e-5)
@@ -146,14 +146,9 @@ def test_a_seed_draws_as_on_torch_unless_the_model_has_changed(saved):
         late.translate(SOURCES, **options)
 
 
-def test_only_the_sources_that_miss_a_constraint_go_to_torch(saved, monkeypatch):
-    folder, sources = saved(), random_rows(0, 8)
-    free = [h.ids[1:] for h in searched(folder, "torch", SearchOptions(1))]
-    once = [{id for id in ids if ids.count(id) == 1} for ids in free]
-    token = min(once[0] - set.intersection(*once) - {END})
-    search = Mock(wraps=TorchEngine.search)
-    monkeypatch.setattr(TorchEngine, "search", lambda *arguments: search(*arguments))
-    options = SearchOptions(1, constraint=PlaceholderConstraint((token,), (), (), END))
-    assert len(searched(folder, "ctranslate2", options)) == len(sources)
-    missing = [ids for ids, written in zip(sources, once, strict=True) if token not in written]
-    assert [call.args[1] for call in search.call_args_list] == [missing]
+def test_batches_mix_lengths_and_are_shared_among_the_idle_workers(saved):
+    engine = load_model(saved(), "ctranslate2", "int8", None).engine._model.engine
+    engine.workers, sources = 2, [(5,) * length for length in range(1, 11)]
+    assert engine._batches(sources, 1) == [sources[5:], sources[:5]]
+    engine._loaded = Mock(num_active_batches=1)
+    assert engine._batches(sources, 1) == [sources]

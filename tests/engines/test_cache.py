@@ -13,7 +13,7 @@ from tests.support.helpers import names_in
 
 
 def translated(folder, engine="ctranslate2"):
-    return Translator(folder, engine=engine).translate("big dog", beams=1)[0].text
+    return Translator(folder, engine=engine, precision="fp32").translate("big dog", beams=1)[0].text
 
 
 class Weights:

@@ -14,7 +14,7 @@ def test_auto_takes_ctranslate2_on_a_cpu_and_says_so_when_asked(trained, cli, tm
     model, on_cpu = trained.output, ("--device", "cpu")
     assert cli("translate", model, *on_cpu, stdin="big dog") == (0, "Hund groß\n", "")
     _, _, said = cli("translate", model, *on_cpu, "--show-engine")
-    assert said.startswith(f"{model} runs on ctranslate2 (cpu, fp32")
+    assert said.startswith(f"{model} runs on ctranslate2 (cpu, {processor.fastest_precision()}")
     test = write_pairs(tmp_path / "test.tsv", [("big dog", "Hund groß")])
     _, _, said = cli("evaluate", model, test, *on_cpu, "--engine", "torch", "--show-engine")
     assert "runs on torch (cpu, fp32), because it was asked for." in said
@@ -69,7 +69,7 @@ def test_loading_leaves_torchs_threads_alone(trained):
 @pytest.mark.parametrize(
     ("width", "cores", "is_slow", "expected"),
     [
-        (128, 16, False, ("fp32", 16, 1)),
+        (128, 16, False, ("int8", 16, 1)),
         (512, 2, False, ("int8", 2, 1)),
         (512, 16, False, ("int8", 4, 4)),
         (1024, 1, True, ("fp32", 1, 1)),
@@ -78,4 +78,4 @@ def test_loading_leaves_torchs_threads_alone(trained):
 def test_the_settings_suit_the_model_and_the_cpu(width, cores, is_slow, expected, monkeypatch):
     monkeypatch.setattr(processor, "usable_cores", lambda: cores)
     monkeypatch.setattr(processor, "_has_slow_int8", lambda: is_slow)
-    assert (processor.fastest_precision(width), *processor.workers_and_threads(width)) == expected
+    assert (processor.fastest_precision(), *processor.workers_and_threads(width)) == expected

@@ -4,7 +4,6 @@ import base64
 import json
 import re
 import shutil
-from unittest import mock
 from urllib.error import HTTPError
 
 import numpy as np
@@ -14,7 +13,7 @@ from huggingface_hub import InferenceClient, constants
 from libretranslatepy import LibreTranslateAPI
 
 import seqloom
-from seqloom.engines import on_torch
+from seqloom.server.models import Model
 from tests.support.serving import Client, serving
 from tests.support.stand_in_hub import Repo
 
@@ -93,17 +92,11 @@ def test_a_long_text_is_the_same_though_it_is_cut(client, translator, unseen):
     assert client.text(text) == translator.translate(text)[0].text
 
 
-@pytest.mark.parametrize(("placeholders", "loads"), [("taught", 1), ("checked", 0)])
-def test_torch_is_loaded_at_the_start_if_a_request_may_need_it(
-    model, tmp_path, placeholders, loads
-):
-    config = shutil.copytree(model, tmp_path / "m") / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"placeholders": placeholders}))
-    with (
-        mock.patch.object(on_torch, "load_on_torch", wraps=on_torch.load_on_torch) as load,
-        serving(config.parent, engine="ctranslate2"),
-    ):
-        assert load.call_count == loads
+def test_no_request_changes_the_result_of_another(model):
+    served = Model(model, "toy", engine="ctranslate2", precision="int8").translator
+    texts = [" ".join(["big dog", "red cat"][n % 2] for n in range(size)) for size in range(1, 13)]
+    alone = [served.translate(text, n_best=1)[0] for text in texts]
+    assert served.translate(texts, n_best=1) == alone
 
 
 def test_the_attention_view_has_the_commands_weights(client, model):

@@ -15,13 +15,15 @@ _PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _ASKED = "it was asked for"
 
 
-def load_model(name: StrPath, engine: str, precision: str, device: str | None) -> LoadedModel:
+def load_model(
+    name: StrPath, engine: str, precision: str, device: str | None, padding: bool = True
+) -> LoadedModel:
     check_choice("engine", engine, ENGINES)
     check_choice("precision", precision, _PRECISIONS)
     reason = _ASKED
     try:
         if engine != "torch":
-            return _on_ctranslate2(name, engine == "auto", precision, device)
+            return _on_ctranslate2(name, engine == "auto", precision, device, padding)
     except Unsupported as obstacle:
         if engine == "ctranslate2":
             raise InputError(
@@ -35,7 +37,7 @@ def load_model(name: StrPath, engine: str, precision: str, device: str | None) -
 
 
 def _on_ctranslate2(
-    name: StrPath, is_auto: bool, precision: str, device: str | None
+    name: StrPath, is_auto: bool, precision: str, device: str | None, padding: bool
 ) -> LoadedModel:
     if device is not None and str(device) != "cpu":
         raise Unsupported("seqloom runs CTranslate2 only on a CPU")
@@ -50,7 +52,7 @@ def _on_ctranslate2(
     if is_auto and device is None and _has_gpu():
         raise Unsupported("there is a GPU")
     reason = "it is the faster one on a CPU" if is_auto else _ASKED
-    return load_on_ctranslate2(name, precision, reason)
+    return load_on_ctranslate2(name, precision, padding, reason)
 
 
 def _has_gpu() -> bool:

@@ -20,23 +20,20 @@ from seqloom.hub.tokenizer_check import warn_of_spare_rows
 from seqloom.modeling.text.engine import Engine
 
 from .cache import add_entry, content_key, load_entry
-from .fallback import WithTorchFallback
 from .loaded import EngineChoice, LoadedModel, Unsupported
 from .portable.generation import unsupported_settings
 from .portable.model import ExportedModel
 from .portable.processor import fastest_precision
+from .seeded_sampling import WithSeededSampling
 
 _FORMAT = 2  # of a cache entry. Raise it when `export_model` writes anything else.
 
 
-def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedModel:
+def load_on_ctranslate2(name: StrPath, precision: str, padding: bool, reason: str) -> LoadedModel:
     """Raises `Unsupported` if only torch can run the model."""
     folder = locate(name).absolute()  # the working directory may change before torch loads
-    config = _settings(folder / "config.json")
-    _check_support(config, _settings(folder / GENERATION))
-    width = config.get("d_model")
-    chosen = fastest_precision(width if isinstance(width, int) else 0)
-    chosen = chosen if precision == "auto" else precision
+    _check_support(_settings(folder / "config.json"), _settings(folder / GENERATION))
+    chosen = fastest_precision() if precision == "auto" else precision
     key = _key(folder, chosen)
     with IMPORTING:  # a sentencepiece tokenizer imports transformers
         model = load_entry(key, partial(ExportedModel, precision=chosen))
@@ -55,8 +52,9 @@ def load_on_ctranslate2(name: StrPath, precision: str, reason: str) -> LoadedMod
                 return load_on_torch(folder, precision, "cpu", reason).engine
         return None
 
+    model.engine.pads = padding
     choice = EngineChoice("ctranslate2", "cpu", chosen, reason, model.engine.workers)
-    engine = WithTorchFallback(model, load_torch)
+    engine = WithSeededSampling(model, load_torch)
     return LoadedModel(engine, model.config, model.tokenizer, choice)
 
 

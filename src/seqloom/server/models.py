@@ -29,13 +29,12 @@ class Model:
     """`options` go to `Translator`, and its glossary must be a dict."""
 
     def __init__(self, path: StrPath, name: str, **options: Any) -> None:
+        options["padding"] = False  # so that no request changes another's result
         self.path, self.name, self._options = path, name, options
         self.translator = Translator(path, **options)
         saved = json.loads((locate(path) / "config.json").read_bytes())
         self._config = config = SimpleNamespace(**_DEFAULTS | saved)
         settings, terms = TextSettings.of(config, options.get("split_sentences"), None), self.terms
-        self._may_need_torch = settings.placeholders == "taught"
-        self._load_fallback(self.translator)
         self.segmenter = Segmenter(
             settings.split_sentences,
             settings.placeholders != "off",
@@ -54,16 +53,7 @@ class Model:
         if not self.terms:
             return self.translator
         others = {name: value for name, value in self._options.items() if name != "glossary"}
-        self._load_fallback(translator := Translator(self.path, **others))
-        return translator
-
-    def _load_fallback(self, translator: Translator) -> None:
-        """CTranslate2 leaves a few sentences with placeholders to torch, as it does a seed.
-
-        The first of them would hold up its whole batch for the seconds that torch takes to load.
-        """
-        if self._may_need_torch:
-            translator.translate([], sample=True, seed=0)
+        return Translator(self.path, **others)
 
     @cached_property
     def directions(self) -> list[Direction]:

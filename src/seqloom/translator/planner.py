@@ -9,6 +9,7 @@ from typing import Any
 from seqloom.common.errors import InputError, Option
 from seqloom.common.languages import language_name, without_subtags
 from seqloom.corpus.direction import is_same_language
+from seqloom.engines.portable.tags import read_tag
 from seqloom.hub.convert.language_pair import Languages
 from seqloom.memory.memory import Lookup, Memory
 from seqloom.modeling.text.glossary import Glossary, Patterns, compile_patterns
@@ -93,11 +94,12 @@ class Planner:
             if merges_repeats and (text, context) in seen:
                 seen[text, context].append(index)
                 continue
-            if (asked := self.languages.tagged(text) or target) not in jobs:
-                jobs[asked] = Job(self._text_translator(source, asked))
-            job, memory = jobs[asked], self._lookup(context, source, asked)
             try:
-                job.plans.append(job.translator.plan(text, memory=memory))
+                tagged, rest = read_tag(text, self.config, self.languages.tokenizer)
+                if (asked := tagged or target) not in jobs:
+                    jobs[asked] = Job(self._text_translator(source, asked))
+                job, memory = jobs[asked], self._lookup(context, source, asked)
+                job.plans.append(job.translator.plan(rest, memory=memory))
             except BadText as error:
                 raise TextError(index, error) from None
             seen[text, context] = [index]

@@ -48,6 +48,8 @@ class Translator:
             that can. The attribute `engine` says which it is, and why.
         device: Such as "cpu" or "cuda:1". By default a GPU other than Apple's, or the CPU.
         precision: "fp32", "bf16", "int8", or "auto" for the fastest that keeps the quality.
+        padding: Let sentences of different lengths share a batch in CTranslate2's int8. Without
+            it, no result there depends on the others in its call, and small calls are slower.
     """
 
     def __init__(
@@ -67,11 +69,12 @@ class Translator:
         engine: str = "auto",
         device: str | None = None,
         precision: str = "auto",
+        padding: bool = True,
     ) -> None:
         terms = read_glossary(glossary, None, glossary_source, glossary_target, glossary_subset)
         settings = text_settings(terms, keep, split_sentences, normalize)
         approved = read_memory(memory, memory_source, memory_target)
-        loaded = load_model(model, engine, precision, device)
+        loaded = load_model(model, engine, precision, device, padding)
         self._set_up(loaded, recorded_languages(Path(model)), settings, approved)
 
     @classmethod

@@ -45,7 +45,7 @@ class Generation:
             longest = min(longest, config.max_position_embeddings)
         self.longest: int = max(1, longest - ("forced_eos_token_id" in settings))
         shortest = settings.get("min_new_tokens") or settings.get("min_length", 0) - 1
-        self._shortest = min(max(0, shortest), self.longest)
+        self._shortest = max(0, shortest)
         suppressed = ([id] for id in settings.get("suppress_tokens", ()))
         self._banned = [*settings.get("bad_words_ids", ()), *suppressed]
 
@@ -53,6 +53,7 @@ class Generation:
         """For `translate_batch`, but without the prefix."""
         forbidden = options.constraint.forbidden if options.constraint else ()
         banned = [*self._banned, *([id] for id in forbidden)]
+        least = len(options.constraint.required) + 1 if options.constraint else 0  # with a word
         found = {
             "beam_size": options.beams,
             "num_hypotheses": options.count,
@@ -63,7 +64,7 @@ class Generation:
             "suppress_sequences": [[self._vocabulary[id] for id in ids] for ids in banned],
             "end_token": self.end_ids,
             "return_end_token": True,
-            "min_decoding_length": self._shortest,
+            "min_decoding_length": min(max(self._shortest, least), self.longest),
             "max_decoding_length": self.longest,
             "max_input_length": 0,  # the default would cut a long source
         }

@@ -19,9 +19,10 @@ class ExportedModel:
             raise ValueError(f"precision must be auto, fp32 or int8, but is {precision!r}.")
         self.settings = settings = json.loads((folder / SETTINGS).read_bytes())
         self.config = config = SimpleNamespace(**settings["config"])
-        precision = fastest_precision(config.d_model) if precision == "auto" else precision
-        is_rounded = precision == "int8" and (folder / INT8_FOLDER).is_dir()
-        weights = folder / INT8_FOLDER if is_rounded else folder
+        has_int8 = (folder / INT8_FOLDER).is_dir()
+        if precision == "auto":
+            precision = fastest_precision() if has_int8 else "fp32"
+        weights = folder / INT8_FOLDER if precision == "int8" and has_int8 else folder
         self.engine = CTranslate2Engine(weights, config, settings["generation"], precision)
         self.tokenizer = _tokenizer(folder, settings["tokenizer"])
 

@@ -4,13 +4,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import ctranslate2
+
 COMPUTE_TYPES = {"fp32": "float32", "int8": "int8"}  # CTranslate2's names for the precisions
-_WIDE = 512  # below this d_model, int8 gains on few processors, and threads never do
+_WIDE = 512  # below this d_model, a second thread gains nothing
 _MOST_THREADS = 4
 
 
-def fastest_precision(d_model: int) -> str:
-    return "int8" if d_model >= _WIDE and not _has_slow_int8() else "fp32"
+def fastest_precision() -> str:
+    has_int8 = "int8" in ctranslate2.get_supported_compute_types("cpu")
+    return "int8" if has_int8 and not _has_slow_int8() else "fp32"
 
 
 def _has_slow_int8() -> bool:

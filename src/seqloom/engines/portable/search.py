@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from itertools import groupby, islice, pairwise
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,12 @@ import ctranslate2
 
 from seqloom.modeling.text.engine import Hypothesis, SearchOptions, batch_bounds
 
+from .constraint import PlaceholderInserter
 from .generation import Generation
 from .processor import COMPUTE_TYPES, workers_and_threads
 
 _BATCH_TOKENS = 2000  # source tokens times beams
+_MOST_ROWS = 64  # a larger batch is slower, since it outgrows the processor's cache
 _SHORTEST_COUNTED = 12  # each row costs a vocabulary of scores, however short its source
 _BATCHES_PER_WORKER = 2  # that a call has queued; more would make other threads' calls wait
 
@@ -29,13 +31,14 @@ Ids = tuple[int, ...]
 class CTranslate2Engine:
     """Its workers search while the caller's thread handles the results that are ready.
 
-    It can't enforce a `PlaceholderConstraint`, and only bars the forbidden tokens.
+    Padding changes the last bits of attention's sums. In int8 that can change a rounding and then
+    a word. Unless it `pads`, an int8 batch has sources of one length, so no result depends on it.
     """
 
     def __init__(
         self, folder: Path, config: Any, generation: Mapping[str, Any], precision: str
     ) -> None:
-        self.folder, self.precision = folder, precision
+        self.folder, self.precision, self.pads = folder, precision, True
         self.workers, self.threads = workers_and_threads(config.d_model)
         self._tokens: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self._ids = {token: id for id, token in enumerate(self._tokens)}
@@ -55,9 +58,10 @@ class CTranslate2Engine:
         needed = [*map(tuple, sources)] if options.sample else [*rows]
         translator, arguments = self._translator(), self._generation.arguments(options)
         prefix = self._generation.prefix(options)
+        inserter = PlaceholderInserter(self._tokens, self._generation, self._scores)
 
         def start(batch: list[Ids]) -> Iterator[tuple[Ids, Any]]:
-            tokens = [[self._tokens[id] for id in ids] for ids in batch]
+            tokens = self._spelled(batch)
             prefixes = [prefix] * len(batch) if prefix else None
             futures = translator.translate_batch(tokens, prefixes, asynchronous=True, **arguments)
             return zip(batch, futures, strict=True)
@@ -69,6 +73,8 @@ class CTranslate2Engine:
             running.extend(islice(waiting, 1))
             for source, result in finished:
                 found = self._hypotheses(result, options.count, arguments["length_penalty"])
+                if options.constraint:
+                    found = inserter.enforce(options.constraint, source, found, len(prefix))
                 for row in [rows[source].pop()] if options.sample else rows[source]:
                     yield row, found
 
@@ -77,20 +83,33 @@ class CTranslate2Engine:
             raise ValueError("CTranslate2 can't repeat its samples.")
         return nullcontext()
 
-    def _batches(self, sources: list[Ids], width: int) -> Iterator[list[Ids]]:
-        """The shortest first, and enough of them to keep every worker busy.
-
-        Padding changes the last bits of attention's sums. In int8 that can change a rounding and
-        then a word, so there a batch has sources of one length, and no result depends on it.
-        """
+    def _batches(self, sources: list[Ids], width: int) -> list[list[Ids]]:
+        """Enough for the idle workers. The longest come first, so that the workers end together."""
         sources = sorted(sources, key=len)
-        most_rows = -(-len(sources) // self.workers)
-        groups = groupby(sources, len) if self.precision == "int8" else [(0, iter(sources))]
-        for group in (list(group) for _, group in groups):
+        idle = max(1, self.workers - self._translator().num_active_batches)
+        most_rows = min(_MOST_ROWS, -(-len(sources) // idle))
+        pads, batches = self.pads or self.precision != "int8", []
+        for group in [sources] if pads else [list(group) for _, group in groupby(sources, len)]:
             counted = [max(_SHORTEST_COUNTED, len(ids)) for ids in group]
-            for first, end in pairwise(batch_bounds(counted, _BATCH_TOKENS // width)):
-                for start in range(first, end, most_rows):
-                    yield group[start : min(end, start + most_rows)]
+            start, budget = 0, _BATCH_TOKENS // width
+            while start < len(group):
+                size = batch_bounds(counted[start : start + most_rows], budget)[1]
+                batches.append(group[start : start + size])
+                start += size
+        return batches[::-1]
+
+    def _scores(self, source: Sequence[int], targets: list[list[int]]) -> list[float]:
+        results = self._translator().score_batch(
+            self._spelled([source] * len(targets)),
+            self._spelled(targets),
+            max_batch_size=_BATCH_TOKENS // 4,
+            batch_type="tokens",
+            max_input_length=0,
+        )
+        return [sum(result.log_probs) for result in results]
+
+    def _spelled(self, rows: Sequence[Sequence[int]]) -> list[list[str]]:
+        return [[self._tokens[id] for id in ids] for ids in rows]
 
     def _hypotheses(self, result: Any, count: int, penalty: float) -> list[Hypothesis]:
         generation, scores, found = self._generation, result.scores, []

@@ -22,10 +22,11 @@ from seqloom.modeling.text.directions import choose_pair
 from seqloom.modeling.text.engine import SearchOptions
 from seqloom.modeling.text.glossary import Glossary, Patterns, compile_patterns
 from seqloom.modeling.text.results import Translation, summarize_warnings
-from seqloom.modeling.text.tokens import TAG, BadText, Tokens
+from seqloom.modeling.text.tokens import BadText, Tokens
 from seqloom.modeling.text.translator import Plan, TextTranslator
 
 from .model import ExportedModel
+from .tags import read_tag
 
 _WINDOW_BYTES = 2**17
 
@@ -76,9 +77,10 @@ class Translator:
         translators: dict[str | None, TextTranslator] = {}
         plans: dict[str | None, dict[int, Plan]] = defaultdict(dict)
         for number, text in enumerate([texts] if isinstance(texts, str) else texts, first_number):
-            if (target := self._tagged(text) or target_language) not in translators:
-                translators[target] = self._text_translator(source_language, target)
             try:
+                tagged, text = read_tag(text, self._model.config, self._model.tokenizer)
+                if (target := tagged or target_language) not in translators:
+                    translators[target] = self._text_translator(source_language, target)
                 plans[target][number] = translators[target].plan(text)
             except BadText as error:
                 raise ValueError(error.describe(f"Text {number}")) from None
@@ -89,12 +91,6 @@ class Translator:
                 best = translator.best(found)
                 results[numbers[row]] = best if n_best else replace(best, score=None)
         return [results[number] for number in sorted(results)]
-
-    def _tagged(self, text: str) -> str | None:
-        """The target language that a tag such as ">>de<<" at the start of `text` asks for."""
-        name = (tag := TAG.match(text)) and tag[0].strip("<> ")
-        directions = self._model.config.directions or []
-        return name if any(name == each["target"] for each in directions) else None
 
     def _text_translator(self, source: str | None, target: str | None) -> TextTranslator:
         config = self._model.config
