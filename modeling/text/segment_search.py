@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from .engine import Engine, Hypothesis, PlaceholderConstraint, SearchOptions
 from .placeholder_tokens import ReservedPlaceholders, SpelledPlaceholders
@@ -98,7 +99,7 @@ class SegmentSearch:
             latest.update(waiting)
             for row, hypotheses in engine.search([*map(self.input_ids, waiting.values())], how):
                 index = indices[row]
-                failed[index] = self._best(waiting[index], hypotheses, options.count)
+                failed[index] = self._best(waiting[index], hypotheses, options)
                 if not failed[index][-1].losses:
                     yield index, [draft.translation for draft in failed.pop(index)]
 
@@ -125,11 +126,14 @@ class SegmentSearch:
         for index, drafts in failed.items():
             yield index, [draft.translation for draft in drafts]
 
-    def _best(self, source: Source, hypotheses: list[Hypothesis], count: int) -> list[_Draft]:
-        """The `count` with the fewest faults, and otherwise in the model's order."""
-        found = [self._draft(source, each) for each in hypotheses[:count]]
+    def _best(
+        self, source: Source, hypotheses: list[Hypothesis], how: SearchOptions
+    ) -> list[_Draft]:
+        """Those with the fewest faults, and otherwise in the model's order."""
+        drafts, count = (self._draft(source, each, how.scored) for each in hypotheses), how.count
+        found = [*islice(drafts, count)]
         if len(hypotheses) > count and any(d.losses or any(_faults(d)) for d in found):
-            found += [self._draft(source, each) for each in hypotheses[count:]]
+            found += drafts
             least = (hypotheses[0].score or 0.0) - _CLOSE_SCORE
             found.sort(key=lambda draft: _faults(draft, least))
         return sorted(found, key=lambda draft: draft.losses)[:count]
@@ -152,7 +156,7 @@ class SegmentSearch:
         source = self._encoded(last.segment, last.prefix, hidden)
         return replace(source, match_ids=last.match_ids) if len(source.ids) <= self.limit else last
 
-    def _draft(self, source: Source, hypothesis: Hypothesis) -> _Draft:
+    def _draft(self, source: Source, hypothesis: Hypothesis, scored: bool) -> _Draft:
         parts, assigned, ids = source.segment.parts, source.assigned, hypothesis.ids[1:]
         tokens = self.rules.tokens
         written = self.encoder.decode(ids, assigned.values()) if assigned else tokens.decode(ids)
@@ -178,7 +182,8 @@ class SegmentSearch:
         }
         warnings = [TranslationWarning.of(kind) for kind, found in problems.items() if found]
         warnings += _loss_warnings(lost, missing)
-        signs, suspicion = self._signs(source, hypothesis, text), 0.0
+        measured = hypothesis if scored else Hypothesis(hypothesis.ids)  # which skips the features
+        signs, suspicion = self._signs(source, measured, text), 0.0
         if "completeness" in self.rules.names:
             warnings += self.calibration.warnings(signs)
             suspicion = _suspicion(warnings, signs, source)

@@ -111,9 +111,8 @@ class TextTranslator:
             return plan
         for number, source in enumerate(plan.sources):
             if truncation and len(source.ids) > limit:
-                plan.sources[number] = replace(
-                    source, ids=source.ids[: limit - 1] + source.ids[-1:]
-                )
+                ids = source.ids[: limit - 1] + source.ids[-1:]
+                plan.sources[number] = replace(source, ids=ids)
             else:
                 check_length(source.ids, limit, number + 1 if len(plan.sources) > 1 else None)
         if not self.languages.checked:
@@ -251,9 +250,8 @@ class TextTranslator:
             lost_a_clause = omitted > 1 and length > _CLAUSE_LENGTH * long_source
             if is_unchecked := not statistics.translations and length > _UNCHECKED_LENGTH:
                 length = _UNCHECKED_LENGTH
-            if (is_cut_off or has_omission or lost_a_clause or is_unchecked) and cut(
-                index, length, False
-            ):
+            is_suspect = is_cut_off or has_omission or lost_a_clause or is_unchecked
+            if is_suspect and cut(index, length, False):
                 incomplete[index] = found
             else:
                 yield index, found

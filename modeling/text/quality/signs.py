@@ -49,9 +49,7 @@ def measure_signs(
     share = _LONG_TEXT_SHARE if statistics.translations else _UNKNOWN_RATIO_SHARE
     is_cut = expected > _LONG_TEXT and text_length(translation) < share * expected
     repetition = _repetition(words, written)
-
-    reliable = [token for token, share in uncovered if share >= _RELIABLE]
-    omitted = _words_of(reliable, words, tokens)
+    omitted = _words_of([token for token, share in uncovered if share >= _RELIABLE], words, tokens)
 
     measures = {
         "omission": omission / math.sqrt(count + 1),
