@@ -4,6 +4,7 @@ import sys
 import threading
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from itertools import dropwhile
 from types import ModuleType
 from typing import Any
 
@@ -32,7 +33,9 @@ class _RegisteringFinder:
         is_model = name.startswith(("seqloom.modeling.", "seqloom.configuration"))
         if name != "transformers" and (not is_model or name.startswith("seqloom.modeling.text")):
             return None
-        specs = (finder.find_spec(name, *where) for finder in sys.meta_path if finder is not self)
+        # An earlier finder may be asking the others too, and an old one has no `find_spec`.
+        later = [*dropwhile(lambda finder: finder is not self, sys.meta_path)][1:]
+        specs = (finder.find_spec(name, *where) for finder in later if hasattr(finder, "find_spec"))
         if spec := next(filter(None, specs), None):
             spec.loader = _RegisteringLoader(spec.loader)  # type: ignore[assignment]
         return spec
