@@ -1,8 +1,9 @@
-"""The two engines from text to text, against bare CTranslate2, for docs/fast-inference.md.
+"""The two engines from text to text, against bare CTranslate2, for docs/engines.md.
 
     python benchmarks/engine_speed.py DATA MODEL [--only speed agreement start] [--sentences 1000]
 
 MODEL translates English to German. A row at batch 1 gets a sixteenth of the sentences.
+The four rows come quickest with `--only speed --engines auto --bare int8`.
 """
 
 import argparse
@@ -11,15 +12,13 @@ import statistics
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
 from sacrebleu.metrics import BLEU
-from support.bare_ctranslate2 import CLOCKS, BareCTranslate2
+from support.bare_ctranslate2 import CLOCKS, TYPES, BareCTranslate2
 
 from seqloom import Translator
-from seqloom.engines.portable.processor import COMPUTE_TYPES
 
 ROWS = ((1, 1), (1, 4), (32, 1), (32, 4))
 
@@ -42,25 +41,20 @@ def speed(options: argparse.Namespace) -> None:
     settings = {"device": "cpu", "precision": options.precision}
     ours = [Translator(options.model, engine=name, **settings) for name in options.engines]
     print(*(translator.engine for translator in ours), sep="\n")
-    titles = [*options.engines, f"{options.engines[0]}, to bare in its precision"]
-    print(f"| batch | beams | bare, tokens a second | its setting | {' | '.join(titles)} |")
+    print(
+        f"| batch | beams | bare, tokens a second | its setting | {' | '.join(options.engines)} |"
+    )
     with BareCTranslate2(options.model, texts, options.clock) as bare:
         for batch, beams in ROWS:
             count = max(1, len(texts) // 16) if batch == 1 else len(texts)
-            best, taken = bare.best(beams, batch, count), [[] for _ in ours]
+            best, taken = bare.best(beams, batch, count, options.bare), [[] for _ in ours]
             for round in range(options.rounds):
                 again = bare.time(best.setting, beams, count) if round else best
                 best = min(best, again, key=lambda speed: speed.seconds)
                 for translator, times in zip(ours, taken, strict=True):
                     times.append(seconds(translator, texts[:count], batch, beams, options.clock))
-            kind = COMPUTE_TYPES[ours[0].engine.precision]
-            alike = [best]
-            if kind != best.setting.compute_type:
-                setting = replace(best.setting, compute_type=kind)
-                alike = [bare.time(setting, beams, count) for _ in range(options.rounds)]
             ratios = " | ".join(f"{best.seconds / min(times):.2f}×" for times in taken)
             figures = f"{best.tokens_per_second:,.0f} | {best.setting} | {ratios}"
-            figures += f" | {min(each.seconds for each in alike) / min(taken[0]):.2f}×"
             print(f"| {batch} | {beams} | {figures} |", flush=True)
 
 
@@ -105,6 +99,7 @@ def main() -> None:
     parser.add_argument("--only", choices=jobs, nargs="+", default=jobs)
     parser.add_argument("--engines", nargs="+", default=["auto", "torch"])
     parser.add_argument("--precision", default="auto", help="for the speed")
+    parser.add_argument("--bare", choices=TYPES, nargs="+", default=TYPES, help="types to try")
     parser.add_argument("--sentences", type=int, default=1000)
     parser.add_argument("--beams", type=int, nargs="+", default=[1, 5], help="for the agreement")
     parser.add_argument("--rounds", type=int, default=3)

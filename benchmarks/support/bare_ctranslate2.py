@@ -21,6 +21,7 @@ from typing import Self
 import ctranslate2
 
 CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
+TYPES = ("int8", "float32")
 _PATIENCE, _START_SECONDS = 2, 5  # a setting is given up if it takes this much longer than the best
 
 
@@ -71,10 +72,12 @@ class BareCTranslate2:
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
-    def best(self, beams: int, batch: int = 32, count: int | None = None) -> Speed:
+    def best(
+        self, beams: int, batch: int = 32, count: int | None = None, types: Sequence[str] = TYPES
+    ) -> Speed:
         """The fastest of all settings, on the first `count` texts."""
         found, timeout = [], None
-        for setting in settings_for(batch):
+        for setting in settings_for(batch, types):
             start = time.perf_counter()
             with suppress(subprocess.TimeoutExpired):
                 found.append(self.time(setting, beams, count, timeout))
@@ -84,7 +87,9 @@ class BareCTranslate2:
     def time(
         self, setting: Setting, beams: int, count: int | None = None, timeout: float | None = None
     ) -> Speed:
-        job = {"folder": str(self.folder), "setting": asdict(setting), "clock": self._clock}
+        # CTranslate2's own rounding can overflow, and a wrong translation has another length.
+        folder = self.folder / "int8" if setting.compute_type == "int8" else self.folder
+        job = {"folder": str(folder), "setting": asdict(setting), "clock": self._clock}
         job |= {"sources": self._sources[:count], "beams": beams, "longest": self._longest}
         command, given = [sys.executable, "-P", __file__], json.dumps(job)
         return Speed(
@@ -93,13 +98,13 @@ class BareCTranslate2:
         )
 
 
-def settings_for(batch: int) -> Iterator[Setting]:
-    """Both precisions, with the cores as workers or as threads. Workers may share a batch."""
+def settings_for(batch: int, types: Sequence[str] = TYPES) -> Iterator[Setting]:
+    """Each compute type, with the cores as workers or as threads. Workers may share a batch."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     for threads in (n for n in range(1, cores + 1) if cores % n == 0):
         workers = cores // threads
         for size in sorted({batch, batch if batch == 1 else max(2, batch // workers)}):
-            for compute_type in ("float32", "int8"):
+            for compute_type in types:
                 yield Setting(compute_type, workers, threads, size)
 
 
