@@ -86,3 +86,24 @@ def test_an_exported_folder_needs_only_ctranslate2_and_tokenizers(trained, tmp_p
         "Hund groß",
     ]
     assert all(map(str.__contains__, expected, ["Mieze", "https://example.org/a?b=1", "", "</b>"]))
+
+
+def test_the_model_is_registered_beside_other_import_hooks(tmp_path):
+    script = """
+        import sys
+        from seqloom import translate
+
+        class Old:
+            def find_module(self, *_): ...
+
+        class Asking:
+            def find_spec(self, *where):
+                others = [f for f in sys.meta_path if f is not self and hasattr(f, "find_spec")]
+                return next(filter(None, (f.find_spec(*where) for f in others)), None)
+
+        sys.meta_path.insert(1, Old())
+        sys.meta_path.insert(0, Asking())
+        from transformers import AutoConfig
+        print(type(AutoConfig.for_model("seqloom")).__name__)
+    """
+    assert run_python(script, tmp_path) == "SeqloomConfig\n"

@@ -17,6 +17,7 @@ from seqloom.documents.base import Place, Text
 from seqloom.documents.registry import name_of
 from seqloom.documents.text_lines import hint_if_wrapped
 from seqloom.modeling.text.results import Translation
+from seqloom.modeling.text.tokens import TAG
 from seqloom.translator import Translator
 
 from .numbered_lines import errors_by_line, progress_bar, translate_lines
@@ -83,10 +84,14 @@ def _lines(
     if Path(name).is_file() and not name.startswith("/dev/"):
         total, limit = 0, translator.max_tokens
         for window, numbers in _numbered(read_windows(name, encoding)):
-            # A token has a byte or more, so a short line needs no look.
-            long = [n for n, line in enumerate(window) if 2 * len(line.encode()) > limit]
-            with errors_by_line(name, [numbers[n] for n in long]):
-                translator.validate([window[n] for n in long], **languages)
+            # A token has a byte or more, so a short line without a tag needs no look.
+            rows = [
+                row
+                for row, line in enumerate(window)
+                if 2 * len(line.encode()) > limit or TAG.match(line)
+            ]
+            with errors_by_line(name, [numbers[row] for row in rows]):
+                translator.validate([window[row] for row in rows], **languages)
             total += len(window)
     return _numbered(read_windows(name, encoding)), total
 
