@@ -146,9 +146,10 @@ def test_a_seed_draws_as_on_torch_unless_the_model_has_changed(saved):
         late.translate(SOURCES, **options)
 
 
-def test_batches_mix_lengths_and_are_shared_among_the_idle_workers(saved):
+def test_batches_mix_lengths_and_are_shared_among_the_workers(saved):
     engine = load_model(saved(), "ctranslate2", "int8", None).engine._model.engine
     engine.workers, sources = 2, [(5,) * length for length in range(1, 11)]
-    assert engine._batches(sources, 1) == [sources[5:], sources[:5]]
     engine._loaded = Mock(num_active_batches=1)
-    assert engine._batches(sources, 1) == [sources]
+    assert engine._batches(sources, 1) == [sources[5:], sources[:5]]
+    engine.pads, alike = False, sources[:1] * 4
+    assert engine._batches([*alike, sources[1]], 1) == [[sources[1]], alike]

@@ -101,7 +101,7 @@ def test_windows_change_no_line_and_no_line_number(trained, tmp_path, cli, monke
 
 @pytest.mark.parametrize("search", [{"n_best": 7}, {"n_best": 1, "beams": 1}])
 def test_the_n_best_are_ranked_by_their_log_probability_per_token(trained, search):
-    (found,) = seqloom.translate(trained.output, "cat sees one dog", **search)
+    (found,) = seqloom.translate(trained.output, "cat sees one dog", precision="fp32", **search)
     scores = [each.score for each in found]
     assert (len(found), found[0].text) == (search["n_best"], "Hund eins sieht Katze")
     assert scores == sorted(set(scores), reverse=True)

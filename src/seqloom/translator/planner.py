@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,27 +70,20 @@ class Planner:
 
     def jobs(
         self,
-        texts: str | Iterable[str],
-        contexts: Iterable[str | None] | None,
+        texts: Sequence[str],
+        contexts: Sequence[str | None],
         source: str | None,
         target: str | None,
+        rows: Iterable[int],
         merges_repeats: bool = True,
     ) -> list[Job]:
-        """A text that starts with a tag is in that tag's direction."""
-        texts = _listed(texts)
+        """For the texts in these `rows`. One that starts with a tag is in that tag's direction."""
         jobs = {target: Job(self._text_translator(source, target))}
         if target and not texts:  # `validate` may be asked about the languages alone
             self._lookup(None, source, target)
-        contexts = [None] * len(texts) if contexts is None else _listed(contexts)
-        if len(contexts) != len(texts):
-            raise InputError(
-                "%s has %d items for %d texts. Give one for each text, or None in its place.",
-                *(Option("contexts"), len(contexts), len(texts)),
-            )
         seen: dict[tuple[str, str | None], list[int]] = {}
-        for index, (text, context) in enumerate(zip(texts, contexts, strict=True)):
-            if not isinstance(text, str):
-                raise TypeError(f"Text {index + 1} must be a string, but is {text!r:.60}.")
+        for index in rows:
+            text, context = texts[index], contexts[index]
             if merges_repeats and (text, context) in seen:
                 seen[text, context].append(index)
                 continue
@@ -134,6 +127,23 @@ class Planner:
         if len(self._translators) < _MOST_DIRECTIONS:
             self._translators[source, target] = found
         return found
+
+
+def checked_texts(
+    texts: str | Iterable[str], contexts: Iterable[str | None] | None = None
+) -> tuple[list[str], list[str | None]]:
+    """A call's texts, and a context for each."""
+    texts = _listed(texts)
+    contexts = _listed([None] * len(texts) if contexts is None else contexts)
+    if len(contexts) != len(texts):
+        raise InputError(
+            "%s has %d items for %d texts. Give one for each text, or None in its place.",
+            *(Option("contexts"), len(contexts), len(texts)),
+        )
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise TypeError(f"Text {number} must be a string, but is {text!r:.60}.")
+    return texts, contexts
 
 
 def text_settings(

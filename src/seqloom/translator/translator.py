@@ -1,9 +1,11 @@
 """The public class. `planner` prepares its texts, and `seqloom.engines` runs its model."""
 
 import copy
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,12 +22,13 @@ from seqloom.hub.convert.language_pair import Languages
 from seqloom.hub.run_record import recorded_languages
 from seqloom.memory.memory import Entry, Memory
 from seqloom.memory.read import read_memory
-from seqloom.modeling.text.engine import DEFAULT_BEAMS
+from seqloom.modeling.text.engine import DEFAULT_BEAMS, SearchOptions
 from seqloom.modeling.text.glossary import Patterns
 from seqloom.modeling.text.results import Translation
 from seqloom.modeling.text.tokens import BadText, Tokens, check_unicode
 
-from .planner import Planner, text_settings
+from .overlap import FEWEST_TEXTS, overlapped
+from .planner import Job, Planner, checked_texts, text_settings
 
 
 class Translator:
@@ -205,18 +208,25 @@ class Translator:
             beams, n_best, sample, temperature, top_p, seed, self.default_beams
         )
         options = replace(options, scored=options.scored or confidence)
-        jobs = self._planner.jobs(texts, contexts, source_language, target_language, not sample)
-        engine, results = self._model.engine, {}
-        with engine.sampling(seed) if sample else nullcontext():
-            for job in jobs:
-                for index, found in job.translator.translate(engine, job.plans, options):
-                    best = job.translator.best(found)
-                    best = best if n_best or best.score is None else replace(best, score=None)
-                    for row in job.rows[index]:
-                        results[row] = best
-                        if on_done is not None:
-                            on_done()
+        texts, contexts = checked_texts(texts, contexts)
+        given = (texts, contexts, source_language, target_language)
+        plan = partial(self._planner.jobs, *given, merges_repeats=not sample)
+        search, results = partial(self._search, options), {}
+        overlaps = self.engine.workers > 1 and len(texts) >= FEWEST_TEXTS and not sample
+        found = overlapped(texts, plan, search) if overlaps else search(plan(range(len(texts))))
+        with self._model.engine.sampling(seed) if sample else nullcontext(), closing(found):
+            for row, best in found:
+                results[row] = best if n_best or best.score is None else replace(best, score=None)
+                if on_done is not None:
+                    on_done()
         return [results[row] for row in range(len(results))]
+
+    def _search(
+        self, options: SearchOptions, jobs: list[Job]
+    ) -> Generator[tuple[int, Translation], None, None]:
+        for job in jobs:
+            for index, found in job.translator.translate(self._model.engine, job.plans, options):
+                yield from zip(job.rows[index], repeat(job.translator.best(found)))
 
     def validate(
         self,
@@ -226,7 +236,8 @@ class Translator:
         target_language: str | None = None,
     ) -> None:
         """Raise the error that `translate` would raise for these texts, without translating."""
-        self._planner.jobs(texts, None, source_language, target_language)
+        texts, contexts = checked_texts(texts)
+        self._planner.jobs(texts, contexts, source_language, target_language, range(len(texts)))
 
     def remember(self, source: str, target: str, *, context: str | None = None) -> None:
         """Approve a translation, from the next call on. Any thread may call this.

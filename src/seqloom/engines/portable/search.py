@@ -84,11 +84,12 @@ class CTranslate2Engine:
         return nullcontext()
 
     def _batches(self, sources: list[Ids], width: int) -> list[list[Ids]]:
-        """Enough for the idle workers. The longest come first, so that the workers end together."""
+        """Enough for the workers. The longest come first, so that the workers end together."""
         sources = sorted(sources, key=len)
-        idle = max(1, self.workers - self._translator().num_active_batches)
-        most_rows = min(_MOST_ROWS, -(-len(sources) // idle))
         pads, batches = self.pads or self.precision != "int8", []
+        # Padded batches must not depend on other calls, or a call couldn't be repeated exactly.
+        busy = 0 if pads else self._translator().num_active_batches
+        most_rows = min(_MOST_ROWS, -(-len(sources) // max(1, self.workers - busy)))
         for group in [sources] if pads else [list(group) for _, group in groupby(sources, len)]:
             counted = [max(_SHORTEST_COUNTED, len(ids)) for ids in group]
             start, budget = 0, _BATCH_TOKENS // width
