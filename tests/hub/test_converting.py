@@ -213,10 +213,8 @@ def test_the_prefix_is_remembered(family, choice, prefix, stock_model, tmp_path)
 
     expected = stock_translation([prefix + text for text in SOURCES])
     assert expected != stock_translation(SOURCES)
-    assert (
-        seqloom.translate(tmp_path / "m", SOURCES, beams=1, normalize=False, precision="fp32")
-        == expected
-    )
+    found = seqloom.translate(tmp_path / "m", SOURCES, beams=1, normalize=False, precision="fp32")
+    assert found == expected
 
 
 def test_an_unknown_format_is_refused(tmp_path):
