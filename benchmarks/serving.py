@@ -194,8 +194,7 @@ def main() -> None:
         translator = (
             StandIn() if options.stand_in else seqloom.Translator(options.model, engine=engine)
         )
-        # All of them, since the first that needs the engine's fallback imports torch.
-        translator.translate(texts, beams=beams)
+        translator.translate(texts, beams=beams)  # to warm up
         load(port, texts[: 2 * clients], clients)  # it answers once its model is loaded
         print("| | |\n|---|---|")
         if options.rounds and not options.stand_in:

@@ -128,7 +128,7 @@ def test_datasets_stand_in_for_files(tmp_path):
     result = seqloom.train(pairs, valid=valid, output=tmp_path / "m", steps=1)
     assert (record(result)["pairs"], record(result)["files"]) == (40, ["a dataset"])
     assert seqloom.check(pairs, valid=valid).validation.pairs == result.scores["pairs"] == 3
-    assert seqloom.evaluate(result.output, valid)["chrf"] == result.scores["chrf"]
+    assert seqloom.evaluate(result.output, valid, engine="torch")["chrf"] == result.scores["chrf"]
 
 
 def test_other_pairs_are_held_out_if_the_first_are_too_long(file, tmp_path, caplog):
