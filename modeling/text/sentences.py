@@ -16,18 +16,18 @@ _STOP_AND_MORE = re.compile(r"(?s)[.!?].")
 _LAST_WORD = re.compile(r"(?:(\w+) )?([\w.]*)\Z")
 _FIRST_CHARACTER = re.compile(r"[\W]{0,8}?(\w)")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")  # J, U.S, z.B, Ph.D
-_ABBREVIATIONS = frozenset(
+ABBREVIATIONS = frozenset(
     "mr mrs ms dr prof st mt ft jr sr rev hon gen gov sen sens rep reps lt col sgt capt cpl maj "
     "det insp supt messrs mme mlle sra srta dra hr fr ing dott sig vs cf approx dept bzw ca vgl "
     "ggf evtl inkl sog mio mrd ул им проф".split()
 )
 _AT_THE_END = frozenset("etc usw ecc inc ltd corp jr sr mio mrd г гг руб".split())
-_BEFORE_A_NUMBER = frozenset(
+BEFORE_A_NUMBER = frozenset(
     "no nos nr fig figs vol pp art abs ch sec tel jan feb mar apr aug sep sept oct okt nov dec "
     "dez al стр рис".split()
 )
 # In German, and in its neighbours before a month, "3." is "third".
-_BEFORE_AN_ORDINAL = frozenset("am im vom zum zur beim der die das dem den des ab bis".split())
+BEFORE_AN_ORDINAL = frozenset("am im vom zum zur beim der die das dem den des ab bis".split())
 _MONTH = re.compile(
     r"(?:Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember)\b"
 )
@@ -66,12 +66,12 @@ def _ends_a_sentence(text: str, end: re.Match[str], has_capitals: bool) -> bool:
     if continues:
         return len(word) > _LONGEST_ABBREVIATION and word.isalpha()
     if word.isdecimal():
-        is_ordinal = before in _BEFORE_AN_ORDINAL or _MONTH.match(text, end.end())
+        is_ordinal = before in BEFORE_AN_ORDINAL or _MONTH.match(text, end.end())
         return not (len(word) <= 2 and is_ordinal)
     if _INITIALS.fullmatch(word) and word.lower() != word.upper():
         is_word = word == "I" or text[end.start() - 2 : end.start() - 1] in ("'", "’")  # as in it's
         return is_word or bool(_OPENER.match(text, following.start(1)))
     return not (
-        (word.lower() in _ABBREVIATIONS and not word.isupper())
-        or (word.lower() in _BEFORE_A_NUMBER and following[1].isdecimal())
+        (word.lower() in ABBREVIATIONS and not word.isupper())
+        or (word.lower() in BEFORE_A_NUMBER and following[1].isdecimal())
     )

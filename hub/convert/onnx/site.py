@@ -68,9 +68,9 @@ def write_site(model: Any, tokenizer: Any, folder: Path) -> None:
         "max_source_tokens": min(config.max_position_embeddings, _MAX_SOURCE_TOKENS),
         "split_sentences": text.split_sentences,
         "translatable": text.translatable,
-        "abbreviations": sorted(sentences._ABBREVIATIONS),
-        "before_a_number": sorted(sentences._BEFORE_A_NUMBER),
-        "before_an_ordinal": sorted(sentences._BEFORE_AN_ORDINAL),
+        "abbreviations": sorted(sentences.ABBREVIATIONS),
+        "before_a_number": sorted(sentences.BEFORE_A_NUMBER),
+        "before_an_ordinal": sorted(sentences.BEFORE_AN_ORDINAL),
         "runtime": RUNTIME,
         "downloads": {name: (folder / name).stat().st_size for name in _DOWNLOADS},
     }

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import get_ident
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from seqloom.common.drafts import draft_of
 from seqloom.common.errors import InputError
@@ -35,6 +35,18 @@ def check_appendable(name: StrPath) -> None:
         raise InputError(f"Can't add to {name}, which is no .jsonl, .tsv or .tmx file. {remedy}")
 
 
+def memory_lock(path: Path) -> BaseFileLock:
+    """The lock that every writer takes. `path` has its links resolved."""
+    return FileLock(path.with_name(f".{path.name}.lock"))
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
 def append_entries(
     name: StrPath,
     entries: Sequence[Entry],
@@ -51,7 +63,7 @@ def append_entries(
     try:
         if not path.parent.is_dir():  # the lock would create it
             raise FileNotFoundError(errno.ENOENT, "its folder doesn't exist")
-        with FileLock(path.with_name(f".{path.name}.lock")):
+        with memory_lock(path):
             content = path.read_bytes() if path.exists() else b""
             old, own = read_memory_entries(name, source, target) if content else ([], [])
             if are_opposite(own, titles):
@@ -120,11 +132,7 @@ def _replace(path: Path, file: MemoryFile, old: list[Entry], new: list[Entry]) -
     with draft_of(path, path.parent) as place, _without_corpus_messages():
         draft = place.with_suffix(suffix)
         try:
-            content = APPENDERS[suffix](file, new)
-            with draft.open("wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
+            write_durably(draft, APPENDERS[suffix](file, new))
             _check_draft(draft, file, [*old, *new])
         except ValueError as error:
             remedy = _REMEDY if file.content else "Give it a name that ends in .jsonl."

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock
-
 from seqloom.common.drafts import draft_of
 from seqloom.common.errors import InputError
-from seqloom.memory.append import append_entries
+from seqloom.memory.append import append_entries, memory_lock, write_durably
 from seqloom.memory.memory import Entry
 from seqloom.memory.read import read_memory_entries
 
@@ -40,8 +38,7 @@ class KnownLines:
     def append(self, name: Path, entry: Entry, titles: list[str]) -> bool:
         """Return whether it worked. If not, `append_entries` can do it, or say why it can't."""
         path = Path(os.path.realpath(name))
-        # This is the lock that `append_entries` takes.
-        with suppress(InputError, OSError), FileLock(path.with_name(f".{path.name}.lock")):
+        with suppress(InputError, OSError), memory_lock(path):
             content = path.read_bytes()
             if self.entries_added(content) is not None and os.access(path, os.W_OK):
                 start = _last_line_start(content)
@@ -66,9 +63,6 @@ def _excerpt(lines: bytes) -> Iterator[Path]:
 def _replace(path: Path, content: bytes) -> None:
     """Appending in place could leave half a line, to a reader or after a crash."""
     with draft_of(path, path.parent) as draft:
-        with draft.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
+        write_durably(draft, content)
         draft.chmod(path.stat().st_mode)
         draft.replace(path)
