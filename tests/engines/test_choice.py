@@ -67,15 +67,25 @@ def test_loading_leaves_torchs_threads_alone(trained):
 
 
 @pytest.mark.parametrize(
-    ("width", "cores", "is_slow", "expected"),
+    ("width", "cores", "precision", "threads_slow_int8", "expected"),
     [
-        (128, 16, False, ("int8", 16, 1)),
-        (512, 2, False, ("int8", 2, 1)),
-        (512, 16, False, ("int8", 4, 4)),
-        (1024, 1, True, ("fp32", 1, 1)),
+        (128, 16, "int8", False, (16, 1)),
+        (512, 2, "int8", False, (2, 1)),
+        (512, 16, "int8", False, (4, 4)),
+        (512, 16, "int8", True, (16, 1)),
+        (512, 16, "fp32", True, (4, 4)),
+        (1024, 1, "fp32", True, (1, 1)),
     ],
 )
-def test_the_settings_suit_the_model_and_the_cpu(width, cores, is_slow, expected, monkeypatch):
+def test_the_settings_suit_the_model_and_the_cpu(
+    width, cores, precision, threads_slow_int8, expected, monkeypatch
+):
     monkeypatch.setattr(processor, "usable_cores", lambda: cores)
-    monkeypatch.setattr(processor, "_has_slow_int8", lambda: is_slow)
-    assert (processor.fastest_precision(), *processor.workers_and_threads(width)) == expected
+    monkeypatch.setattr(processor, "_threads_slow_int8", lambda: threads_slow_int8)
+    assert processor.workers_and_threads(width, precision) == expected
+
+
+@pytest.mark.parametrize(("types", "expected"), [({"float32"}, "fp32"), ({"int8"}, "int8")])
+def test_int8_runs_wherever_the_cpu_has_it(types, expected, monkeypatch):
+    monkeypatch.setattr(processor.ctranslate2, "get_supported_compute_types", lambda _: types)
+    assert processor.fastest_precision() == expected

@@ -12,26 +12,27 @@ _MOST_THREADS = 4
 
 
 def fastest_precision() -> str:
-    has_int8 = "int8" in ctranslate2.get_supported_compute_types("cpu")
-    return "int8" if has_int8 and not _has_slow_int8() else "fp32"
+    return "int8" if "int8" in ctranslate2.get_supported_compute_types("cpu") else "fp32"
 
 
-def _has_slow_int8() -> bool:
-    """On AMD's processors with AVX-512, CTranslate2's int8 is slower than fp32 for a few rows."""
+def _threads_slow_int8() -> bool:
+    """On AMD's processors with AVX-512, a second thread makes int8 up to ten times slower."""
     with suppress(OSError), Path("/proc/cpuinfo").open() as file:
         first_core = file.read(8192)
         return "AuthenticAMD" in first_core and "avx512f" in first_core
     return False
 
 
-def workers_and_threads(d_model: int) -> tuple[int, int]:
+def workers_and_threads(d_model: int, precision: str) -> tuple[int, int]:
     """How many batches run at once, and on how many threads each.
 
     Workers don't wait for each other, so they use the cores better than threads do. Only a wide
     model with cores to spare gets threads, which shorten the wait for a single sentence.
     """
     cores = usable_cores()
-    threads = min(_MOST_THREADS, max(1, cores // 2)) if d_model >= _WIDE else 1
+    if d_model < _WIDE or (precision == "int8" and _threads_slow_int8()):
+        return cores, 1
+    threads = min(_MOST_THREADS, max(1, cores // 2))
     return cores // threads, threads
 
 

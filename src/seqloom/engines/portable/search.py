@@ -39,7 +39,7 @@ class CTranslate2Engine:
         self, folder: Path, config: Any, generation: Mapping[str, Any], precision: str
     ) -> None:
         self.folder, self.precision, self.pads = folder, precision, True
-        self.workers, self.threads = workers_and_threads(config.d_model)
+        self.workers, self.threads = workers_and_threads(config.d_model, precision)
         self._tokens: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self._ids = {token: id for id, token in enumerate(self._tokens)}
         self._generation = Generation(generation, config, self._tokens)
