@@ -20,6 +20,7 @@ from .fresh_model import GPU_SPEED
 from .little_data import LittleData, choose_little_data, rare_word_share
 from .lora import RANK
 from .optimizer import MOMENTUM
+from .references_first import ReferencesFirstSampler, has_references
 from .run.options import TrainOptions
 from .schedule import ASSUMED_MINUTES
 
@@ -121,6 +122,8 @@ def choose_recipe(
 def training_sampler(
     examples: Dataset, config: Any, batch_tokens: int, seed: int, processes: int
 ) -> TokenBudgetSampler:
+    if has_references(examples):
+        return ReferencesFirstSampler(examples, batch_tokens, seed)
     # Each direction is augmented on its own, so in one batch they would pad each other.
     directions = column_or_zeros(examples, DIRECTION)
     # An input may be long because of its match, so its length says little of its target's.

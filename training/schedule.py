@@ -53,11 +53,16 @@ class Budget(TrainerCallback):
         self._validation_seconds = 0.0
         self._clock_origin = 0.0
 
+    def progress_at(self, steps_done: int) -> float:
+        """The progress in the middle of the next step, so that no step has a rate of 0.
+
+        If the number of steps isn't known, it is the present progress.
+        """
+        return (steps_done + 0.5) / self.steps if self.steps else self.progress
+
     def rate_factor(self, steps_done: int) -> float:
         """Return the next step's learning rate, as a share of the peak rate."""
-        # The middle of the step is used, so that neither the first nor the last has a rate of 0.
-        progress = (steps_done + 0.5) / self.steps if self.steps else self.progress
-        share = WARMUP_SHARE * self.warmup_factor
+        progress, share = self.progress_at(steps_done), WARMUP_SHARE * self.warmup_factor
         warmup, decay = progress / share, (1 - progress) / (1 - share)
         return max(0.0, min(warmup, decay))
 

@@ -59,9 +59,9 @@ class Checkpoints:
     def latest(self) -> Checkpoint | None:
         return latest_checkpoint(self.folder)
 
-    def final(self, last: Checkpoint) -> Checkpoint:
-        """Return the one that becomes the model: the last, or without a budget the best."""
-        return _read(self._best_first(last.progress)[0]) if last.recipe.is_open_ended else last
+    def best(self, last: Checkpoint) -> Checkpoint:
+        """Return the one with the lowest validation loss. Only a run without a budget keeps it."""
+        return _read(self._best_first(last.progress)[0])
 
     def commit(self, state: TrainerState, recipe: Recipe, seconds: float) -> None:
         """Complete the checkpoint that `Trainer` has just written, and delete old ones."""

@@ -28,6 +28,7 @@ from ..distributed import on_main_process, wait_for_all
 from ..dropout_schedule import RisingDropout
 from ..lora import add_adapters, load_adapters, merged_weights, save_adapters
 from ..recipe import Recipe, training_sampler
+from ..references_first import ReferencesFirstSampler
 from ..schedule import Budget
 from ..trainer import SeqloomTrainer
 from .batch_workers import loader_options, worker_count
@@ -71,6 +72,8 @@ class RecipeTrainer(SeqloomTrainer):
         self._sampler = sampler = training_sampler(
             examples, model.config, recipe.batch_tokens, recipe.seed, self.args.world_size
         )
+        if isinstance(sampler, ReferencesFirstSampler):
+            sampler.progress_at = budget.progress_at
         self._augmenting = with_augmentation(
             self.data_collator,
             model.config,

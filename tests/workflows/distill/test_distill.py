@@ -6,6 +6,7 @@ import pytest
 
 import seqloom
 from seqloom.training.run.folder import RunFolder
+from seqloom.training.run.recipe_trainer import RecipeTrainer
 from seqloom.workflows.distill import steps, translating
 from seqloom.workflows.distill.journal import Journal
 from tests.support.corpora import write_lines
@@ -72,7 +73,7 @@ def test_the_command_makes_a_greedy_student_that_translates_as_its_teacher(
     for model, shown in zip((trained.output, student), rows["chrF"], strict=True):
         assert shown == f"{seqloom.evaluate(model, valid)['chrf']:.1f}"
     assert float(rows["chrF"][1]) > 0.9 * float(rows["chrF"][0])
-    assert json.loads((student / "config.json").read_bytes())["decoder_layers"] == 1
+    assert json.loads((student / "config.json").read_bytes())["decoder_layers"] == 2
     assert seqloom.Translator(student).default_beams == 1
     assert not RunFolder(student).workspace.exists()
     card = (student / "README.md").read_text("utf-8")
@@ -123,6 +124,34 @@ def test_a_run_that_is_stopped_twice_ends_as_an_uninterrupted_one(
     assert result.teacher.chrf == 100
     assert "model-index" not in (result.output / "README.md").read_text("utf-8")
     assert run("a", resume=True).student == result.student
+
+
+def test_a_student_ends_on_the_teachers_translations_and_resumes_there(
+    trained, unseen, tmp_path, after_step, monkeypatch
+):
+    def run(name, **more):
+        job = QUICK | {"steps": 10, "valid": valid} | more
+        return seqloom.distill(trained.output, pairs, output=tmp_path / name, **job)
+
+    def noting_targets(self, model, inputs, *more):
+        labels = inputs["labels"].clamp(min=0)
+        has_references.append("!" in "".join(self.processing_class.batch_decode(labels)))
+        return training_step(self, model, inputs, *more)
+
+    marked = [(source, f"! {target}") for source, target in word_pairs(60)]
+    pairs, valid = write_pairs(tmp_path / "p.tsv", marked), write_pairs(tmp_path / "v.tsv", unseen)
+    has_references, training_step = [], RecipeTrainer.training_step
+    monkeypatch.setattr(RecipeTrainer, "training_step", noting_targets)
+    monkeypatch.setattr(translating, "choose_target", lambda result, _: ("kept", result.text))
+    whole = run("a")
+    assert has_references == [True] * 7 + [False] * 3
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    after_step(7, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt, match="saved at step 7"):
+        run("b")
+    signal.signal(signal.SIGINT, before)
+    assert weights(run("b", resume=True).output) == weights(whole.output)
 
 
 def test_the_teacher_stops_at_half_of_the_time_and_says_so(trained, sources, tmp_path, caplog):

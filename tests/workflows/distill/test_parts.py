@@ -96,6 +96,7 @@ def test_own_pairs_are_added_unless_they_are_there_or_held_out():
     texts = pairs(("a", "A"), ("b", "x"), ("c", "y"), ("d", ""), ("e", "z"))
     train = with_own_pairs(splits, texts).train
     assert [row["source"] + row["target"] for row in train] == ["aA", "bB", "dD", "bx", "ez"]
+    assert train["is_reference"][:] == [False] * 3 + [True] * 2
 
 
 def test_columns_that_no_table_has_are_refused(tmp_path):

@@ -26,6 +26,7 @@ from seqloom.corpus.formats.registry import Corpus, is_delimited
 from seqloom.corpus.monolingual import is_plain_text, read_monolingual
 from seqloom.corpus.read import are_opposite, check_column_choice, read_pairs
 from seqloom.corpus.split import hold_out
+from seqloom.training.references_first import IS_REFERENCE
 from seqloom.training.run.options import TrainOptions
 
 from ..train.data import Splits
@@ -133,10 +134,12 @@ def with_own_pairs(splits: Splits, texts: Dataset) -> Splits:
         return splits
     sources, held_out = (digests(iter_texts(each["source"])) for each in (own, splits.validation))
     is_new = ~np.isin(keys(own), keys(splits.train)) & ~np.isin(sources, held_out)
-    logger.info(f"Your own pairs that are learnt beside the teacher's: {is_new.sum():,}.")
+    logger.info(f"Your own translations that are learnt before the teacher's: {is_new.sum():,}.")
     train = as_table(splits.train)
     added = take(as_table(own), np.flatnonzero(is_new)).cast(train.schema)
-    return Splits(as_dataset(pa.concat_tables([train, added])), splits.validation)
+    both = pa.concat_tables([train, added])
+    both = both.append_column(IS_REFERENCE, [np.arange(len(both)) >= len(train)])
+    return Splits(as_dataset(both), splits.validation)
 
 
 def _distinct_sources(table: pa.Table, validation: Dataset | None) -> Dataset:

@@ -69,9 +69,7 @@ def run_distillation(teacher_options: TeacherOptions, options: TrainOptions) -> 
                 options = _with_time_left(options, journal)
                 splits = split_pairs(journal.pairs(), inputs.validation, options)
                 options = student_options(options, teacher.config, splits.train, device)
-                if not can_inherit(options, teacher.config):  # it has yet to learn what they hold
-                    splits = with_own_pairs(splits, inputs.texts)
-                data = RunData({UNKNOWN: splits})
+                data = RunData({UNKNOWN: with_own_pairs(splits, inputs.texts)})
                 final = _train(options, metadata, teacher, data, folder, identity, start, device)
                 final.record |= _describe_teacher(teacher, journal, inputs)
                 final.record["files"] = list(dict.fromkeys(final.record["files"]))

@@ -21,7 +21,8 @@ from .teacher import Teacher
 logger = logging.getLogger(__name__)
 
 # A search runs the decoder once for each token, and the encoder once in all (Kasai et al. 2021).
-_DECODER_LAYERS, _INHERITED_DECODER_LAYERS = 2, 1
+_DECODER_LAYERS = 2
+_INHERITED_RATE, _AT_WIDTH = 0.005, 128  # half of a new model's learning rate
 _WIDTHS = ("d_model", "num_attention_heads", "ffn_dim")
 _INHERITABLE = {"encoder_layers", "decoder_layers", "search_beams", "dropout"}
 _LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)")
@@ -37,8 +38,9 @@ def student_options(
     options = replace(options, preset=preset)
     fields = {"decoder_layers": min(teacher.decoder_layers, _DECODER_LAYERS), "search_beams": 1}
     if can_inherit(options, teacher):
-        fields["decoder_layers"] = _INHERITED_DECODER_LAYERS
         fields["encoder_layers"] = min(teacher.encoder_layers, PRESETS[preset]["encoder_layers"])
+        rate = options.learning_rate or _INHERITED_RATE * _AT_WIDTH / teacher.d_model
+        options = replace(options, learning_rate=rate)
     return replace(options, config=fields | dict(options.config or {}))
 
 

@@ -20,6 +20,7 @@ from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.training.augment.corrections import IS_CORRECTION
 from seqloom.training.batching import column_lengths
 from seqloom.training.dropout_schedule import dropout_after
+from seqloom.training.references_first import has_references
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints
 from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.options import TrainOptions
@@ -64,8 +65,10 @@ def validated_model(
     """Load the checkpoint that becomes the model, score it, and describe the run."""
     last = checkpoints.latest()
     assert last is not None
-    kept = checkpoints.final(last)
-    if last.recipe.is_open_ended:
+    kept = last
+    # A student's loss on the references rises as it turns to the teacher's translations.
+    if last.recipe.is_open_ended and not has_references(data.main.train):
+        kept = checkpoints.best(last)
         logger.info(f"Validation was best at step {kept.progress.steps:,}, so that model is kept.")
     model, _ = load_unmapped(kept.folder)
     cast(torch.nn.Module, model).to(device)
