@@ -1,6 +1,7 @@
 """Dropout that rises with the epochs, which suits any length of run and any size of corpus."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from torch import nn
@@ -20,13 +21,16 @@ def dropout_after(epochs: float, highest: float = MAX_DROPOUT) -> float:
 
 
 class RisingDropout(TrainerCallback):
-    """Sets the rate of every dropout layer before each step."""
+    """Sets the rate of every dropout layer before each step.
 
-    def __init__(self, model: nn.Module, epoch_steps: int, highest: float) -> None:
+    `epochs` tells for a step how often the model has seen the corpus that its batch is from.
+    """
+
+    def __init__(self, model: nn.Module, epochs: Callable[[int], float], highest: float) -> None:
         self.layers = [module for module in model.modules() if isinstance(module, nn.Dropout)]
-        self.epoch_steps, self.highest = epoch_steps, highest
+        self.epochs, self.highest = epochs, highest
 
     def on_step_begin(self, args: Any, state: TrainerState, *_: Any, **__: Any) -> None:
-        rate = dropout_after(state.global_step / self.epoch_steps, self.highest)
+        rate = dropout_after(self.epochs(state.global_step), self.highest)
         for layer in self.layers:
             layer.p = rate

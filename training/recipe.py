@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 
 from seqloom.modeling.fast.prepare import has_bf16
 
+from .augment.back_translation import EPOCH_SHARE
 from .augment.corpora import column_or_zeros, main_pairs
 from .augment.corrections import has_old_pairs
 from .batching import TokenBudgetSampler, column_lengths, example_lengths
@@ -79,6 +80,7 @@ def choose_recipe(
     little_data = LittleData()
     if from_scratch:
         epochs = _expected_epochs(int(lengths.sum()), options, device.type)
+        epochs *= EPOCH_SHARE if options.monolingual else 1
         little_data = choose_little_data(
             rare_word_share(main_pairs(examples), model.config), epochs
         )

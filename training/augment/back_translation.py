@@ -23,6 +23,7 @@ Batch = dict[str, Tensor]
 
 # Shares of the batches. Until back-translation begins, the model learns to make it.
 _REVERSED_SHARE_AT_FIRST, _REVERSED_SHARE, _SYNTHETIC_SHARE = 0.6, 0.2, 0.5
+EPOCH_SHARE = 0.3  # about the share of all steps that the pairs get, and that the texts get
 _BEGINS_AT_PROGRESS, _BEGINS_AT_EPOCH = 0.25, 20  # whichever comes first
 _BATCH_FACTOR = 1.5
 _LENGTH_RATIO, _EXTRA_TOKENS = 1.3, 4  # a back-translation's length cap, from its text's
@@ -56,18 +57,26 @@ class BackTranslation:
         budget = round(_BATCH_FACTOR * batch_tokens)
         self.sampler = TokenBudgetSampler(column_lengths(texts, "labels"), budget, seed)
         self._batches: list[list[int]] = []
+        self._is_synthetic = False  # of the latest batch
 
     def __call__(self, batch: Batch, step: int, epochs: float, progress: float) -> Batch:
         """All processes draw alike, so that none waits for another's search."""
         draw = np.random.default_rng([self.seed, step]).random()
         has_begun = progress >= _BEGINS_AT_PROGRESS or epochs >= _BEGINS_AT_EPOCH
+        self._is_synthetic = has_begun and draw >= 1 - _SYNTHETIC_SHARE
         if draw < (_REVERSED_SHARE if has_begun else _REVERSED_SHARE_AT_FIRST):
             return reversed_batch(batch, self.model.config)
-        if not has_begun or draw < 1 - _SYNTHETIC_SHARE:
+        if not self._is_synthetic:
             return batch
         rows = self.texts[self._rows(step * self.processes + self.process)]["labels"]
         labels = pad_sequence([*map(torch.tensor, rows)], True, IGNORED).to(self.model.device)
         return self._sources(labels) | {"labels": labels}
+
+    def times_seen(self, step: int, epochs: float) -> float:
+        """About how often the model has seen the pairs or, after a synthetic batch, the texts."""
+        if self._is_synthetic:
+            epochs = step * self.processes / len(self.sampler)
+        return EPOCH_SHARE * epochs
 
     def _rows(self, number: int) -> list[int]:
         epoch, place = divmod(number, len(self.sampler))

@@ -97,9 +97,8 @@ class RecipeTrainer(SeqloomTrainer):
             self._augmenting = CorrectionCollator(examples, recipe.batch_tokens, self._augmenting)
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
-            self.add_callback(
-                RisingDropout(model, recipe.epoch_steps, recipe.little_data.max_dropout)
-            )
+            highest = recipe.little_data.max_dropout
+            self.add_callback(RisingDropout(model, self._times_seen, highest))
         if self.is_fsdp_enabled:
             _check_sharding(self.accelerator.state.fsdp_plugin, recipe, monolingual is not None)
 
@@ -119,6 +118,10 @@ class RecipeTrainer(SeqloomTrainer):
         return self._back_translation(
             batch, step, step / self.recipe.epoch_steps, self.budget.progress
         )
+
+    def _times_seen(self, step: int) -> float:
+        epochs = step / self.recipe.epoch_steps
+        return self._back_translation.times_seen(step, epochs) if self._back_translation else epochs
 
     def _worker_options(self) -> dict[str, Any]:
         return loader_options(worker_count(self.recipe.device, self.recipe.epoch_steps))

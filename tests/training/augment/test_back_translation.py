@@ -37,3 +37,12 @@ def test_texts_get_sources_from_the_model_once_it_has_learnt_a_while(epochs, pro
             *source, end = ids[mask == 1].tolist()
             assert end == 2
             assert not {0, 1, 2, 4} & set(source)
+
+
+def test_pairs_and_texts_each_count_their_own_epochs():
+    texts = Dataset.from_dict({"labels": [[11, 12, 2]] * 30})  # ten batches of three
+    mix, found = BackTranslation(texts, random_model(), [], 6, 0, 0, 1), {}
+    for step in range(10):
+        is_synthetic = len(mix(BATCH, step, 50, 1.0)["labels"]) == 3
+        found[is_synthetic] = mix.times_seen(100, epochs=50)
+    assert found == pytest.approx({False: 15, True: 3})

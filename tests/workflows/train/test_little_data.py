@@ -14,14 +14,14 @@ def test_such_a_run_resumes_exactly_and_learns_from_the_text(tmp_path, after_ste
     text = tmp_path / "text.txt"
     text.write_text("".join(f"{target}\n" for _, target in word_pairs(30, seed=1)), "utf-8")
     job = RECOMBINED | {"file": write_pairs(tmp_path / "a.tsv", rare_word_pairs()), "resume": True}
-    job |= {"monolingual": text, "batch_tokens": 150, "epochs": 8}
+    job |= {"monolingual": text, "batch_tokens": 150, "epochs": 24}
     whole = seqloom.train(**job, output=tmp_path / "whole").output
     recipe = json.loads((whole / "training_record.json").read_bytes())["recipe"]
     assert recipe["epoch_steps"] > 1
     assert min(recipe["little_data"][name] for name in ("substitution", "cropping")) > 0
     assert "substitution of aligned words" in (whole / "README.md").read_text("utf-8")
 
-    after_step(2 * recipe["epoch_steps"] + 1, lambda _: signal.raise_signal(signal.SIGINT))
+    after_step(7 * recipe["epoch_steps"] + 1, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         seqloom.train(**job, output=tmp_path / "parts")
     assert weights(seqloom.train(**job, output=tmp_path / "parts").output) == weights(whole)

@@ -17,6 +17,7 @@ from seqloom.hub.convert.language_pair import record_languages
 from seqloom.hub.model_files import legal_files
 from seqloom.hub.run_record import RunRecord, write_record
 from seqloom.modeling import SeqloomForConditionalGeneration
+from seqloom.training.augment.back_translation import EPOCH_SHARE
 from seqloom.training.augment.corrections import IS_CORRECTION
 from seqloom.training.batching import column_lengths
 from seqloom.training.dropout_schedule import dropout_after
@@ -95,7 +96,7 @@ def validated_model(
     record |= {
         "validated_with_memory": model.config.match_threshold is not None and not data.corrections,
         "parameters": model.num_parameters(),
-        "dropout": _last_dropout(model, kept),
+        "dropout": _last_dropout(model, kept, data),
         "identity": last.identity,
         "recipe": asdict(last.recipe),
         "run": asdict(last.progress),
@@ -139,11 +140,14 @@ def _describe_data(options: TrainOptions, data: RunData) -> RunRecord:
     return record
 
 
-def _last_dropout(model: SeqloomForConditionalGeneration, checkpoint: Checkpoint) -> float:
-    """Return the dropout rate of the last step before the checkpoint."""
+def _last_dropout(
+    model: SeqloomForConditionalGeneration, checkpoint: Checkpoint, data: RunData
+) -> float:
+    """Return the dropout rate on the pairs, at the last step before the checkpoint."""
     if not checkpoint.recipe.rising_dropout:
         return model.config.dropout
     epochs = (checkpoint.progress.steps - 1) / checkpoint.recipe.epoch_steps
+    epochs *= EPOCH_SHARE if data.monolingual else 1
     return dropout_after(epochs, checkpoint.recipe.little_data.max_dropout)
 
 
