@@ -1,4 +1,4 @@
-"""Lets a student learn the user's translations first, and ends its run on the teacher's.
+"""Lets a student learn the user's translations first, and end its run on the teacher's.
 
 The user's hold more to learn from. The teacher's are more regular, and a model that ends on them
 loses little by a greedy search (Kim and Rush 2016).

@@ -94,9 +94,11 @@ def test_own_pairs_are_added_unless_they_are_there_or_held_out():
 
     splits = Splits(pairs(("a", "A"), ("b", "B"), ("d", "D")), pairs(("c", "C")))
     texts = pairs(("a", "A"), ("b", "x"), ("c", "y"), ("d", ""), ("e", "z"))
-    train = with_own_pairs(splits, texts).train
+    train = with_own_pairs(splits, texts, first=True).train
     assert [row["source"] + row["target"] for row in train] == ["aA", "bB", "dD", "bx", "ez"]
     assert train["is_reference"][:] == [False] * 3 + [True] * 2
+    beside = with_own_pairs(splits, texts, first=False).train
+    assert beside.to_list() == train.remove_columns("is_reference").to_list()
 
 
 def test_columns_that_no_table_has_are_refused(tmp_path):

@@ -121,8 +121,11 @@ def _read_pairs(
     return pairs, validation, [*directions, (corpus_name(valid), shown)]
 
 
-def with_own_pairs(splits: Splits, texts: Dataset) -> Splits:
-    """Add the user's pairs to the training pairs, except those that either split has already."""
+def with_own_pairs(splits: Splits, texts: Dataset, first: bool) -> Splits:
+    """Add the user's pairs to the training pairs, except those that either split has already.
+
+    With `first`, they are marked, so that they are learnt before the teacher's.
+    """
 
     def keys(pairs: Dataset) -> Digests:
         sides = (iter_texts(pairs[side]) for side in ("source", "target"))
@@ -134,11 +137,13 @@ def with_own_pairs(splits: Splits, texts: Dataset) -> Splits:
         return splits
     sources, held_out = (digests(iter_texts(each["source"])) for each in (own, splits.validation))
     is_new = ~np.isin(keys(own), keys(splits.train)) & ~np.isin(sources, held_out)
-    logger.info(f"Your own translations that are learnt before the teacher's: {is_new.sum():,}.")
+    when = "before" if first else "beside"
+    logger.info(f"Your own translations that are learnt {when} the teacher's: {is_new.sum():,}.")
     train = as_table(splits.train)
     added = take(as_table(own), np.flatnonzero(is_new)).cast(train.schema)
     both = pa.concat_tables([train, added])
-    both = both.append_column(IS_REFERENCE, [np.arange(len(both)) >= len(train)])
+    if first:
+        both = both.append_column(IS_REFERENCE, [np.arange(len(both)) >= len(train)])
     return Splits(as_dataset(both), splits.validation)
 
 

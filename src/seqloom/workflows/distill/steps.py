@@ -69,7 +69,9 @@ def run_distillation(teacher_options: TeacherOptions, options: TrainOptions) -> 
                 options = _with_time_left(options, journal)
                 splits = split_pairs(journal.pairs(), inputs.validation, options)
                 options = student_options(options, teacher.config, splits.train, device)
-                data = RunData({UNKNOWN: with_own_pairs(splits, inputs.texts)})
+                # A new student scored better with both kinds of translation throughout.
+                own_first = can_inherit(options, teacher.config)
+                data = RunData({UNKNOWN: with_own_pairs(splits, inputs.texts, own_first)})
                 final = _train(options, metadata, teacher, data, folder, identity, start, device)
                 final.record |= _describe_teacher(teacher, journal, inputs)
                 final.record["files"] = list(dict.fromkeys(final.record["files"]))
