@@ -34,7 +34,7 @@ class _AlignedPair:
 
 
 class Recombination:
-    """Augments batches of the given `pairs`. The entries of a word list are replacements too.
+    """Augments batches of the given `pairs`. A word list adds the words that they lack.
 
     `substitution` is the share of the pairs in which words are replaced, and `cropping` that of
     the batches which are cut into phrases. `epoch` gives the same batch other changes each time.
@@ -59,10 +59,10 @@ class Recombination:
             for pair in self.aligned.values()
             for i, j in pair.replaceable
         )
-        counts.update((source[:-1], target[:-1]) for source, target in map(_key, word_list))
+        self.known = {word for pair in self.aligned.values() for word in pair.source}
+        counts.update(_new_entries(word_list, self.known))
         # By the square root of the count, since rare words need the practice.
         self.replacements = [each for each, n in counts.items() for _ in range(round(n**0.5))]
-        self.known = {word for pair in self.aligned.values() for word in pair.source}
         letters = sorted({id for key in self.aligned for ids in key for id in ids} & words.letters)
         self.beginnings = [id for id in letters if id in words.spaced] or [*words.spaced]
         self.endings = [id for id in letters if id not in words.spaced]
@@ -110,6 +110,14 @@ def _key(example: Example) -> Key:
 
 def _length(example: Example) -> int:
     return max(len(example["input_ids"]), len(example["labels"]))
+
+
+def _new_entries(word_list: Iterable[Example], known: set[Word]) -> list[tuple[Word, Word]]:
+    """The first translation of each unknown word. The others would outvote the corpus's own."""
+    first: dict[Word, Word] = {}
+    for source, target in map(_key, word_list):
+        first.setdefault(source[:-1], target[:-1])
+    return [(word, translation) for word, translation in first.items() if word not in known]
 
 
 def _aligned_pairs(keys: list[Key], words: TokenWords, tokenizer: Any) -> dict[Key, _AlignedPair]:

@@ -1,6 +1,7 @@
 """New pairs from aligned words are still right translations."""
 
 import random
+from itertools import count
 
 import pytest
 from datasets import Dataset
@@ -23,10 +24,10 @@ SOURCE = language(0, "abcdefgh")
 TARGETS = {"xx": language(1, "ijklmnop"), "yy": language(2, "qrstuvwx")}
 
 
-def corpus(target="xx", count=200):
+def corpus(target="xx", size=200):
     """Word for word, with the first two words swapped."""
     rng = random.Random(0)
-    for _ in range(count):
+    for _ in range(size):
         first, second, *rest = words = rng.sample(range(60), rng.randint(5, 12))
         order = [second, first, *rest]
         yield " ".join(SOURCE[n] for n in words), " ".join(TARGETS[target][n] for n in order)
@@ -79,22 +80,31 @@ def test_a_link_is_uncrossed_if_all_others_keep_to_their_side():
 @pytest.mark.parametrize(("substitution", "cropping"), [(1, 0), (0, 1), (1, 1)])
 def test_new_pairs_are_translations_and_differ_in_each_epoch(substitution, cropping, bpe):
     examples, epochs = encoded(corpus(), bpe), iter([0, 1, 2, 3, 4, 5, 0])
-    word_list = encoded([("zzz", "yyy")] * 400, bpe)
+    entries = dict(zip(language(3, "wxyz"), language(4, "qrst"), strict=True))
+    word_list = encoded(entries.items(), bpe)
     augment = Recombination(examples, word_list, bpe, 256, substitution, cropping, epochs.__next__)
     *batches, again = (augment(examples[:20]) for _ in range(7))
     assert again == batches[0] != batches[1]
-    dictionary = dict(zip(SOURCE, TARGETS["xx"], strict=True)) | {"zzz": "yyy"}
+    dictionary = dict(zip(SOURCE, TARGETS["xx"], strict=True)) | entries
     rows = [row for batch in batches for row in batch]
     assert all(is_translation(*texts(row, bpe), dictionary) for row in rows)
     assert sum(row not in examples for row in rows) > 0.7 * len(rows)
-    assert any("zzz" in texts(row, bpe)[0] for row in rows) == bool(substitution)
+    assert any(entries.keys() & texts(row, bpe)[0] for row in rows) == bool(substitution)
     assert (len(rows) > 6 * 20) == bool(cropping)
+
+
+def test_a_word_list_gives_only_new_words_and_their_first_translation(bpe):
+    examples = encoded(corpus(size=60), bpe)
+    entries = [(word, "yyy") for word in SOURCE] + [("zzz", "yzy"), ("zzz", "yyy")]
+    augment = Recombination(examples, encoded(entries, bpe), bpe, 256, 1, 0, count().__next__)
+    written = {word for _ in range(20) for row in augment(examples) for word in texts(row, bpe)[1]}
+    assert written & {"yyy", "yzy"} == {"yzy"}
 
 
 def test_no_row_grows_past_the_limit(bpe):
     examples = encoded(corpus(), bpe)
     limit = max(len(ids) for row in examples for ids in row.values())
-    long_words = encoded([("z" * 30, "y" * 30)] * 400, bpe)
+    long_words = encoded([("z" * n, "y" * n) for n in range(30, 400)], bpe)
     rows = Recombination(examples, long_words, bpe, limit, 1, 0, int)(examples)
     assert max(len(ids) for row in rows for ids in row.values()) <= limit
 
