@@ -13,7 +13,7 @@ import torch
 from seqloom.modeling.fast.prepare import has_bf16
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-_CACHED_KERNELS = 64  # enough for the shapes of one step
+_CACHED_KERNELS = 256  # enough for the usual sizes of batches without their padding
 
 
 def keep_freed_memory(device: torch.device) -> None:

@@ -17,6 +17,7 @@ from .dropout_schedule import MAX_DROPOUT
 MOST_PAIRS = 20_000  # a larger corpus is not recombined
 _MOST_SHARE = 0.9
 _SUBSTITUTION_FROM, _CROPPING_FROM = 0.02, 0.03  # shares of rare words
+_BESIDE_BACK_TRANSLATION_FROM = 0.08
 _FEWEST_EPOCHS, _PLENTY_OF_EPOCHS = 5, 25  # below the first, no pair is learnt by heart
 
 
@@ -50,8 +51,10 @@ def _cropping_share(rare_words: float) -> float:
     return min(_MOST_SHARE, max(0.0, 10 * (rare_words - _CROPPING_FROM)))
 
 
-def choose_little_data(rare_words: float, epochs: float) -> LittleData:
+def choose_little_data(rare_words: float, epochs: float, back_translates: bool) -> LittleData:
     """`rare_words` is 0 for a corpus that can't be recombined. `epochs` may be an estimate."""
+    if back_translates and rare_words < _BESIDE_BACK_TRANSLATION_FROM:
+        return LittleData()  # that makes better new pairs, once the model knows the usual words
     time = min(1.0, max(0.0, (epochs - _FEWEST_EPOCHS) / (_PLENTY_OF_EPOCHS - _FEWEST_EPOCHS)))
     substitution = time * min(_MOST_SHARE, 10 * rare_words) * (rare_words >= _SUBSTITUTION_FROM)
     return LittleData(

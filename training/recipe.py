@@ -60,6 +60,7 @@ class Recipe:
     lora_rank: int  # 0 without LoRA
     warmup_factor: float  # by which the warm-up is longer than usual
     little_data: LittleData
+    skips_padding: bool  # where it can; that changes which values dropout hits
 
     @property
     def is_open_ended(self) -> bool:
@@ -81,9 +82,8 @@ def choose_recipe(
     if from_scratch:
         epochs = _expected_epochs(int(lengths.sum()), options, device.type)
         epochs *= EPOCH_SHARE if options.monolingual else 1
-        little_data = choose_little_data(
-            rare_word_share(main_pairs(examples), model.config), epochs
-        )
+        rare_words = rare_word_share(main_pairs(examples), model.config)
+        little_data = choose_little_data(rare_words, epochs, bool(options.monolingual))
     # Muon suits weights that were trained with Muon, and whole matrices rather than adapters.
     adamw = options.lora or converted
     batch_tokens = options.batch_tokens or _batch_tokens(
@@ -118,6 +118,7 @@ def choose_recipe(
         lora_rank=RANK if options.lora else 0,
         warmup_factor=POST_NORM_WARMUP_FACTOR if is_post_norm else 1,
         little_data=little_data,
+        skips_padding=True,
     )
 
 

@@ -39,6 +39,7 @@ MAX_DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 1_000_000
 _LONGEST_WORD = 40
 _WORD_VOCAB_SIZE = 384  # the bytes, and about a hundred letters and pairs of letters
+_MONOLINGUAL_WEIGHT = 1 / 3  # only the pairs show what its words mean
 _MAX_TRAINING_BYTES = 50e6  # BPE training holds every distinct word in memory
 _MIN_FREQUENCY = 10  # the model learns a rarer subword better from its parts
 
@@ -50,7 +51,11 @@ _PRE_TOKENS = r" ?[\p{L}\p{M}]{1,32}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,32}|\s{1,3
 
 def corpus_bytes(pairs: Dataset) -> int:
     table = as_table(pairs)
-    return sum(pc.sum(pc.binary_length(table[side])).as_py() or 0 for side in ("source", "target"))
+    return sum(pc.sum(pc.binary_length(table[side])).as_py() or 0 for side in _sides(pairs))
+
+
+def _sides(corpus: Dataset) -> list[str]:
+    return [side for side in ("source", "target") if side in corpus.column_names]
 
 
 def distinct_texts(corpora: Sequence[Dataset]) -> Dataset:
@@ -60,7 +65,7 @@ def distinct_texts(corpora: Sequence[Dataset]) -> Dataset:
     """
     columns, seen = [], np.empty(0, np.uint64)
     for corpus in corpora:
-        sides = [side for side in ("source", "target") if side in corpus.column_names]
+        sides = _sides(corpus)
         hashes = [digests(iter_texts(corpus[side])) for side in sides]
         for side, own in zip(sides, hashes, strict=True):
             new = take(as_table(corpus).select([side]), np.flatnonzero(~np.isin(own, seen)))
@@ -70,8 +75,8 @@ def distinct_texts(corpora: Sequence[Dataset]) -> Dataset:
     return as_dataset(pa.table({"source": texts, "target": repeated("", len(texts))}))
 
 
-def vocabulary_size(pairs: Dataset) -> int:
-    """Choose the vocabulary size for a corpus.
+def vocabulary_size(pairs: Dataset, monolingual: Dataset | None = None) -> int:
+    """Choose the vocabulary size for a corpus, of which `monolingual` is a part.
 
     The number of distinct words grows roughly with the square root of the corpus size. A script
     with thousands of characters also needs a token for each of them. A task on single words, such
@@ -84,7 +89,8 @@ def vocabulary_size(pairs: Dataset) -> int:
         if not text.isascii():
             characters.update(text)
     frequent = sum(count >= _MIN_FREQUENCY for count in characters.values())
-    size = 2.5 * math.sqrt(corpus_bytes(pairs)) + frequent
+    discount = (1 - _MONOLINGUAL_WEIGHT) * corpus_bytes(monolingual) if monolingual else 0
+    size = 2.5 * math.sqrt(corpus_bytes(pairs) - discount) + frequent
     return min(MAX_DEFAULT_VOCAB_SIZE, max(512, 64 * round(size / 64)))
 
 

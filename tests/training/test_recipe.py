@@ -87,6 +87,8 @@ def test_post_norm_gets_a_longer_warm_up():
         (5, ["completeness"], {}, LittleData(0.5, 0.2, max_dropout=0.22)),
         (5, ["completeness"], {"epochs": 15}, LittleData(0.25, 0.1, max_dropout=0.28)),
         (14, ["completeness"], {"epochs": 4}, LittleData()),
+        (14, ["completeness"], {"monolingual": "a"}, LittleData(0.9, 0.9, max_dropout=0.06)),
+        (5, ["completeness"], {"monolingual": "a"}, LittleData()),
         (1, ["completeness"], {}, LittleData()),
         (14, [], {}, LittleData()),
         (14, ["completeness"], {"from_": "model"}, LittleData()),

@@ -52,6 +52,11 @@ def test_the_vocabulary_grows_with_the_corpus():
     assert vocabulary_size(pairs([script] * 10)) == 2880
 
 
+def test_monolingual_text_counts_a_third_for_the_vocabulary():
+    text = Dataset.from_dict({"target": ["x" * 500] * 3000})
+    assert vocabulary_size(pairs(["x" * 500] * 2000), text) == 2496  # as for 1,000 pairs
+
+
 def test_a_bare_tokenizer_gains_an_end_and_a_pad_token(tmp_path):
     bare = Tokenizer(models.WordLevel({"a": 0, "b": 1, "?": 2}, unk_token="?"))
     bare.pre_tokenizer = pre_tokenizers.Whitespace()

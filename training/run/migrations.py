@@ -20,7 +20,7 @@ from seqloom.corpus.table import Table
 
 from .fingerprint import Identity, pairs_digest
 
-FORMAT = 6
+FORMAT = 7
 
 Stored = dict[str, Any]  # the contents of a checkpoint's seqloom_run.json
 Columns = tuple[Column | None, Column | None]  # the user's choice of source and target
@@ -51,12 +51,17 @@ def _upgrade_5_to_6(stored: Stored) -> Stored:
     return stored | {"recipe": {"warmup_factor": 1, "little_data": {}} | stored["recipe"]}
 
 
+def _upgrade_6_to_7(stored: Stored) -> Stored:
+    return stored | {"recipe": {"skips_padding": False} | stored["recipe"]}
+
+
 _UPGRADES: dict[int, Callable[[Stored], Stored]] = {
     1: _upgrade_1_to_2,
     2: _upgrade_2_to_3,
     3: _upgrade_3_to_4,
     4: _upgrade_4_to_5,
     5: _upgrade_5_to_6,
+    6: _upgrade_6_to_7,
 }
 
 

@@ -18,6 +18,7 @@ from transformers import (
 )
 
 from seqloom.common.errors import InputError, Option
+from seqloom.modeling.transformer.labels import per_token
 
 from ..augment.back_translation import BackTranslation, Batch
 from ..augment.collator import with_augmentation
@@ -31,6 +32,7 @@ from ..recipe import Recipe, training_sampler
 from ..references_first import ReferencesFirstSampler
 from ..schedule import Budget
 from ..trainer import SeqloomTrainer
+from ..unpadded import unpadded_loss
 from .batch_workers import loader_options, worker_count
 from .checkpoints import Checkpoints, Diverged
 
@@ -95,6 +97,12 @@ class RecipeTrainer(SeqloomTrainer):
             )
         if has_old_pairs(examples):
             self._augmenting = CorrectionCollator(examples, recipe.batch_tokens, self._augmenting)
+        # A GPU spends its time on starting operations, and DDP needs the model's own forward.
+        self._skips_padding = (
+            recipe.skips_padding
+            and (recipe.device, recipe.processes, tokenizer.padding_side) == ("cpu", 1, "right")
+            and self._can_fuse_loss()
+        )
         self.remove_callback(PrinterCallback)
         if recipe.rising_dropout:
             highest = recipe.little_data.max_dropout
@@ -122,6 +130,19 @@ class RecipeTrainer(SeqloomTrainer):
     def _times_seen(self, step: int) -> float:
         epochs = step / self.recipe.epoch_steps
         return self._back_translation.times_seen(step, epochs) if self._back_translation else epochs
+
+    def compute_loss(
+        self,
+        model: Any,
+        inputs: dict[str, Any],
+        return_outputs: bool = False,
+        num_items_in_batch: Any = None,
+    ) -> Any:
+        if return_outputs or not self._skips_padding:
+            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+        with self.accelerator.autocast():
+            total = unpadded_loss(model, inputs, self.args.label_smoothing_factor)
+        return per_token(total, inputs["labels"], num_items_in_batch)
 
     def _worker_options(self) -> dict[str, Any]:
         return loader_options(worker_count(self.recipe.device, self.recipe.epoch_steps))

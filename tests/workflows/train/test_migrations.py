@@ -30,7 +30,7 @@ def test_each_format_resumes_to_the_weights_of_its_uninterrupted_run(
     output = shutil.copytree(specimen / "run", tmp_path / "run")
     assert saved_steps(output) == [4]
     job = {"from_": specimen / "base", "batch_tokens": 120, "steps": 8, "lora": version == 3}
-    if version == 6:  # a new model, whose pairs are recombined
+    if version >= 6:  # a new model, whose pairs are recombined
         job = RECOMBINED | {"steps": 8}
     seqloom.train(specimen / "pairs.tsv", output=output, resume=True, **job)
     expected = load_file(specimen / "expected.safetensors")

@@ -111,7 +111,9 @@ def _initial_model(
         tags = len({direction.target for direction in data.splits}) if len(data.splits) > 1 else 0
         size = options.vocab_size and options.vocab_size - tags
         tokenizer = on_main_process(
-            lambda: train_tokenizer(texts, size or vocabulary_size(texts), _max_length(options))
+            lambda: train_tokenizer(
+                texts, size or vocabulary_size(texts, data.monolingual), _max_length(options)
+            )
         )
     preset = options.preset or choose_preset(corpus_bytes(texts), options.minutes, device.type)
     return fresh_model(preset, tokenizer, options.dropout, options.config), tokenizer
