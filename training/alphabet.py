@@ -33,6 +33,16 @@ def add_missing_characters(tokenizer: Any, texts: Iterable[str]) -> dict[str, in
     return add_tokens(tokenizer, [AddedToken(piece, normalized=False) for piece in pieces])
 
 
+def initial_mixtures(new: dict[str, int], tokenizer: Any) -> Mixtures:
+    """Halfway between a similar character and the unknown token, which stood for it so far."""
+    unknown = unknown_id(tokenizer)
+    assert unknown is not None
+    return {
+        id: {other: weight / 2 for other, weight in similar.items()} | {unknown: 0.5}
+        for id, similar in similar_tokens(new, tokenizer).items()
+    }
+
+
 def similar_tokens(new: dict[str, int], tokenizer: Any) -> Mixtures:
     """Start Ä from ä + A - a, and ő from o."""
     known = {token: id for token, id in tokenizer.get_vocab().items() if token not in new}

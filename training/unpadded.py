@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from seqloom.modeling.transformer.attention import fused_attention
 from seqloom.modeling.transformer.labels import IGNORED
-from seqloom.modeling.transformer.masks import causal_mask, padding_mask, token_positions
+from seqloom.modeling.transformer.masks import causal_mask, token_positions
 
 from .loss import fused_cross_entropy
 
@@ -47,14 +47,10 @@ class _Tokens:
 
 def unpadded_loss(model: Any, batch: dict[str, Tensor], smoothing: float) -> Tensor:
     """The summed loss, as the model's own forward pass gives it. Padding must be on the right."""
-    ids, labels, encoder, decoder = (
-        batch["input_ids"],
-        batch["labels"],
-        model.encoder,
-        model.decoder,
-    )
+    ids, labels = batch["input_ids"], batch["labels"]
+    encoder, decoder = model.encoder, model.decoder
     source, target = _Tokens(batch["attention_mask"].bool()), _Tokens(labels != IGNORED)
-    source_mask = padding_mask(source.real)
+    source_mask = source.real[:, None, None, :]
 
     x = encoder.embeddings(encoder.embed_tokens(source.to_row(ids)), source.row_positions)
     mask = encoder.position_bias(source_mask, source.positions, source.positions)

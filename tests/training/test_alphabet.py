@@ -7,7 +7,7 @@ import torch
 from torch.testing import assert_close
 from transformers import AutoTokenizer
 
-from seqloom.training.alphabet import add_missing_characters, similar_tokens
+from seqloom.training.alphabet import add_missing_characters, initial_mixtures, similar_tokens
 from seqloom.training.vocabulary import add_embeddings
 from tests.support.helpers import WORDS, random_model
 
@@ -51,6 +51,8 @@ def test_a_character_starts_from_those_like_it(stock_model):
     new = add_missing_characters(tokenizer, ["Ü ő <"])
     u, o = tokenizer.convert_tokens_to_ids(["ü", "o"])
     assert similar_tokens(new, tokenizer) == {new["Ü"]: {u: 1}, new["ő"]: {o: 1}, new["<"]: {}}
+    mixtures, unknown = initial_mixtures(new, tokenizer), tokenizer.unk_token_id
+    assert mixtures[new["ő"]] == {o: 0.5, unknown: 0.5}
 
 
 @pytest.mark.parametrize("form", [{}, {"tie_word_embeddings": False, "output_bias": True}])

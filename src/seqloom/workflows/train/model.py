@@ -16,7 +16,7 @@ from seqloom.hub.card.metadata import CardMetadata
 from seqloom.hub.convert.language_pair import open_choice, report_direction
 from seqloom.hub.loading import Loaded
 from seqloom.modeling import SeqloomConfig, SeqloomForConditionalGeneration
-from seqloom.training.alphabet import add_missing_characters, similar_tokens
+from seqloom.training.alphabet import add_missing_characters, initial_mixtures
 from seqloom.training.distributed import on_main_process
 from seqloom.training.fresh_model import choose_preset, fresh_model
 from seqloom.training.run.checkpoints import Checkpoint
@@ -127,10 +127,9 @@ def _extend_vocabulary(
     data: RunData,
     device: torch.device,
 ) -> None:
-    """Add what the corpus needs: characters and codes for a base model, and tags for any."""
+    """Add what the directions need: codes for a base model, and tags for any."""
     has_new_codes = False
     if options.from_ is not None:
-        _add_characters(model, tokenizer, _all_texts(data))
         # With one direction, only the languages that the user gave count, and no file's titles.
         given = metadata.source_language, metadata.target_language
         first, *others = data.splits
@@ -141,13 +140,19 @@ def _extend_vocabulary(
     add_directions(model, tokenizer, data, has_new_codes)
 
 
-def _add_characters(model: Any, tokenizer: Any, pairs: Dataset) -> None:
+def add_characters(pretrained: Pretrained, data: RunData) -> list[int]:
+    """Give a base model the characters that it lacks, and return their ids."""
+    model, tokenizer = pretrained.model, pretrained.tokenizer
+    if model is None:
+        return []
+    pairs = _all_texts(data)
     texts = (text for side in ("source", "target") for text in iter_texts(pairs[side]))
     if new := add_missing_characters(tokenizer, texts):
-        add_embeddings(model, similar_tokens(new, tokenizer))
+        add_embeddings(model, initial_mixtures(new, tokenizer))
         shown = " ".join(filter(str.isprintable, islice(new, _CHARACTERS_SHOWN)))
         more = " ..." * (len(new) > _CHARACTERS_SHOWN)
         logger.info(f"Characters added to the tokenizer: {len(new):,} ({shown}{more}).")
+    return list(new.values())
 
 
 def _all_texts(data: RunData) -> Dataset:

@@ -12,6 +12,7 @@ from seqloom.hub.card.metadata import CardMetadata
 from seqloom.modeling import SeqloomForConditionalGeneration
 from seqloom.training.allocator import keep_freed_memory, limit_kernel_caches
 from seqloom.training.distributed import explaining_lost_processes, join_processes, on_main_process
+from seqloom.training.embedding_fit import fit_embeddings
 from seqloom.training.recipe import choose_recipe
 from seqloom.training.run.checkpoints import Checkpoint, Checkpoints, latest_checkpoint
 from seqloom.training.run.fingerprint import Identity, check_same_run, inputs_identity, run_identity
@@ -25,7 +26,7 @@ from .data import Inputs, RunData, read_inputs, split_inputs
 from .examples import encode_data, mixed_examples
 from .finish import publish, validated_model
 from .matches import suggest_matches
-from .model import Pretrained, load_pretrained, prepare_model
+from .model import Pretrained, add_characters, load_pretrained, prepare_model
 from .result import TrainResult
 from .resume import finished_result
 
@@ -55,11 +56,15 @@ def run_training(options: TrainOptions) -> TrainResult:
         data, options = _split(options, inputs, start)
         identity["corrections"] = len(data.corrections or ())
         set_seed(options.seed)
+        characters = [] if start else add_characters(pretrained, data)
         model, tokenizer = prepare_model(options, metadata, pretrained, data, start, device)
         base_folder = pretrained.folder
         del pretrained, inputs  # a resumed run would otherwise hold two models
 
         data = encode_data(data, options, model, tokenizer)
+        if characters:
+            corpora = [*(each.train for each in data.splits.values()), *data.words.values()]
+            fit_embeddings(model, corpora, characters, device)
         if not (options.from_ or options.with_memory or start or len(data.splits) > 1):
             on_main_process(lambda: suggest_matches(data.main.train, data.main.validation))
         checkpoints = fit_model(options, model, tokenizer, data, folder, identity, start, device)
