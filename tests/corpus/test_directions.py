@@ -8,7 +8,11 @@ from datasets import Dataset
 import seqloom
 from seqloom.corpus.audit.read import read_audited
 from seqloom.corpus.direction import UNKNOWN, Direction, direction_of_files, direction_of_titles
-from seqloom.corpus.monolingual import read_monolingual, without_validation_texts
+from seqloom.corpus.monolingual import (
+    read_monolingual,
+    report_monolingual,
+    without_validation_texts,
+)
 from seqloom.corpus.split import hold_out
 from seqloom.corpus.split_directions import split_directions
 from seqloom.corpus.word_list import read_word_lists, split_cell
@@ -36,6 +40,7 @@ def texts(by_direction):
         (("train.en", "train.de"), EN_DE),
         (("a.en-de.de.gz", "a.en-de.en.gz"), ("de", "en")),
         (("a_eng.txt", "a_nij.txt"), ("en", "nij")),
+        (("a.ind", "a.nij"), ("id", "nij")),
         (("a.en", "a.pt_BR"), ("en", "pt-BR")),
         (("a.src", "a.tgt"), UNKNOWN),
         (("a_old.txt", "a_new.txt"), UNKNOWN),  # "new" is also Newari
@@ -85,6 +90,33 @@ def test_added_corpora_join_the_direction_that_they_show(files):
             EN_FR: [("dog", "chien"), ("blue", "bleu")],
             ("fr", "en"): [("chien", "dog")],
         }
+
+
+def test_small_languages_are_named_by_a_header_above_sentences(files, caplog):
+    caplog.set_level("INFO")
+    files({"a.csv": "Indonesian,Ngaju,\nibu bekerja,umay begawi,\n"})
+    files({"b.csv": "indonesian;Toba Batak\nibu bekerja;inang karejo\n", "c.tsv": "a b\tc d\n"})
+    for columns in ({}, {"source": "indonesian", "target": "ngaju"}):
+        assert texts(read_audited(["a.csv"], add=[["b.csv"]], **columns).pairs) == {
+            ("id", "ngaju"): [("ibu bekerja", "umay begawi")],
+            ("id", "toba_batak"): [("ibu bekerja", "inang karejo")],
+        }
+    assert len(read_audited(["a.csv"], add=[["c.tsv"]]).pairs["id", "ngaju"]) == 2
+    assert "c.tsv names no languages, and is taken for Indonesian to ngaju" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "English\tInggris\ncat\tkucing\n",
+        "English\tInggris\n",
+        "English\tEnglisch\na cat\teine Katze\n",
+        "French\tAuf Französisch, bitte.\na cat\teine Katze\n",
+    ],
+)
+def test_a_pair_may_begin_with_a_languages_name(files, content):
+    files({"a.tsv": content})
+    assert len(seqloom.read_pairs("a.tsv")) == content.count("\n")
 
 
 def test_the_users_code_renames_a_language_in_every_file(files):
@@ -164,6 +196,9 @@ def test_the_users_validation_pairs_take_their_rows_out_of_auxiliary_directions(
         ("half", "1/2; 0,5", ["1/2", "0,5"]),
         ("bold", "<b>fett</b>&nbsp;, dick", ["<b>fett</b>&nbsp;", "dick"]),
         ("comma", ",", [","]),
+        ("cat", "Katze {f; pl}", ["Katze {f; pl}"]),
+        ("friend", "Freund/in, Kamerad/-in, amigo/a", ["Freund/in", "Kamerad/-in", "amigo/a"]),
+        ("inside", "innen/drinnen", ["innen", "drinnen"]),
     ],
 )
 def test_a_cell_of_a_word_list_may_hold_several_translations(word, cell, expected):
@@ -197,6 +232,29 @@ def test_a_word_lists_header_may_name_a_small_language(files, language, content)
     files({"w.csv": content})
     found = read_word_lists(["w.csv"], [Direction("id", language)], [(None, None)], {}, None)
     assert texts(found) == {("id", language): [("abu", "dabu")]}
+
+
+def test_a_word_list_that_may_be_in_another_language_gets_a_warning(files, caplog):
+    caplog.set_level("INFO")
+    files({"w.csv": "indonesian,javanese\nabu,awu\n"})
+    read_word_lists(["w.csv"], [Direction("id", "ngaju")], [(None, None)], {}, None)
+    assert "holds Indonesian to Javanese, and is trained on as Indonesian to ngaju" in caplog.text
+    assert "such as 'awu' for 'abu'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "direction", "warns"),
+    [
+        ("m.en", EN_DE, True),
+        ("m.eng.txt", EN_DE, True),
+        ("m.de", EN_DE, False),
+        ("m.txt", EN_DE, False),
+        ("m.en", UNKNOWN, False),
+    ],
+)
+def test_monolingual_text_in_the_source_language_gets_a_warning(name, direction, warns, caplog):
+    report_monolingual(Dataset.from_dict({"target": ["cat"]}), name, direction)
+    assert ("is in the source language" in caplog.text) == warns
 
 
 def test_monolingual_text_loses_only_what_is_counted(files, caplog):

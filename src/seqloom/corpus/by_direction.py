@@ -1,5 +1,6 @@
 """Reads corpora that may hold several directions, and sorts their pairs by direction."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from .direction import UNKNOWN, Direction, direction_of_files, direction_of_titl
 from .formats.registry import Corpus
 from .language_choice import NoSuchLanguage
 from .read import Reader, Reading
+
+logger = logging.getLogger(__name__)
 
 Columns: TypeAlias = Column | Sequence[Column] | None
 ColumnPair = tuple[Column | None, Column | None]
@@ -164,6 +167,9 @@ def _grouped(found: list[Found]) -> dict[Direction, Reading]:
             groups.append(each)
             continue
         group = groups[matches[0]]
+        if each.direction == UNKNOWN != group.direction:
+            name = next(iter(files))
+            logger.info("%s names no languages, and is taken for %s.", name, group.direction)
         group.reading.extend(each.reading)
         groups[matches[0]] = Found(group.direction.completed_by(each.direction), group.reading)
     for group in groups:

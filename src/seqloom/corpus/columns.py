@@ -1,6 +1,7 @@
 """Finds a table's header, and the columns that hold the source and the target."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, permutations, product
@@ -10,6 +11,7 @@ from seqloom.common.errors import InputError, Message, Option
 from seqloom.common.languages import (
     are_different_variants,
     is_bare_three_letter_code,
+    is_surely_a_language,
     language_code,
 )
 
@@ -33,6 +35,7 @@ Column = str | int  # a name, a language code, or a number counted from 1
 
 _ROWS_SEARCHED = 10  # for the header, which may stand below a title
 _ROWS_JUDGED = 10_000  # for what a column holds
+_NAME = re.compile(r"[^\W\d_]+(?:[ _'’-][^\W\d_]+){0,2}")
 
 
 class ColumnChoice(NamedTuple):
@@ -278,6 +281,9 @@ def _header_of_few_titles(file: str, table: Table) -> Row | None:
     columns = _Columns(file, row, table.rows, table.width)
     if any(columns.holds_ids(i) and any(columns.sample(i)) for i in range(row.width)):
         return row
+    bodies = filter(None, map(columns.sample, (0, 1)))
+    if _names_a_small_language(row) and any(map(are_phrases, bodies)):
+        return row
     # A word list may start with "comment", or tag its rows so. A title appears only once.
     titles = [
         (cell, kind)
@@ -288,6 +294,14 @@ def _header_of_few_titles(file: str, table: Table) -> Row | None:
     has_side = any(kind and len(cell) > 3 and not is_note_title(cell) for cell, kind in titles)
     has_note = any(is_note_title(cell) for cell, _ in titles)
     return row if has_generic + has_side + has_note > 1 else None
+
+
+def _names_a_small_language(row: Row) -> bool:
+    """Whether a row is like "English, Toba Batak": a language's name beside unknown ones."""
+    cells = [cell.strip() for cell in row.cells if cell.strip()]
+    known = [cell for cell in cells if language_code(cell)]
+    is_name = len(known) == 1 and len(known[0]) > 3 and is_surely_a_language(known[0])
+    return is_name and len(cells) > 1 and all(map(_NAME.fullmatch, set(cells) - {*known}))
 
 
 def _known_titles(row: Row) -> list[str]:

@@ -14,6 +14,7 @@ from seqloom.common.languages import (
     language_name,
     language_tag,
     standard_subtags,
+    subtags,
     without_subtags,
 )
 
@@ -88,7 +89,7 @@ def is_same_language(first: str, second: str) -> bool:
 def closest_language(asked: str, known: Collection[str]) -> str | None:
     """Find the language that the user means, by any of its codes or names."""
     wanted = asked if asked in known else language_or_name(asked)
-    exact = [name for name in known if name.casefold() == wanted.casefold()]
+    exact = [name for name in known if subtags(name) == subtags(wanted)]
     alike = {name for name in known if is_same_language(name, wanted)}
     return exact[0] if exact else alike.pop() if len(alike) == 1 else None
 
@@ -110,9 +111,17 @@ def direction_of_titles(titles: Sequence[str], are_names: bool = False) -> Direc
 
 def direction_of_files(files: Sequence[Corpus]) -> Direction:
     """The languages of two files such as train.en and train.de, or a.eng.txt and a.nij.txt."""
-    names = (Path(file).name for file in files if isinstance(file, str | os.PathLike))
-    endings = [found[1] for name in names if (found := _ENDING.search(name))]
-    are_languages = "language" in title_kinds(endings) and _NO_LANGUAGES.isdisjoint(endings)
-    if are_languages and len(set(endings)) == 2:
+    endings = list(filter(None, map(language_ending, files)))
+    # Nearly any three letters are some language's code, so one must be a widely written one's.
+    is_known = "language" in title_kinds(endings) or any(
+        len(language_code(ending) or "") == 2 for ending in endings
+    )
+    if is_known and len(set(endings)) == 2:
         return Direction(*map(language_or_name, endings))
     return UNKNOWN
+
+
+def language_ending(file: Corpus) -> str | None:
+    """The part of a file's name that may be a language's code."""
+    found = isinstance(file, str | os.PathLike) and _ENDING.search(Path(file).name)
+    return found[1] if found and found[1] not in _NO_LANGUAGES else None

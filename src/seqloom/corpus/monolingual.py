@@ -9,12 +9,14 @@ import pyarrow as pa
 from datasets import Dataset
 from numpy.typing import NDArray
 
-from seqloom.common.errors import InputError
+from seqloom.common.errors import InputError, Option
 from seqloom.common.files import StrPath, suffix_of
+from seqloom.common.languages import language_name
 from seqloom.common.text_files import read_windows
 
 from .arrow_ops import as_dataset, as_table, record_batch, take
 from .digests import digests, first_rows, iter_texts
+from .direction import Direction, is_same_language, language_ending, language_or_name
 from .formats.registry import NOT_PLAIN_TEXT, TABLE_SUFFIXES, catalogue_reader
 from .skipped import SHOWN, LineSample, describe_left_out
 
@@ -53,6 +55,18 @@ def read_monolingual(file: StrPath, encoding: str | None) -> Dataset:
         raise _not_plain(file, "looks like a table, since most lines have a tab")
     is_repeated = first_rows(digests(iter_texts(text["target"]))) != np.arange(len(text))
     return _without(text, is_repeated, "that an earlier line has too", file)
+
+
+def report_monolingual(text: Dataset, file: StrPath, direction: Direction) -> None:
+    logger.info("%s: %s lines of text in the target language.", file, f"{len(text):,}")
+    language = language_or_name(language_ending(file) or direction.target)
+    is_source, is_target = (is_same_language(language, side) for side in direction)
+    if is_source and not is_target:
+        logger.warning(
+            "By its ending, %s is in the source language. The model learns to write this text, so "
+            "give %s text in %s.",
+            *(file, Option("monolingual"), language_name(direction.target)),
+        )
 
 
 def without_validation_texts(text: Dataset, targets: Iterable[str], file: StrPath) -> Dataset:

@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 _SEPARATORS = ";；؛|\n"
 _ALSO_IN_PHRASES = ",，、،/"
 # A separator counts for nothing in a number, in brackets, in a tag or at the end of an entity.
-_UNBROKEN = r"(?<=\d)[,/]\d|\([^()]*\)|\[[^][]*\]|（[^（）]*）|<[^<>]*>|&#?\w+;"
+_UNBROKEN = r"(?<=\d)[,/]\d|\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|（[^（）]*）|<[^<>]*>|&#?\w+;"
+_GENDER_ENDING = r"(?<=\w{3})/(?:-|(?:in|innen|[aeo]s?)\b)"  # as in "Lehrer/in" and "amigo/a"
 
 
 def read_word_lists(
@@ -48,12 +49,13 @@ def read_word_lists(
             entries = words.setdefault(direction, {})
             before = len(entries)
             for line, word, translation in _entries(found.reading):
-                entries.setdefault(
-                    (translation, word) if is_reversed else (word, translation), line
-                )
+                entry = (translation, word) if is_reversed else (word, translation)
+                entries.setdefault(entry, line)
             which = f", {direction}" if len(directions) > 1 else ""
+            word, translation = next(reversed(entries))
             logger.info(
-                "%s%s: %s translations of words.", name, which, f"{len(entries) - before:,}"
+                "%s%s: %s translations of words, such as %.60r for %.60r.",
+                *(name, which, f"{len(entries) - before:,}", translation, word),
             )
     return {direction: _as_pairs(entries) for direction, entries in words.items()}
 
@@ -62,7 +64,7 @@ def split_cell(cell: str, other: str) -> list[str]:
     """List a cell's alternatives. A comma that the `other` cell has too belongs to the phrase."""
     marks = "".join(mark for mark in _ALSO_IN_PHRASES if mark not in other)
     pieces, start = [], 0
-    for found in re.finditer(f"{_UNBROKEN}|([{_SEPARATORS}{marks}])", cell):
+    for found in re.finditer(f"{_UNBROKEN}|{_GENDER_ENDING}|([{_SEPARATORS}{marks}])", cell):
         if found[1]:
             pieces.append(cell[start : found.start()])
             start = found.end()
@@ -105,7 +107,12 @@ def _matched(found: Found, directions: Sequence[Direction], name: str) -> tuple[
         return direction, True
     sides = zip(found.direction, directions[0], strict=True)
     if not directions[1:] and all(a == b or not (is_tag(a) and is_tag(b)) for a, b in sides):
-        return directions[0], False  # a name such as "ngaju" can't be compared with a code
+        # A name such as "ngaju" can't be compared with a code.
+        logger.warning(
+            "%s holds %s, and is trained on as %s. If those differ, give it with %s instead.",
+            *(name, found.direction, directions[0], Option("add")),
+        )
+        return directions[0], False
     raise InputError(
         "%s holds %s, but the corpus holds %s. Give a list in the corpus's languages, or give this "
         "one with %s.",

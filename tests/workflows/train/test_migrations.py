@@ -11,7 +11,7 @@ from torch.testing import assert_close
 
 import seqloom
 from seqloom.training.run.folder import RunFolder
-from seqloom.training.run.migrations import FORMAT, reread_to_match
+from seqloom.training.run.migrations import FORMAT, reread_to_match, with_earlier_columns
 from tests.support.helpers import ROOT, write_pairs
 from tests.support.pair_files import as_table, as_workbook
 from tests.support.runs import RECOMBINED, saved_steps
@@ -53,6 +53,14 @@ def test_a_run_that_took_a_header_for_a_pair_keeps_it(titles, tmp_path):
     assert resumed("of other pairs") == rows[1::2]
     for other in (now, tmp_path, "user/name"):
         assert resumed(digest, other) == rows[1::2]
+
+
+def test_a_run_that_took_a_small_languages_header_for_a_pair_keeps_it(tmp_path):
+    rows = [("English", "Ngaju"), ("mother works", "umay begawi")]
+    file = write_pairs(tmp_path / "a.tsv", rows)
+    digest = hashlib.sha256(json.dumps(list(zip(*rows, strict=True))).encode()).hexdigest()
+    assert seqloom.read_pairs(file)["source"] == ["mother works"]
+    assert with_earlier_columns(digest, [file])["source"] == ["English", "mother works"]
 
 
 def test_a_run_that_merged_two_pairs_at_a_quotation_keeps_them_so(tmp_path):

@@ -12,7 +12,11 @@ from seqloom.corpus.columns import ColumnChoiceError
 from seqloom.corpus.digests import iter_texts
 from seqloom.corpus.direction import UNKNOWN, Direction, given_direction
 from seqloom.corpus.formats.registry import corpus_files
-from seqloom.corpus.monolingual import read_monolingual, without_validation_texts
+from seqloom.corpus.monolingual import (
+    read_monolingual,
+    report_monolingual,
+    without_validation_texts,
+)
 from seqloom.corpus.split import hold_out
 from seqloom.corpus.split_directions import (
     ByDirection,
@@ -102,6 +106,13 @@ def _of_one_direction(direction: Direction, pairs: Dataset, validation: Dataset 
 
 def _check_directions(options: TrainOptions, directions: list[Direction]) -> None:
     has_several = len(directions) > 1 or options.both_directions
+    if options.auxiliary and options.add and not has_several:
+        raise InputError(
+            "%s needs a further direction, but nothing shows that the added pairs have other "
+            "languages. Name them by titles, such as English and Ngaju, or by endings, such as .en "
+            "and .nij.",
+            Option("auxiliary", True),
+        )
     if options.auxiliary and not has_several:
         raise InputError(
             "%s needs a further direction, but the corpus has only %s. Add one with %s, %s or a "
@@ -142,6 +153,7 @@ def split_inputs(options: TrainOptions, inputs: Inputs) -> RunData:
         return data
     targets = iter_texts(data.main.validation["target"])
     text = without_validation_texts(inputs.monolingual, targets, options.monolingual)
+    report_monolingual(text, options.monolingual, inputs.first)
     return replace(data, monolingual=text)
 
 
