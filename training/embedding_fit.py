@@ -14,8 +14,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from .augment.placeholders import Example
+from .progress import with_progress
 
-_PAIRS_FOR_A_TOKEN, _MOST_LABELS = 32, 8000
+_PAIRS_FOR_A_TOKEN, _PAIRS_FOR_ALL_TOKENS, _MOST_LABELS = 32, 1000, 8000
 _ITERATIONS, _HISTORY = 50, 10
 
 
@@ -25,8 +26,12 @@ def fit_embeddings(
     """Move the rows `ids`, so that the model writes those tokens where the labels have them."""
     if not (examples := list(_examples_with(set(ids), corpora))):
         return
+    written = [id for example in examples for id in example["labels"]]
+    if len(written) >= _MOST_LABELS:  # the fit would learn never to write those that had no room
+        ids = sorted(set(ids).intersection(written))
     model.to(device).eval()
-    predictions = (_predictions(model, example, ids) for example in examples)
+    shown = with_progress(examples, "Fitting the new characters", len(examples))
+    predictions = (_predictions(model, example, ids) for example in shown)
     states, logits, labels = (torch.cat(parts) for parts in zip(*predictions, strict=True))
     weight = model.lm_head.weight.detach()
     spread = weight.std(0)
@@ -37,11 +42,12 @@ def fit_embeddings(
 def _examples_with(ids: set[int], corpora: Iterable[Dataset]) -> Iterator[Example]:
     """The first few pairs that have each token as a label."""
     counts, room = Counter[int](), _MOST_LABELS
+    wanted = max(1, min(_PAIRS_FOR_A_TOKEN, _PAIRS_FOR_ALL_TOKENS // len(ids)))
     columns = (corpus.select_columns(["input_ids", "labels"]) for corpus in corpora)
     for batch in (batch for corpus in columns for batch in corpus.iter(1000)):
         for source, labels in zip(batch["input_ids"], batch["labels"], strict=True):
             found = ids.intersection(labels)
-            if any(counts[id] < _PAIRS_FOR_A_TOKEN for id in found):
+            if any(counts[id] < wanted for id in found):
                 counts.update(found)
                 yield {"input_ids": source, "labels": labels}
                 if (room := room - len(labels)) <= 0:

@@ -42,3 +42,11 @@ def test_tokens_that_no_target_has_stay_as_they_are():
     corpus = Dataset.from_dict({"input_ids": [[40, 2]], "labels": [[7, 2]]})
     fit_embeddings(model, [corpus], [40], CPU)
     assert model.lm_head.weight.equal(before)
+
+
+def test_a_token_whose_pairs_find_no_room_stays_as_it_is(monkeypatch):
+    monkeypatch.setattr("seqloom.training.embedding_fit._MOST_LABELS", 4)
+    model = extended()
+    before = model.lm_head.weight.clone()
+    fit_embeddings(model, [Dataset.from_dict(PAIRS)], [40, 41], CPU)
+    assert [model.lm_head.weight[id].equal(before[id]) for id in (40, 41)] == [False, True]
