@@ -2,7 +2,6 @@
 
 import json
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -29,16 +28,11 @@ from seqloom.corpus.arrow_ops import (
 )
 from seqloom.corpus.digests import digests, iter_texts
 from seqloom.modeling.text.placeholder_tokens import PLACEHOLDER_TOKENS
-from seqloom.modeling.text.unicode_scripts import scripts_in, split_words, text_length
-
-from .augment.sampling import sample_pairs
 
 START, PAD, END = "<s>", "<pad>", "</s>"  # ids 0, 1 and 2, which SeqloomConfig expects
 MIN_VOCAB_SIZE = 3 + len(PLACEHOLDER_TOKENS) + 256
 MAX_DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 1_000_000
-_LONGEST_WORD = 40
-_WORD_VOCAB_SIZE = 384  # the bytes, and about a hundred letters and pairs of letters
 _MONOLINGUAL_WEIGHT = 1 / 3  # only the pairs show what its words mean
 _MAX_TRAINING_BYTES = 50e6  # BPE training holds every distinct word in memory
 _MIN_FREQUENCY = 10  # the model learns a rarer subword better from its parts
@@ -79,11 +73,8 @@ def vocabulary_size(pairs: Dataset, monolingual: Dataset | None = None) -> int:
     """Choose the vocabulary size for a corpus, of which `monolingual` is a part.
 
     The number of distinct words grows roughly with the square root of the corpus size. A script
-    with thousands of characters also needs a token for each of them. A task on single words, such
-    as pronunciation, is learnt best from their letters.
+    with thousands of characters also needs a token for each of them.
     """
-    if _sources_are_words(pairs):
-        return _WORD_VOCAB_SIZE
     characters: Counter[str] = Counter()
     for text in _texts(pairs):
         if not text.isascii():
@@ -94,12 +85,14 @@ def vocabulary_size(pairs: Dataset, monolingual: Dataset | None = None) -> int:
     return min(MAX_DEFAULT_VOCAB_SIZE, max(512, 64 * round(size / 64)))
 
 
-def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrainedTokenizerBase:
+def train_tokenizer(
+    pairs: Dataset, vocab_size: int, max_length: int, splits_hangul: bool = False
+) -> PreTrainedTokenizerBase:
     """Train byte-level BPE on both sides. Any text can be encoded, and targets decode exactly."""
     tokenizer = Tokenizer(models.BPE())
     # With a space before it, a text's first word gets the same tokens as anywhere else.
     tokenizer.normalizer = normalizers.Prepend(" ")
-    if _needs_hangul_letters(pairs):
+    if splits_hangul:
         tokenizer.normalizer = normalizers.Sequence([normalizers.NFD(), normalizers.Prepend(" ")])
     tokenizer.decoder = decoders.Sequence(
         [decoders.ByteLevel(), decoders.Replace(Regex(r"\A "), "")]
@@ -132,28 +125,6 @@ def train_tokenizer(pairs: Dataset, vocab_size: int, max_length: int) -> PreTrai
         clean_up_tokenization_spaces=False,
         model_max_length=max_length,
         model_input_names=["input_ids", "attention_mask"],
-    )
-
-
-def _sources_are_words(pairs: Dataset) -> bool:
-    """Whether nearly every source is one word, with a target that is not much longer."""
-    are_words = [
-        len(source) <= _LONGEST_WORD
-        and len(split_words(source)) == 1
-        and 0 < len(target) <= 5 * text_length(source)
-        for source, target in sample_pairs(pairs, 1000)
-    ]
-    return sum(are_words) > 0.95 * len(are_words)
-
-
-def _needs_hangul_letters(pairs: Dataset) -> bool:
-    """Whether to split Korean words' syllables into letters. That must change no target."""
-    sample = [source for source, _ in sample_pairs(pairs, 1000)]
-    is_korean = 2 * sum("HANGUL" in scripts_in(source) for source in sample) > len(sample)
-    return (
-        is_korean
-        and _sources_are_words(pairs)
-        and all(unicodedata.is_normalized("NFD", text) for text in iter_texts(pairs["target"]))
     )
 
 

@@ -1,5 +1,4 @@
 import random
-import unicodedata
 
 import pytest
 from datasets import Dataset
@@ -107,21 +106,3 @@ def test_ids_past_sixteen_bits_are_kept():
     own = Tokenizer(models.WordLevel({f"w{n}": n for n in range(70_000)}, unk_token="w0"))
     adopted = adopt_tokenizer(PreTrainedTokenizerFast(tokenizer_object=own), 32)
     assert encode_pairs(pairs(["w69999"]), adopted, 32, "a")[0]["labels"][0] == 69_999
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "is_small", "is_decomposed"),
-    [
-        ("가곡", "k a ɡ o k", True, True),
-        ("가곡", "가곡을", True, False),  # the model must write whole syllables
-        ("가곡 한 편", "a song", False, False),
-        ("idee", "i d eː", True, False),
-        ("idea", "a thought or a suggestion about what to do", False, False),
-    ],
-)
-def test_a_task_on_words_gets_letters(source, target, is_small, is_decomposed):
-    pairs = Dataset.from_dict({"source": [source] * 20, "target": [target] * 20})
-    tokenizer = train_tokenizer(pairs, size := vocabulary_size(pairs), 64)
-    decoded = [tokenizer.decode(tokenizer(text)["input_ids"][:-1]) for text in (source, target)]
-    assert (size == 384) == is_small
-    assert decoded == [unicodedata.normalize("NFD" if is_decomposed else "NFC", source), target]

@@ -22,6 +22,7 @@ from seqloom.training.fresh_model import choose_preset, fresh_model
 from seqloom.training.run.checkpoints import Checkpoint
 from seqloom.training.run.folder import RunFolder
 from seqloom.training.run.options import TrainOptions
+from seqloom.training.single_words import WORD_VOCAB_SIZE, needs_hangul_letters, sources_are_words
 from seqloom.training.tokenizer import (
     adopt_tokenizer,
     corpus_bytes,
@@ -107,16 +108,21 @@ def _initial_model(
     texts = _all_texts(data)
     if tokenizer is None:
         logger.info("Training the tokenizer.")
-        # `vocab_size` is a maximum, and must leave room for the tags.
-        tags = len({direction.target for direction in data.splits}) if len(data.splits) > 1 else 0
-        size = options.vocab_size and options.vocab_size - tags
-        tokenizer = on_main_process(
-            lambda: train_tokenizer(
-                texts, size or vocabulary_size(texts, data.monolingual), _max_length(options)
-            )
-        )
+        tokenizer = on_main_process(lambda: _new_tokenizer(options, data, texts))
     preset = options.preset or choose_preset(corpus_bytes(texts), options.minutes, device.type)
     return fresh_model(preset, tokenizer, options.dropout, options.config), tokenizer
+
+
+def _new_tokenizer(options: TrainOptions, data: RunData, texts: Dataset) -> PreTrainedTokenizerBase:
+    if options.vocab_size:  # a maximum, which must leave room for the tags
+        tags = len({direction.target for direction in data.splits}) if len(data.splits) > 1 else 0
+        size = options.vocab_size - tags
+    elif sources_are_words(data.main.train):
+        size = WORD_VOCAB_SIZE
+    else:
+        size = vocabulary_size(texts, data.monolingual)
+    splits_hangul = needs_hangul_letters(data.main.train, _corpora(data))
+    return train_tokenizer(texts, size, _max_length(options), splits_hangul)
 
 
 def _extend_vocabulary(
@@ -155,9 +161,13 @@ def add_characters(pretrained: Pretrained, data: RunData) -> list[int]:
     return list(new.values())
 
 
-def _all_texts(data: RunData) -> Dataset:
+def _corpora(data: RunData) -> list[Dataset]:
     corpora = [*(splits.train for splits in data.splits.values()), *data.words.values()]
-    corpora += [data.monolingual] if data.monolingual else []
+    return [*corpora, data.monolingual] if data.monolingual else corpora
+
+
+def _all_texts(data: RunData) -> Dataset:
+    corpora = _corpora(data)
     return distinct_texts(corpora) if len(corpora) > 1 else corpora[0]
 
 
