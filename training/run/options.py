@@ -151,8 +151,9 @@ class TrainOptions:
                 raise InputError(
                     "%s is for fine-tuning. Name the model with %s.", Option(name), Option("from_")
                 )
-        for name in ("from_", "with_memory"):
-            if self.monolingual is not None and getattr(self, name):
+        uses_memory = self.with_memory or (self.config or {}).get("match_threshold") is not None
+        for name, is_given in (("from_", self.from_), ("with_memory", uses_memory)):
+            if self.monolingual is not None and is_given:
                 raise InputError(
                     "%s trains a new model to back-translate, so it doesn't go with %s. Give one "
                     "of them.",

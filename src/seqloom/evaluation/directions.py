@@ -1,5 +1,6 @@
 """Finds the test pairs for each direction of a model."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,8 @@ from seqloom.corpus.direction import UNKNOWN, Direction, closest_language, langu
 from seqloom.corpus.language_choice import NoSuchLanguage
 
 from .references import References
+
+logger = logging.getLogger(__name__)
 
 # Takes the column of the sources, and those of their references.
 Read = Callable[[Column | None, tuple[Column | None, ...]], References]
@@ -30,7 +33,17 @@ def tests_of_listed_directions(
         return dict(_all_held(read, asked, directions))
     targets = [direction.target for direction in directions]
     tests = _grouped(read, columns, lambda column: closest_language(column, targets))
-    return {_among(asked.completed_by(t.direction), directions, t.name): t for t in tests}
+    found: dict[Direction, References] = {}
+    for test in tests:
+        # Among several columns, the user's languages name only one that the model doesn't know.
+        own = test.direction.completed_by(asked).among(directions) if tests[1:] else None
+        direction = own or _among(asked.completed_by(test.direction), directions, test.name)
+        if found.setdefault(direction, test) is not test:
+            raise InputError(
+                "%s: two of the columns would both test %s. Test them one at a time, with %s.",
+                *(test.name, direction, Option("target_language")),
+            )
+    return found
 
 
 def tests_of_any_directions(
@@ -90,6 +103,11 @@ def _by_titles(
             found.append((direction, read(direction.source, (direction.target,))))
     if not found:
         raise error
+    if lacking := [str(each) for each in directions if each not in dict(found)]:
+        logger.warning(
+            "%s has no columns for %s, which is not tested. Choose its columns with %s and %s.",
+            *(found[0][1].name, " or ".join(lacking), Option("source"), Option("target")),
+        )
     return found
 
 

@@ -103,6 +103,22 @@ def test_the_scores_and_the_card_have_each_direction(many, table, cli, searched)
     assert searched[-1][0] == tokenizer(">>de<< cat").input_ids
 
 
+def test_the_users_language_names_only_the_column_that_the_model_lacks(
+    many, tmp_path, searched, caplog
+):
+    file = tmp_path / "test.csv"
+    file.write_text("English,Toy,de,Other\ncat,цат,cat,x\n", "utf-8")
+    job = {"source": "English", "target_language": "toy_cyrillic"}
+    scores = seqloom.evaluate(many.output, file, target=["Toy", "de"], **job)["directions"]
+    copied = {each["target_language"]: each["copying"]["exact_match"] for each in scores}
+    assert copied == {"toy_cyrillic": 0, "de": 100}
+    with pytest.raises(seqloom.InputError, match="would both test English to German"):
+        seqloom.evaluate(many.output, file, source="en", target=["Toy", "de"], target_language="de")
+    file.write_text("English,French,de\ncat,chat,Katze\n", "utf-8")
+    seqloom.evaluate(many.output, file)
+    assert "no columns for English to toy_cyrillic or toy_cyrillic to English" in caplog.text
+
+
 def test_the_choice_reaches_every_sentence(many, searched):
     translator, tokenizer = (
         seqloom.Translator(many.output),
@@ -221,6 +237,7 @@ def test_a_run_resumes_only_with_the_same_inputs(table, tmp_path, after_step):
         ({"monolingual": "m.txt", "both_directions": True}, "Add --auxiliary"),
         ({"monolingual": "m.txt", "from_": "model"}, "doesn't go with --from"),
         ({"monolingual": "m.txt", "with_memory": True}, "doesn't go with --with-memory"),
+        ({"monolingual": "m.txt", "config": {"match_threshold": 0.5}}, "with --with-memory"),
         ({"monolingual": "m.txt"}, "Can't read m.txt"),
         ({"both_directions": True, "from_": "model"}, "languages must be known"),
         ({"word_list": "w.tsv"}, "Can't read w.tsv"),
@@ -230,3 +247,8 @@ def test_what_cannot_work_is_refused(file, tmp_path, job, message):
     with pytest.raises(seqloom.InputError) as refused:
         seqloom.train(file, output=tmp_path / "m", **job)
     assert message in with_flags(refused.value)
+
+
+def test_added_pairs_that_name_no_languages_cannot_be_auxiliary(file, tmp_path):
+    with pytest.raises(seqloom.InputError, match="nothing shows that the added pairs have other"):
+        seqloom.train(file, output=tmp_path / "m", add=[file], auxiliary=True)
