@@ -14,10 +14,10 @@ GROWTH_OVER_MANY_SHAPES = """
 import psutil, torch
 {start}
 x, weight, sizes = torch.ones(2000, 128).bfloat16(), torch.ones(512, 128).bfloat16(), []
-for rows in range(2000, 1400, -1):
+for rows in range(2000, 1200, -1):
     x[:rows] @ weight.T
     sizes.append(psutil.Process().memory_info().rss)
-print((sizes[-1] - sizes[100]) // 10**6)
+print((sizes[-1] - sizes[300]) // 10**6)  # by then the caches are full
 """
 TRAIN = "seqloom.train('pairs.tsv', output='out', from_={base!r}, steps=1)"
 # glibc takes a large block directly from the system, and returns it when it is freed.
