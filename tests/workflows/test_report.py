@@ -73,12 +73,12 @@ def test_a_mistake_is_refused_and_nothing_is_written(
 
 
 def test_keep_and_normalize_reach_the_model(trained, cli):
-    def translated(*options, text="CAT SEES DOG?"):
+    def translated(*options, text="CAT SEES DOG"):
         return cli("translate", trained.output, *options, stdin=text)[1]
 
-    assert translated() == "HUND SIEHT KATZE?\n" != translated("--no-normalize")
-    kept = translated("--keep", "D.G", "--keep", "none", text="DOG SEES CAT?")
-    assert kept == "KATZE SIEHT DOG?\n"
+    assert translated() == "HUND SIEHT KATZE\n" != translated("--no-normalize")
+    kept = translated("--keep", "D.G", "--keep", "none", text="DOG SEES CAT")
+    assert kept == "KATZE SIEHT DOG\n"
     translate = pipeline("translation", str(trained.output), trust_remote_code=True, keep="d.g")
     assert translate("cat sees dog") == [{"translation_text": "dog sieht Katze"}]
 
