@@ -67,6 +67,11 @@ class RunData:
         return next(iter(self.splits.values()))
 
     @property
+    def training_pairs(self) -> list[Dataset]:
+        """Those of each direction, and of each word list."""
+        return [*(each.train for each in self.splits.values()), *self.words.values()]
+
+    @property
     def served(self) -> list[Direction]:
         """The directions that the model is made for: all but the auxiliary ones."""
         return [direction for direction, each in self.splits.items() if each.validation]

@@ -162,8 +162,7 @@ def add_characters(pretrained: Pretrained, data: RunData) -> list[int]:
 
 
 def _corpora(data: RunData) -> list[Dataset]:
-    corpora = [*(splits.train for splits in data.splits.values()), *data.words.values()]
-    return [*corpora, data.monolingual] if data.monolingual else corpora
+    return [*data.training_pairs, data.monolingual] if data.monolingual else data.training_pairs
 
 
 def _all_texts(data: RunData) -> Dataset:

@@ -63,8 +63,7 @@ def run_training(options: TrainOptions) -> TrainResult:
 
         data = encode_data(data, options, model, tokenizer)
         if characters:
-            corpora = [*(each.train for each in data.splits.values()), *data.words.values()]
-            fit_embeddings(model, corpora, characters, device)
+            fit_embeddings(model, data.training_pairs, characters, device)
         if not (options.from_ or options.with_memory or start or len(data.splits) > 1):
             on_main_process(lambda: suggest_matches(data.main.train, data.main.validation))
         checkpoints = fit_model(options, model, tokenizer, data, folder, identity, start, device)
